@@ -10,13 +10,12 @@
 //! |---|---|
 //! | `weights`, `packing` | the numbers, and what their SIMD lanes stand for |
 //! | `lexicon`, `tags`, `tables` | the grammar, as the recurrence reads it |
-//! | `live`, `ended`, `forward`, `chart` | the recurrence; start at `chart` |
+//! | `live`, `ended`, `spans`, `forward`, `chart` | the recurrence; start at `chart` |
 //! | `compiled`, `cursor` | makes charts, and keeps their numbers in range |
 //! | `measures`, `tokens` | from weights to surprisal and entropy |
 //! | `derivations`, `shapes`, `readings` | the likeliest analyses of a prefix |
-//! | `parser`, `abreast`, `batch`, `state` | the calls: many sentences at once, or a word at a time |
+//! | `parser`, `batch`, `state` | the calls: many sentences at once, or a word at a time |
 
-mod abreast;
 mod batch;
 mod chart;
 mod compiled;
@@ -31,6 +30,7 @@ mod packing;
 mod parser;
 mod readings;
 mod shapes;
+mod spans;
 mod state;
 mod tables;
 mod tags;

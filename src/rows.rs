@@ -44,6 +44,13 @@ impl<T> Rows<T> {
         self.entries.push(entry);
     }
 
+    /// Like [`Rows::add`], without a branch on a `condition` that is hard to predict.
+    #[inline(always)]
+    pub fn add_if(&mut self, condition: bool, entry: T) {
+        self.entries.push(entry);
+        self.entries.truncate(self.entries.len() - usize::from(!condition));
+    }
+
     /// The entries added since the last row.
     #[inline(always)]
     pub fn open_row(&mut self) -> &mut [T] {

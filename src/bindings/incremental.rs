@@ -139,13 +139,13 @@ impl PyState {
             };
             (name.to_owned(), probability)
         };
-        run(py, Some(1), None, |job| {
-            Ok(self.0.continuations(job)?.into_iter().take(k).map(named).collect())
+        run(py, Some(1), None, |_| {
+            Ok(self.0.continuations().into_iter().take(k).map(named).collect())
         })
     }
 
     fn next_word_entropy(&self, py: Python<'_>) -> PyResult<f64> {
-        run(py, Some(1), None, |job| self.0.next_word_entropy(job))
+        run(py, Some(1), None, |_| Ok(self.0.next_word_entropy()))
     }
 
     /// Each analysis as its tree, its share and its log probability.

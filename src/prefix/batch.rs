@@ -1,27 +1,18 @@
 //! Many sentences at once. A beginning that several share is read once.
 
-use super::abreast;
-use super::compiled::Start;
 use super::cursor::Detail;
-use super::measures::{Measures, Tally};
+use super::measures::Measures;
 use super::parser::IncrementalParser;
 use super::tokens::Prefix;
-use super::weights::{LANES, Mass};
 use crate::Result;
-use crate::compile::{Body, MAX_TOKENS};
+use crate::compile::MAX_TOKENS;
 use crate::grammar::Terminal;
-use crate::parallel::{Job, groups_by_length};
+use crate::parallel::Job;
 
 /// Sentences go to one thread together if they share this many tokens. Fewer cost next to nothing.
 const WORTH_SHARING: usize = 3;
 /// The most sentences that go together, so that all threads have work.
 const LARGEST_FAMILY: usize = 64;
-/// After this many tokens, the memory that a long sentence will need can be told.
-const FORESIGHT: usize = 48;
-/// Sentences are read abreast under at most this many binary rules and symbols, and up to this
-/// length. The first is where that stopped paying, and past the second they would need scaling.
-const MOST_RULES_ABREAST: usize = 8_000;
-const LONGEST_ABREAST: usize = 64;
 
 /// A sentence as terminals; `None` for a word that the grammar lacks.
 type Terminals = Vec<Option<Terminal>>;
@@ -57,28 +48,19 @@ impl IncrementalParser {
             Wanted { entropy: true, .. } => Detail::Entropy,
             _ => Detail::Mass,
         };
-        let compiled = &self.compiled;
-        let mut families = families(sentences);
-        let mut found = match detail {
-            Detail::Mass => {
-                self.read_abreast(&compiled.masses, sentences, &families, wanted, job)?
-            }
-            _ => self.read_abreast(&compiled.plain, sentences, &families, wanted, job)?,
-        };
-        families.retain(|family| found[family[0]].is_none());
-        let start = Prefix::new(compiled, detail, wanted.parts, job)?;
+        let start = Prefix::new(&self.compiled, detail, wanted.parts, job)?;
         let read = |_: &mut (), family: &[usize]| {
             let family: Vec<_> = family.iter().map(|&at| &sentences[at]).collect();
             self.read_family(&family, &start, wanted, job)
         };
-        let alone = job.map_groups(sentences.len(), &families, || (), read)?;
-        let rows = |((abreast, alone), sentence): ((&mut Option<_>, _), &Terminals)| {
-            abreast.take().or(alone).unwrap_or_else(|| {
+        let found = job.map_groups(sentences.len(), &families(sentences), || (), read)?;
+        let rows = |(found, sentence): (Option<_>, &Terminals)| {
+            found.unwrap_or_else(|| {
                 job.advance(u64::from(!wanted.ratio));
                 vec![Measures::UNDEFINED; sentence.len() + usize::from(wanted.end)]
             })
         };
-        let mut rows: Vec<_> = found.iter_mut().zip(alone).zip(sentences).map(rows).collect();
+        let mut rows: Vec<_> = found.into_iter().zip(sentences).map(rows).collect();
         if wanted.ratio {
             self.ranking(job)?;
             let ratios =
@@ -88,41 +70,6 @@ impl IncrementalParser {
             }
         }
         Ok(rows)
-    }
-
-    /// The rows of those sentences that are best read abreast, and can be.
-    fn read_abreast<W: Mass>(
-        &self,
-        start: &Start<W>,
-        sentences: &[Terminals],
-        families: &[Vec<usize>],
-        wanted: Wanted,
-        job: &Job,
-    ) -> Result<Vec<Option<Vec<Measures>>>> {
-        let compiled = &self.compiled;
-        let binary =
-            compiled.binary.rules.iter().filter(|rule| matches!(rule.body, Body::Pair(..)));
-        let suits = !wanted.next_word_entropy
-            && compiled.has_finite_entropy()
-            && binary.count().max(compiled.binary.symbols) <= MOST_RULES_ABREAST;
-        let single = families.iter().filter(|family| suits && family.len() == 1);
-        let lengths = single.map(|family| (family[0], sentences[family[0]].len()));
-        let mut groups =
-            groups_by_length(lengths.filter(|&(_, length)| length <= LONGEST_ABREAST), LANES);
-        groups.retain(|group| 2 * group.len() > LANES);
-        if groups.is_empty() {
-            return Ok(vec![None; sentences.len()]);
-        }
-        let (chart, tally) =
-            (compiled.chart(start, wanted.structure, job)?, Tally::new(compiled, wanted.parts));
-        let read = |_: &mut (), group: &[usize]| {
-            let group: Vec<_> = group.iter().map(|&at| &sentences[at][..]).collect();
-            let rows = abreast::read(compiled, chart.clone(), tally, &group, wanted.end, job)?;
-            job.advance(rows.iter().flatten().filter(|_| !wanted.ratio).count() as u64);
-            Ok(rows)
-        };
-        let found = job.map_groups(sentences.len(), &groups, || (), read)?;
-        Ok(found.into_iter().map(Option::flatten).collect())
     }
 
     /// The rows of some sentences, which are in lexical order.
@@ -144,21 +91,21 @@ impl IncrementalParser {
             forks.retain(|&(length, _)| length <= from);
             let mut prefix = forks[forks.len() - 1].1.clone();
             rows.truncate(from);
-            for (length, &token) in (from + 1..).zip(&sentence[from..]) {
-                prefix.push(compiled, token, job)?;
+            let is_fork = |length: usize| {
+                shared[at..].iter().find(|&&count| count <= length) == Some(&length)
+            };
+            for length in from + 1..=sentence.len() {
+                let pauses = is_fork(length) || wanted.next_word_entropy;
+                if !pauses && length < sentence.len() {
+                    continue;
+                }
+                let tokens = &sentence[rows.len()..length];
+                rows.extend(prefix.extend(compiled, tokens, pauses || wanted.end, job)?);
                 if wanted.next_word_entropy {
-                    prefix.tally.measures.next_word_entropy =
-                        prefix.next_word_entropy(compiled, job)?;
+                    rows[length - 1].next_word_entropy = prefix.next_word_entropy(compiled);
                 }
-                rows.push(prefix.tally.measures);
-                if shared[at..].iter().find(|&&count| count <= length) == Some(&length) {
-                    prefix.cursor(compiled, job)?;
+                if is_fork(length) {
                     forks.push((length, prefix.clone()));
-                }
-                if length == FORESIGHT
-                    && let Some(cursor) = prefix.cursor(compiled, job)?
-                {
-                    cursor.foresee(sentence.len())?;
                 }
             }
             let mut result = rows.clone();

@@ -1,184 +1,128 @@
 //! The left-to-right recurrence, for one sentence in any semiring.
 //!
-//! Positions count the words to their left. With β the inside weights and f the forward ones,
-//! reading word k fills the spans that end at k, for i = k−1 down to 0:
-//!
-//! ```text
-//! β[i,k][A]   = Σ_j Σ_B β[i,j][B] X[j][A → B]      join: binary rules, split at j
-//! β[i,k]      = U* β[i,k]                          close: unary chains
-//! X[i][A → B] = Σ_C w(A → B C) β[i,k][C]           complete: the stems that waited at i
-//! ```
-//!
-//! Then f\[k\] = g L*, where g\[C\] = Σ f\[i\]\[A\] β\[i,k\]\[B\] w(A → B C) and L* is the
-//! left-corner closure. The sum over rules stays out of the loop over j, as in Nowak and Cotterell
-//! (2023).
-//!
-//! The join is the cubic part. It takes a tile of neighbouring i at a time: see `packing`.
+//! Each new word gets a column of what is `live` before it. Then, for some words at a time, a pass
+//! fills the `spans` that end with them, and the `forward` weights follow word by word. A word's
+//! own weight needs only the spans that end before it.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use pulp::{Simd, WithSimd};
 
 use super::ended::Ended;
-use super::forward::Forward;
+use super::forward::{Forward, Opened};
 use super::lexicon::Entry;
-use super::live::{Live, Sieve, Waiting};
-use super::packing::Packing;
+use super::live::{Column, Columns};
+use super::packing::{ManyEnds, OneEnd, Packing};
+use super::spans::{Observer, Pass, Room, WHAT};
 use super::tables::Tables;
-use super::weights::Weight;
+use super::weights::{LANES, Weight};
 use crate::names::Id;
 use crate::parallel::Job;
-use crate::semiring::Semiring;
-use crate::simd::{Buffer, InstructionSet};
+use crate::simd::InstructionSet;
 use crate::{Result, memory};
 
 /// A growing chart asks the memory budget for this much at a time.
 const INSTALMENT: usize = 24 << 20;
-const WHAT: &str = "the chart of this sentence";
+/// Larger buffers are not kept for the next sentence.
+const LARGEST_SPARE: usize = 100 << 20;
 
-/// Buffers for reading one word.
-struct Scratch<W: Weight, P: Packing<W>> {
-    sieve: Sieve<W>,
-    /// By symbol, the joins of the tile at hand. Those of symbols that are not live are junk.
-    joined: Buffer<W::Vector>,
-    /// By left, the inside weights of the tile at hand.
-    found: Vec<W::Vector>,
-    ended: Ended<W>,
-    cell: Buffer<P::Value>,
-    /// X, position after position.
-    completed: Buffer<P::Value>,
+/// Buffers for reading.
+struct Scratch<W: Weight> {
+    columns: Columns<W>,
+    lanes: ByLane<W>,
+    one_end: Room<W>,
+    many_ends: Room<W::Vector>,
 }
 
-/// All that is known about a position once the word after it is read. It never changes.
-struct Column<W: Weight> {
-    ended: Arc<Ended<W>>,
-    live: Live<W>,
-    /// Where its stems lie in X.
-    stems: std::ops::Range<usize>,
-    /// The symbols and the lefts that are live here or at an earlier position of the same tile.
-    tile_symbols: Vec<u32>,
-    tile_lefts: Vec<u32>,
+/// Buffers for each end of a pass.
+struct ByLane<W> {
+    found: Vec<Ended<W>>,
+    opened: Vec<Opened<W>>,
 }
 
-impl<W: Weight> Column<W> {
-    /// The column that follows `earlier` ones, of which the last `neighbours` are in its tile.
-    fn new(earlier: &[Arc<Self>], neighbours: usize, ended: Arc<Ended<W>>, live: Live<W>) -> Self {
-        let first = earlier.last().map_or(0, |column| column.stems.end);
-        let stems = first..first + live.waiting.entries().len();
-        let lefts: Vec<_> = live.lefts.iter().map(|&(_, left)| left).collect();
-        let (tile_symbols, tile_lefts) = match earlier.last().filter(|_| neighbours > 0) {
-            Some(last) => {
-                (union(&last.tile_symbols, &live.symbols), union(&last.tile_lefts, &lefts))
-            }
-            None => (live.symbols.clone(), lefts),
-        };
-        Self { ended, live, stems, tile_symbols, tile_lefts }
-    }
+/// Given a chart and the positions of the words that it is about to finish, what to multiply the
+/// weights of each by; or `None` to stop reading.
+pub type Scaler<'a, W> = &'a mut dyn FnMut(&PrefixChart<W>, Range<usize>) -> Option<Vec<W>>;
 
-    /// Adds to the spans that begin in `tile` those that split at this position.
-    #[inline(always)]
-    #[allow(unsafe_code)]
-    fn join<P: Packing<W>>(
-        &self,
-        simd: impl Simd,
-        tile: usize,
-        completed: &[P::Value],
-        joined: &mut [W::Vector],
-    ) {
-        let (waiting, completed) = (&self.live.waiting, &completed[self.stems.clone()]);
-        for (left, &inside) in self.ended.tile(tile) {
-            for (&parent, &right) in waiting[left].iter().zip(&completed[waiting.span(left)]) {
-                debug_assert!((parent as usize) < joined.len());
-                // SAFETY: parents are symbols of the tables, and `joined` has a weight for each.
-                let sum = unsafe { joined.get_unchecked_mut(parent as usize) };
-                *sum = W::mul_add_lanes(simd, *sum, inside, P::spread(right));
-            }
-        }
-    }
-}
-
-/// The numbers in either of two ascending lists, in ascending order.
-fn union(a: &[u32], b: &[u32]) -> Vec<u32> {
-    let (mut all, mut i, mut j) = (Vec::with_capacity(a.len() + b.len()), 0, 0);
-    while let (Some(&x), Some(&y)) = (a.get(i), b.get(j)) {
-        all.push(x.min(y));
-        (i, j) = (i + usize::from(x <= y), j + usize::from(y <= x));
-    }
-    all.extend(a[i..].iter().chain(&b[j..]));
-    all
-}
-
-/// Given each finished cell: where its span begins, its symbols and their inside weights.
-pub type Observer<'a, V> = &'a mut dyn FnMut(usize, &[u32], &[V]);
-
-/// A prefix of each of the sentences that `P` packs. A clone shares what has been read.
+/// Some words, and their weights. A clone shares what has been read.
 #[derive(Clone)]
-pub struct PrefixChart<W: Weight, P: Packing<W>> {
+pub struct PrefixChart<W: Weight> {
     tables: Arc<Tables<W>>,
     /// Buffers that this chart and its clones have finished with.
-    spare: Arc<Mutex<Vec<Scratch<W, P>>>>,
+    spare: Arc<Mutex<Vec<Scratch<W>>>>,
     columns: Vec<Arc<Column<W>>>,
-    /// The left children that end at the last word, and their stems.
-    ended: Arc<Ended<W>>,
-    waiting: Arc<Vec<Waiting>>,
+    /// For each position whose spans are filled, from 0 on.
+    pub ended: Vec<Arc<Ended<W>>>,
     /// One or more, which differ only in what pending symbols weigh. They share the inside weights.
-    pub forwards: Vec<Forward<W, P>>,
-    /// The weight of the prefix as a whole sentence.
-    pub complete: P::Value,
+    pub forwards: Vec<Forward<W>>,
     /// The memory held, and how much of it has been asked for.
     bytes: usize,
     granted: usize,
 }
 
-impl<W: Weight, P: Packing<W>> PrefixChart<W, P> {
+impl<W: Weight> PrefixChart<W> {
     /// The chart before any word.
-    pub fn new(tables: Arc<Tables<W>>, forwards: Vec<Forward<W, P>>) -> Self {
-        let complete = P::for_all(tables.empty[tables.start]);
-        let (spare, columns, ended, waiting) = Default::default();
+    pub fn new(tables: Arc<Tables<W>>, forwards: Vec<Forward<W>>) -> Self {
+        let (lefts, waiting) = Default::default();
+        let ended = Ended { lefts, waiting, complete: tables.empty[tables.start] };
         Self {
             tables,
-            spare,
-            columns,
-            ended,
-            waiting,
+            spare: Arc::default(),
+            columns: Vec::new(),
+            ended: vec![Arc::new(ended)],
             forwards,
-            complete,
             bytes: 0,
             granted: INSTALMENT,
         }
     }
 
-    /// The weight, by one of the `forwards`, of all ways for a sentence to go on with `word`.
-    pub fn scan(&self, forward: usize, sentence: usize, word: &[Entry]) -> W {
-        let (mut sum, next) = (W::zero(), &self.forwards[forward].next);
-        for &(tag, prob) in word {
-            sum.add_product(&P::of_sentence(&next[tag.index()], sentence), &W::from_prob(prob));
+    /// The weight, by one of the `forwards`, of all sentences that begin with the words up to and
+    /// including that at `position`, which itself is not scaled.
+    pub fn scan(&self, forward: usize, position: usize) -> W {
+        let (mut sum, weights) = (W::zero(), &self.forwards[forward].positions[position]);
+        for &(tag, prob) in &*self.columns[position].word {
+            sum.add_product(&weights[tag.index()], &W::from_prob(prob));
         }
         sum
     }
 
-    /// Reads a word in each sentence, with its weights multiplied by `scale`. A word without
-    /// entries leaves its sentence impossible. After an error the chart is of no use.
-    pub fn advance(
+    /// Catches up with `words`, which begin with those read so far. Only with `finish` does it fill
+    /// the spans that end with the last.
+    /// After an error the chart is of no use.
+    pub fn read(
         &mut self,
-        words: &[&[Entry]],
-        scale: W,
-        observe: Option<Observer<P::Value>>,
+        (words, finish): (&[Arc<[Entry]>], bool),
+        scales: Scaler<W>,
+        observe: Option<Observer<W>>,
         job: &Job,
     ) -> Result<()> {
+        let last = words.len().saturating_sub(usize::from(!finish));
+        if words.len() == self.columns.len() && last < self.ended.len() {
+            return Ok(());
+        }
         // Waiting for the lock could last for ever in a forked child.
         let spare = self.spare.try_lock().ok().and_then(|mut spare| spare.pop());
         let mut scratch = spare.unwrap_or_else(|| Scratch {
-            sieve: Sieve::new(&self.tables),
-            joined: Buffer::default(),
-            found: vec![W::Vector::zero(); self.tables.stems.len()],
-            ended: Ended::default(),
-            cell: Buffer::default(),
-            completed: Buffer::default(),
+            columns: Columns::new(),
+            lanes: ByLane {
+                found: vec![(*self.ended[0]).clone(); LANES],
+                opened: vec![Opened::new(&self.tables); LANES],
+            },
+            one_end: Room::new(),
+            many_ends: Room::new(),
         });
-        let step = Step { chart: self, words, scale, scratch: &mut scratch, observe, job };
-        InstructionSet::chosen()?.run_narrow(step)?;
-        if scratch.completed.bytes() < INSTALMENT
+        for word in &words[self.columns.len()..] {
+            job.check()?;
+            let previous = self.columns.last().map(|column| &**column);
+            let column = scratch.columns.next(&self.tables, previous, Arc::clone(word));
+            self.grow(column.live.bytes() + size_of_val(&column.waiting[..]), job)?;
+            self.columns.push(Arc::new(column));
+        }
+        self.foresee(last)?;
+        let steps = Steps { chart: self, last, scales, scratch: &mut scratch, observe, job };
+        InstructionSet::chosen()?.run_narrow(steps)?;
+        if scratch.one_end.bytes() + scratch.many_ends.bytes() < LARGEST_SPARE
             && let Ok(mut spare) = self.spare.try_lock()
         {
             spare.push(scratch);
@@ -186,11 +130,42 @@ impl<W: Weight, P: Packing<W>> PrefixChart<W, P> {
         Ok(())
     }
 
-    /// Fails if there will be no room for a sentence of `length` words that goes on as it began.
-    pub fn foresee(&self, length: usize) -> Result<()> {
-        // Each word adds at least as much as the average word so far.
-        let words = self.columns.len().max(1);
-        memory::require(self.bytes / words * length.saturating_sub(words), WHAT)
+    /// Fails at once if the spans that end up to `last` may not fit.
+    fn foresee(&self, last: usize) -> Result<()> {
+        let ends = |start: usize| (last + 1).saturating_sub(self.ended.len().max(start + 1));
+        let lefts = self.columns.iter().map(|column| column.live.wide);
+        let lefts: usize = lefts.enumerate().map(|(start, lefts)| lefts * ends(start)).sum();
+        memory::require(lefts * size_of::<(u32, W)>(), WHAT)
+    }
+
+    /// Finishes as many words as there are `scales`.
+    #[inline(always)]
+    fn pass<P: Packing<W>>(
+        &mut self,
+        simd: impl Simd,
+        scales: &[W],
+        (lanes, room): (&mut ByLane<W>, &mut Room<P::Vector>),
+        observe: &mut Option<Observer<W>>,
+        job: &Job,
+    ) -> Result<()> {
+        let Self { tables, columns, ended: earlier, forwards, .. } = self;
+        let (found, opened) = (&mut lanes.found[..scales.len()], &mut lanes.opened[..scales.len()]);
+        Pass { tables, columns, earlier, scales, found, observe, job }.fill::<P>(simd, room)?;
+        let (first, any) = (earlier.len(), vec![true; tables.symbols()]);
+        let mut bytes = forwards.len() * found.len() * tables.symbols() * size_of::<W>();
+        for forward in forwards {
+            forward.open::<P>(simd, tables, (&room.spans, &room.insides), opened);
+            for ((end, ended), opened) in (first..).zip(&mut *found).zip(&mut *opened) {
+                let wanted = columns.get(end).map_or(&any, |column| &column.live.is_live);
+                forward.advance(simd, tables, (ended, first - 1), opened, wanted);
+            }
+        }
+        earlier.extend(found.iter().cloned().map(Arc::new));
+        for Ended { lefts, waiting, .. } in found {
+            bytes += size_of_val(lefts.entries()) + size_of_val(waiting.entries());
+            bytes += size_of_val(waiting.starts());
+        }
+        self.grow(bytes, job)
     }
 
     fn grow(&mut self, bytes: usize, job: &Job) -> Result<()> {
@@ -205,98 +180,32 @@ impl<W: Weight, P: Packing<W>> PrefixChart<W, P> {
     }
 }
 
-/// The work of [`PrefixChart::advance`], which is compiled for each instruction set.
-struct Step<'a, 'b, W: Weight, P: Packing<W>> {
-    chart: &'a mut PrefixChart<W, P>,
-    words: &'a [&'a [Entry]],
-    scale: W,
-    scratch: &'a mut Scratch<W, P>,
-    observe: Option<Observer<'b, P::Value>>,
+/// The arithmetic of [`PrefixChart::read`], which is compiled for each instruction set.
+struct Steps<'a, 'b, 'c, W: Weight> {
+    chart: &'a mut PrefixChart<W>,
+    /// The last end to fill.
+    last: usize,
+    scales: Scaler<'b, W>,
+    scratch: &'a mut Scratch<W>,
+    observe: Option<Observer<'c, W>>,
     job: &'a Job<'a>,
 }
 
-impl<W: Weight, P: Packing<W>> WithSimd for Step<'_, '_, W, P> {
+impl<W: Weight> WithSimd for Steps<'_, '_, '_, W> {
     type Output = Result<()>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) -> Result<()> {
-        let tables = Arc::clone(&self.chart.tables);
-        let PrefixChart { columns, ended, waiting, forwards, .. } = &mut *self.chart;
-        let live = self.scratch.sieve.sift::<P>(&tables, &forwards[0].next, waiting, self.words);
-        let last = columns.len();
-        let column = Column::new(columns, last % P::TILE, Arc::clone(ended), live);
-        let values = 2 * column.stems.len() + forwards.len() * tables.symbols();
-        let bytes = column.live.bytes() + values * size_of::<P::Value>();
-        columns.push(Arc::new(column));
-        self.chart.grow(bytes, self.job)?;
-
-        self.fill_spans(simd, &tables)?;
-        let (chart, ended) = (self.chart, self.scratch.ended.clone());
-        chart.grow(ended.bytes(), self.job)?;
-        for forward in &mut chart.forwards {
-            let live = &chart.columns[last].live.symbols;
-            chart.waiting = Arc::new(forward.advance(simd, &tables, last, live, &ended));
-        }
-        chart.ended = Arc::new(ended);
-        Ok(())
-    }
-}
-
-impl<W: Weight, P: Packing<W>> Step<'_, '_, W, P> {
-    /// Fills the spans that end with the new word, from the shortest to the longest.
-    #[inline(always)]
-    fn fill_spans(&mut self, simd: impl Simd, tables: &Tables<W>) -> Result<()> {
-        let Scratch { joined, found, ended, cell, completed, .. } = &mut *self.scratch;
-        let (columns, last) = (&self.chart.columns[..], self.chart.columns.len() - 1);
-        let joined = joined.take(tables.symbols(), W::Vector::zero())?;
-        let cell = cell.take(tables.symbols(), P::Value::zero())?;
-        let completed =
-            completed.take(columns[last].stems.end.next_power_of_two(), P::Value::zero())?;
-        ended.clear();
-        for tile in (0..=last / P::TILE).rev() {
-            if tile % 8 == 0 {
-                self.job.check()?;
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        let Self { chart, last, scales, scratch, mut observe, job } = self;
+        while let Some(others) = last.checked_sub(chart.ended.len()) {
+            // The first pass is the cheapest, so it is the one with idle lanes.
+            let first = chart.ended.len();
+            let Some(scales) = &scales(chart, first - 1..first + others % LANES) else { break };
+            let Scratch { lanes, one_end, many_ends, .. } = scratch;
+            match scales.len() {
+                1 => chart.pass::<OneEnd>(simd, scales, (lanes, one_end), &mut observe, job)?,
+                _ => chart.pass::<ManyEnds>(simd, scales, (lanes, many_ends), &mut observe, job)?,
             }
-            let starts = tile * P::TILE..columns.len().min((tile + 1) * P::TILE);
-            let Column { tile_symbols, tile_lefts, .. } = &*columns[starts.end - 1];
-            for &symbol in tile_symbols {
-                joined[symbol as usize] = W::Vector::zero();
-            }
-            if starts.contains(&last) {
-                for (sentence, word) in self.words.iter().enumerate() {
-                    for &(tag, prob) in *word {
-                        let lane = sentence * P::TILE + last % P::TILE;
-                        W::from_prob(prob).mul(&self.scale).put(&mut joined[tag.index()], lane);
-                    }
-                }
-            }
-            for split in columns[starts.end..].iter().rev() {
-                split.join::<P>(simd, tile, completed, joined);
-            }
-            for start in starts.rev() {
-                let (column, offset) = (&*columns[start], start % P::TILE);
-                let live = &column.live;
-                let cell = &mut cell[..live.symbols.len()];
-                for (weight, &symbol) in cell.iter_mut().zip(&live.symbols) {
-                    *weight = P::get(&joined[symbol as usize], offset);
-                }
-                live.close::<P>(simd, cell);
-                if let Some(observe) = &mut self.observe {
-                    observe(start, &live.symbols, cell);
-                }
-                for &(place, left) in &live.lefts {
-                    P::put(cell[place as usize], &mut found[left as usize], offset);
-                }
-                live.complete::<P>(simd, cell, &mut completed[column.stems.clone()]);
-                if offset > 0 {
-                    // The span is a right child of the longer ones in its own tile.
-                    column.join::<P>(simd, tile, completed, joined);
-                } else if start == 0 {
-                    let root = live.symbols.binary_search(&(tables.start as u32));
-                    self.chart.complete = root.map_or(P::Value::zero(), |place| cell[place]);
-                }
-            }
-            ended.prepend_tile(tile_lefts, found);
         }
         Ok(())
     }

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 use super::chart::PrefixChart;
 use super::forward::Forward;
 use super::lexicon::{Entry, Lexicon};
-use super::packing::Packing;
 use super::tables::{LeftCorners, Rules, Tables};
 use super::tags::Tags;
 use super::weights::{Ceiling, Exact, Expected, Mass, quotient};
@@ -85,12 +84,12 @@ impl Compiled {
 
     /// The chart before any word. With `structure`, it has second forward weights, in which pending
     /// symbols weigh their entropy without the choice of words.
-    pub fn chart<W: Mass, P: Packing<W>>(
+    pub fn chart<W: Mass>(
         &self,
         start: &Start<W>,
         structure: bool,
         job: &Job,
-    ) -> Result<PrefixChart<W, P>> {
+    ) -> Result<PrefixChart<W>> {
         let narrowed = |weights: &[Exact]| weights.iter().copied().map(W::narrowed).collect();
         let tables = cached(&start.tables, || {
             Tables::new(self.rules(), narrowed(&self.empty), job).map(Arc::new)

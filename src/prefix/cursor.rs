@@ -11,12 +11,12 @@
 //!    between the two, so it is known if they agree.
 //! 3. If they do not, the words are read again with wide exponents, which is several times slower.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::chart::PrefixChart;
 use super::compiled::{Compiled, Start};
 use super::lexicon::Entry;
-use super::packing::{Alone, Packing};
 use super::weights::{Ceiling, Exact, Expected, Mass, quotient};
 use crate::Result;
 use crate::grammar::Symbol;
@@ -25,7 +25,7 @@ use crate::parallel::Job;
 use crate::semiring::{Probability, Semiring, Wide};
 
 /// Something under 1e-308 that gains this much is still far below the rounding error.
-pub const SAFE_GAIN: f64 = 1e260;
+const SAFE_GAIN: f64 = 1e260;
 /// A word counts as at least this likely under its tag, so that a safe weight is itself in range.
 const LEAST_EMISSION: f64 = 1e-20;
 /// How far the upper bound may be above the plain weight, as a share of it.
@@ -42,9 +42,6 @@ pub enum Detail {
     Structure,
 }
 
-/// What can come after a prefix: a word, by its entries, or the end of the sentence.
-pub type Next<'a> = Option<&'a [Entry]>;
-
 /// The weight of a prefix.
 #[derive(Clone, Copy, Debug)]
 pub struct PrefixWeight {
@@ -55,67 +52,75 @@ pub struct PrefixWeight {
 }
 
 impl PrefixWeight {
-    /// That of one of a chart's sentences with `next`, if the chart counts in this `unit`. `None` after an overflow.
-    pub fn of<W: Mass, P: Packing<W>>(
-        chart: &PrefixChart<W, P>,
-        sentence: usize,
-        next: Next,
-        unit: Wide,
-    ) -> Option<Self> {
-        let weigh = |forward| {
-            let weight = match next {
-                Some(word) => chart.scan(forward, sentence, word),
-                None => P::of_sentence(&chart.complete, sentence),
-            };
-            weight.is_finite().then(|| weight.widened().mul(&Exact::constant(unit)))
-        };
-        let total = weigh(0)?;
-        Some(Self { total, structure: if chart.forwards.len() > 1 { weigh(1)? } else { total } })
-    }
-
     /// That of a prefix that no sentence has.
     pub fn impossible() -> Self {
         Self { total: Exact::zero(), structure: Exact::zero() }
     }
 }
 
-/// A chart whose true weights are `unit` times those that it holds.
+/// A chart whose true weights at each position are its `unit` times those that it holds.
 #[derive(Clone)]
 struct Scaled<W: Mass> {
-    chart: PrefixChart<W, Alone>,
-    unit: Wide,
+    chart: PrefixChart<W>,
+    units: Vec<Wide>,
 }
 
 impl<W: Mass> Scaled<W> {
-    fn read(
-        compiled: &Compiled,
-        start: &Start<W>,
-        detail: Detail,
-        words: &[Arc<[Entry]>],
-        job: &Job,
-    ) -> Result<Self> {
+    fn new(compiled: &Compiled, start: &Start<W>, detail: Detail, job: &Job) -> Result<Self> {
         let chart = compiled.chart(start, detail == Detail::Structure, job)?;
-        let mut scaled = Self { chart, unit: Wide::one() };
-        words.iter().try_for_each(|word| scaled.advance(word, job))?;
-        Ok(scaled)
+        Ok(Self { chart, units: vec![Wide::one()] })
     }
 
-    fn unscaled(&self, weight: W) -> Wide {
-        weight.widened().mass.mul(&self.unit)
+    /// Catches up with the words. It may stop after one whose weight is zero or has overflowed.
+    fn read(&mut self, words: &Words, finish: bool, job: &Job) -> Result<()> {
+        let Self { chart, units } = self;
+        let mut scales = |chart: &PrefixChart<W>, positions: Range<usize>| {
+            let first = positions.start;
+            let weight = Some(chart.scan(0, first)).filter(|it| it.is_finite() && !it.is_zero())?;
+            // Only the first word's weight is known yet. The others have at most their emissions.
+            let mut most = weight.widened().mass;
+            let scale = |position: usize| {
+                if position > first {
+                    most = most.mul(&words.emissions[position].into());
+                }
+                // A power of two changes no digits.
+                let scale =
+                    Wide::from(2f64.powi((-most.ln() / 2f64.ln()).clamp(0.0, 1000.0) as i32));
+                most = most.mul(&scale);
+                units.push(units[position].mul(&scale.recip()));
+                W::narrowed(Exact::constant(scale))
+            };
+            Some(positions.map(scale).collect())
+        };
+        chart.read((&words.entries, finish), &mut scales, None, job)
     }
 
-    fn weigh(&self, next: Next) -> Option<PrefixWeight> {
-        PrefixWeight::of(&self.chart, 0, next, self.unit)
+    fn unscaled(&self, position: usize, weight: W) -> Exact {
+        weight.widened().mul(&Exact::constant(self.units[position]))
     }
 
-    fn advance(&mut self, word: &[Entry], job: &Job) -> Result<()> {
-        let weight = self.chart.scan(0, 0, word);
-        let nats = if weight.is_finite() { -weight.widened().mass.ln() } else { 0.0 };
-        // A power of two changes no digits.
-        let scale = Wide::from(2f64.powi((nats / 2f64.ln()).clamp(0.0, 1000.0) as i32));
-        self.unit = self.unit.mul(&scale.recip());
-        self.chart.advance(&[word], W::narrowed(Exact::constant(scale)), None, job)
+    /// See [`Cursor::weigh`]. `None` after an overflow, or where reading has stopped.
+    fn weigh(&mut self, words: &Words, position: usize, job: &Job) -> Result<Option<PrefixWeight>> {
+        let is_end = position == words.entries.len();
+        self.read(words, is_end, job)?;
+        let weigh = |forward| {
+            let ended = self.chart.ended.get(position)?;
+            let weight = if is_end { ended.complete } else { self.chart.scan(forward, position) };
+            weight.is_finite().then(|| self.unscaled(position, weight))
+        };
+        let total = weigh(0);
+        let structure = if self.chart.forwards.len() > 1 { weigh(1) } else { total };
+        Ok(total.zip(structure).map(|(total, structure)| PrefixWeight { total, structure }))
     }
+}
+
+/// The words that a cursor has been given.
+#[derive(Clone, Default)]
+struct Words {
+    entries: Vec<Arc<[Entry]>>,
+    /// The probability of each under its likeliest tag, and the product of those up to it.
+    emissions: Vec<f64>,
+    products: Vec<Wide>,
 }
 
 #[derive(Clone)]
@@ -136,86 +141,114 @@ macro_rules! on_chart {
     };
 }
 
-/// A possible prefix, ready for more words. A clone shares what has been read.
+/// Some words, ready for more. A clone shares what has been read.
 #[derive(Clone)]
 pub struct Cursor {
     detail: Detail,
-    words: Vec<Arc<[Entry]>>,
+    words: Words,
     chart: AnyChart,
     /// In the second stage.
     ceiling: Option<Scaled<Ceiling>>,
-    /// The product of each word's probability under its likeliest tag.
-    emissions: Wide,
 }
 
 impl Cursor {
     /// Before any word.
     pub fn new(compiled: &Compiled, detail: Detail, job: &Job) -> Result<Self> {
         let chart = if detail == Detail::Mass {
-            AnyChart::Masses(Scaled::read(compiled, &compiled.masses, detail, &[], job)?)
+            AnyChart::Masses(Scaled::new(compiled, &compiled.masses, detail, job)?)
         } else if compiled.has_finite_entropy() {
-            AnyChart::Plain(Scaled::read(compiled, &compiled.plain, detail, &[], job)?)
+            AnyChart::Plain(Scaled::new(compiled, &compiled.plain, detail, job)?)
         } else {
-            AnyChart::Exact(Scaled::read(compiled, &compiled.exact, detail, &[], job)?)
+            AnyChart::Exact(Scaled::new(compiled, &compiled.exact, detail, job)?)
         };
-        Ok(Self { detail, words: Vec::new(), chart, ceiling: None, emissions: Wide::one() })
+        Ok(Self { detail, words: Words::default(), chart, ceiling: None })
     }
 
-    /// The weight of the prefix with `next`. The cursor stays, but may go on to a later stage.
-    pub fn weigh(&mut self, compiled: &Compiled, next: Next, job: &Job) -> Result<PrefixWeight> {
-        if next.is_some_and(<[_]>::is_empty) {
+    /// The number of words.
+    pub fn len(&self) -> usize {
+        self.words.entries.len()
+    }
+
+    /// Reads more words, which is faster for several at once. With `finish` it also does the work
+    /// that only a later word or the end needs, so that its clones do not each repeat that.
+    pub fn read(
+        &mut self,
+        compiled: &Compiled,
+        words: impl IntoIterator<Item = Arc<[Entry]>>,
+        finish: bool,
+        job: &Job,
+    ) -> Result<()> {
+        let Words { entries, emissions, products } = &mut self.words;
+        for word in words {
+            let emission = emission(compiled, &word);
+            products.push(products.last().unwrap_or(&Wide::one()).mul(&emission.into()));
+            emissions.push(emission);
+            entries.push(word);
+        }
+        on_chart!(&mut self.chart, scaled => scaled.read(&self.words, finish, job))
+    }
+
+    /// The weight of the words up to and including that at `position`; past the last word, their
+    /// weight as a whole sentence. Each earlier word must have been weighed, and found possible.
+    /// The cursor may go on to a later stage.
+    pub fn weigh(
+        &mut self,
+        compiled: &Compiled,
+        position: usize,
+        job: &Job,
+    ) -> Result<PrefixWeight> {
+        if self.words.entries.get(position).is_some_and(|word| word.is_empty()) {
             return Ok(PrefixWeight::impossible());
         }
-        if let Some(weight) = on_chart!(&self.chart, scaled => scaled.weigh(next))
-            && self.is_right(compiled, next, weight.total.mass, job)?
+        let weight = on_chart!(&mut self.chart, it => it.weigh(&self.words, position, job))?;
+        if matches!(self.chart, AnyChart::Exact(_)) {
+            return Ok(weight.unwrap_or_else(PrefixWeight::impossible));
+        }
+        if let Some(weight) = weight
+            && self.is_right(compiled, position, weight.total.mass, job)?
         {
             return Ok(weight);
         }
-        let exact = Scaled::read(compiled, &compiled.exact, self.detail, &self.words, job)?;
+        let exact = Scaled::new(compiled, &compiled.exact, self.detail, job)?;
         (self.chart, self.ceiling) = (AnyChart::Exact(exact), None);
-        self.weigh(compiled, next, job)
+        self.weigh(compiled, position, job)
     }
 
-    /// Whether the chart's `mass` for the prefix with `next` has lost nothing that shows.
-    fn is_right(&mut self, compiled: &Compiled, next: Next, mass: Wide, job: &Job) -> Result<bool> {
-        let emissions =
-            self.emissions.mul(&next.map_or(1.0, |word| emission(compiled, word)).into());
-        if matches!(self.chart, AnyChart::Exact(_)) || emissions < mass.mul(&SAFE_GAIN.into()) {
+    /// Whether the chart's `mass` at this position has lost nothing that shows.
+    fn is_right(
+        &mut self,
+        compiled: &Compiled,
+        position: usize,
+        mass: Wide,
+        job: &Job,
+    ) -> Result<bool> {
+        let products = &self.words.products;
+        let emissions = products.get(position).or(products.last()).copied().unwrap_or(Wide::one());
+        if emissions < mass.mul(&SAFE_GAIN.into()) {
             return Ok(true);
         }
         let ceiling = match self.ceiling.take() {
             Some(ceiling) => ceiling,
-            None => Scaled::read(compiled, &compiled.ceiling, Detail::Mass, &self.words, job)?,
+            None => Scaled::new(compiled, &compiled.ceiling, Detail::Mass, job)?,
         };
-        let upper = self.ceiling.insert(ceiling).weigh(next).map(|weight| weight.total.mass);
-        Ok(upper.is_some_and(|upper| {
+        let upper = self.ceiling.insert(ceiling).weigh(&self.words, position, job)?;
+        Ok(upper.map(|weight| weight.total.mass).is_some_and(|upper| {
             upper.is_zero() || (!mass.is_zero() && quotient(upper, mass) <= 1.0 + AGREEMENT)
         }))
     }
 
-    /// Reads a word that [`Cursor::weigh`] has found possible.
-    pub fn advance(&mut self, compiled: &Compiled, word: Arc<[Entry]>, job: &Job) -> Result<()> {
-        on_chart!(&mut self.chart, scaled => scaled.advance(&word, job))?;
-        self.ceiling.iter_mut().try_for_each(|ceiling| ceiling.advance(&word, job))?;
-        self.emissions = self.emissions.mul(&emission(compiled, &word).into());
-        self.words.push(word);
-        Ok(())
+    /// The weight of all ways for `symbol` to begin at `position`.
+    pub fn forward(&self, position: usize, symbol: Symbol) -> Wide {
+        on_chart!(&self.chart, scaled => {
+            let weight = scaled.chart.forwards[0].positions[position][symbol.index()];
+            scaled.unscaled(position, weight).mass
+        })
     }
 
-    /// The weight of all ways for `symbol` to begin at the next word.
-    pub fn forward(&self, symbol: Symbol) -> Wide {
-        on_chart!(&self.chart, scaled => scaled.unscaled(scaled.chart.forwards[0].next[symbol.index()]))
-    }
-
-    /// The weight of the prefix as a whole sentence. It may have lost what the prefix's own weight
-    /// would not show; [`Cursor::weigh`] loses nothing.
-    pub fn complete(&self) -> Wide {
-        on_chart!(&self.chart, scaled => scaled.unscaled(scaled.chart.complete))
-    }
-
-    /// Fails if there will be no room to read on to `length` words.
-    pub fn foresee(&self, length: usize) -> Result<()> {
-        on_chart!(&self.chart, scaled => scaled.chart.foresee(length))
+    /// The weight of the words before `position` as a whole sentence. It may have lost what the
+    /// prefix's own weight would not show; [`Cursor::weigh`] loses nothing.
+    pub fn complete(&self, position: usize) -> Wide {
+        on_chart!(&self.chart, it => it.unscaled(position, it.chart.ended[position].complete).mass)
     }
 }
 

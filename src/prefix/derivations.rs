@@ -4,12 +4,12 @@
 //! are read off the rules when the search asks for them.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::chart::PrefixChart;
 use super::compiled::Compiled;
 use super::forward::Forward;
-use super::packing::Alone;
 use super::tables::Tables;
 use crate::Result;
 use crate::compile::{Body, Helper};
@@ -95,6 +95,7 @@ pub enum Piece {
 }
 
 /// What is known of the pieces that begin at one position.
+#[derive(Default)]
 struct Position {
     /// The rules to the word there, and the log of the share of each that goes to that word.
     lexical: Vec<(usize, f64)>,
@@ -119,42 +120,39 @@ impl<'a> Derivations<'a> {
     pub fn new(
         compiled: &'a Compiled,
         rules: &'a RuleIndex,
-        start: &Forward<Best, Alone>,
+        start: &Forward<Best>,
         roots: Option<&'a [bool]>,
         words: &[Word],
         job: &Job,
     ) -> Result<Self> {
+        let lexical = |word: Word| match &compiled.grammar.factored {
+            None => rules.by_word[word.index()].iter().map(|&rule| (rule, 0.0)).collect(),
+            Some(lexicon) => {
+                let share = |&rule: &usize| {
+                    (rule, lexicon.prob(compiled.binary.rules[rule].lhs, word).ln())
+                };
+                let all = rules.by_word[FactoredLexicon::STAND_IN.index()].iter().map(share);
+                all.filter(|(_, share)| share.is_finite()).collect()
+            }
+        };
+        let position = |&word| Position { lexical: lexical(word), ..Position::default() };
+        let mut positions: Vec<_> = words.iter().map(position).collect();
+        let mut meter = Meter::new("the chart of the best analyses");
+        let mut record = |begin: usize, symbols: &[u32], cell: Vec<Best>| {
+            let position = &mut positions[begin];
+            if position.inside.is_empty() {
+                position.symbols = symbols.to_vec();
+                meter.add(size_of_val(&cell[..]) * (words.len() - begin))?;
+            }
+            position.inside.push(cell);
+            Ok(())
+        };
+        let entries: Vec<_> = words.iter().map(|&word| compiled.lexicon.entries(word)).collect();
+        let mut unscaled = |_: &_, words: Range<usize>| Some(vec![Best::one(); words.len()]);
         let mut chart = PrefixChart::new(Arc::clone(&rules.tables), vec![start.clone()]);
-        let (mut positions, mut meter) = (Vec::new(), Meter::new("the chart of the best analyses"));
-        for &word in words {
-            let lexical = match &compiled.grammar.factored {
-                None => rules.by_word[word.index()].iter().map(|&rule| (rule, 0.0)).collect(),
-                Some(lexicon) => {
-                    let share = |&rule: &usize| {
-                        (rule, lexicon.prob(compiled.binary.rules[rule].lhs, word).ln())
-                    };
-                    let all = rules.by_word[FactoredLexicon::STAND_IN.index()].iter().map(share);
-                    all.filter(|(_, share)| share.is_finite()).collect()
-                }
-            };
-            let forward = Arc::clone(&chart.forwards[0].next);
-            positions.push(Position { lexical, forward, symbols: Vec::new(), inside: Vec::new() });
-            let mut bytes = 0;
-            let mut record = |begin: usize, symbols: &[u32], cell: &[Best]| {
-                let position = &mut positions[begin];
-                if position.inside.is_empty() {
-                    position.symbols = symbols.to_vec();
-                }
-                position.inside.push(cell.to_vec());
-                bytes += size_of_val(cell);
-            };
-            chart.advance(
-                &[&compiled.lexicon.entries(word)],
-                Best::one(),
-                Some(&mut record),
-                job,
-            )?;
-            meter.add(bytes)?;
+        chart.read((&entries, true), &mut unscaled, Some(&mut record), job)?;
+        for (position, forward) in positions.iter_mut().zip(&chart.forwards[0].positions) {
+            position.forward = Arc::clone(forward);
         }
         Ok(Self { compiled, rules, roots, positions })
     }

@@ -1,98 +1,123 @@
 //! Forward weights: what the words so far predict.
 //!
 //! The forward weight of a symbol at a position sums over all ways to derive the words before it
-//! and then come to that symbol. It includes what is left pending to the right.
+//! and then come to that symbol. It includes what is left pending to the right. With β the inside
+//! weights and L* the left-corner closure,
+//!
+//! ```text
+//! f[k] = g L*, where g[C] = Σ_i Σ_{A → B C} f[i][A] β[i,k][B] w(A → B C)
+//! ```
 
 use std::sync::Arc;
 
 use pulp::Simd;
 
 use super::ended::Ended;
-use super::live::Waiting;
 use super::packing::Packing;
 use super::tables::{LeftCorners, Tables};
-use super::weights::{LANES, Weight};
+use super::weights::Weight;
 use crate::rows::Rows;
 use crate::semiring::Semiring;
 
-/// The forward weights of all positions so far. A clone shares them.
+/// The sums over i in g, at one end: for each stem, and for each left whether it has any.
 #[derive(Clone)]
-pub struct Forward<W: Weight, P: Packing<W>> {
-    corners: Arc<LeftCorners<W>>,
-    /// At the earlier positions: by tile, then by symbol.
-    earlier: Vec<Arc<Vec<W::Vector>>>,
-    /// After the last word, by symbol.
-    pub next: Arc<Vec<P::Value>>,
+pub struct Opened<W> {
+    stems: Vec<W>,
+    lefts: Vec<bool>,
 }
 
-impl<W: Weight, P: Packing<W>> Forward<W, P> {
+impl<W: Weight> Opened<W> {
+    /// All zero, as [`Forward::advance`] leaves them.
+    pub fn new(tables: &Tables<W>) -> Self {
+        let stems = vec![W::zero(); tables.stems.entries().len()];
+        Self { stems, lefts: vec![false; tables.lefts.len()] }
+    }
+}
+
+/// The forward weights of all positions so far. A clone shares them.
+#[derive(Clone)]
+pub struct Forward<W> {
+    corners: Arc<LeftCorners<W>>,
+    /// By position, and then by symbol.
+    pub positions: Vec<Arc<Vec<W>>>,
+}
+
+impl<W: Weight> Forward<W> {
     /// Before any word.
     pub fn new(corners: Arc<LeftCorners<W>>) -> Self {
-        let next = Arc::new(corners.first.iter().map(|&weight| P::for_all(weight)).collect());
-        Self { corners, earlier: Vec::new(), next }
+        Self { positions: vec![Arc::clone(&corners.first)], corners }
     }
 
-    /// Moves past the word at `position`, where the symbols `live` can begin. `ended` has the left
-    /// children that end with that word. Returns the stems that now wait, in ascending order.
+    /// Begins the sums for the ends of a pass, one a lane, with the spans that begin before its
+    /// words. `spans` has each one's left and start, in descending order of start, and `insides`
+    /// their weights.
+    #[inline(always)]
+    pub fn open<P: Packing<W>>(
+        &self,
+        simd: impl Simd,
+        tables: &Tables<W>,
+        (spans, insides): (&[(u32, u32)], &[P::Vector]),
+        opened: &mut [Opened<W>],
+    ) {
+        let terms = spans.iter().zip(insides).rev().map(|(&(left, start), inside)| {
+            (left as usize, (&self.positions[start as usize][..], inside))
+        });
+        let terms = Rows::grouped(tables.wide, terms);
+        for (left, terms) in terms.iter().enumerate().filter(|(_, terms)| !terms.is_empty()) {
+            opened.iter_mut().for_each(|opened| opened.lefts[left] = true);
+            for (number, stem) in tables.stems.span(left).zip(&tables.stems[left]) {
+                let mut sum = P::Vector::zero();
+                for &(forward, inside) in terms {
+                    sum = P::mul_add(simd, sum, forward[stem.parent as usize], *inside);
+                }
+                for (lane, opened) in opened.iter_mut().enumerate() {
+                    opened.stems[number] = P::get(&sum, lane);
+                }
+            }
+        }
+    }
+
+    /// Adds the next position, given what has `ended` there and the sums that are `opened` for the
+    /// starts before `first`. Lists in `ended` the stems that wait for a `wanted` right child.
     #[inline(always)]
     pub fn advance(
         &mut self,
         simd: impl Simd,
         tables: &Tables<W>,
-        position: usize,
-        live: &[u32],
-        ended: &Ended<W>,
-    ) -> Vec<Waiting> {
-        let new_tile = || Arc::new(vec![W::Vector::zero(); tables.symbols()]);
-        self.earlier.resize_with(position / P::TILE + 1, new_tile);
-        let tile = Arc::make_mut(&mut self.earlier[position / P::TILE]);
-        for &symbol in live {
-            P::put(self.next[symbol as usize], &mut tile[symbol as usize], position % P::TILE);
-        }
-
-        // With tiles of one position, the spans that `Alone` has in one lane make a part. Summing
-        // part by part then rounds as it does.
-        let parts = LANES / P::TILE;
-        let mut spans = Vec::with_capacity(ended.len());
-        for (tile, forward) in self.earlier.iter().enumerate() {
-            spans.extend(
-                ended
-                    .tile(tile)
-                    .map(|(left, inside)| (left * parts + tile % parts, (&forward[..], inside))),
-            );
-        }
-        let spans = Rows::grouped(tables.stems.len() * parts, spans);
-        let mut next = vec![P::Value::zero(); tables.symbols()];
-        let mut waiting = Vec::with_capacity(tables.rights.len());
-        for left in 0..tables.stems.len() {
-            if spans.starts()[left * parts] == spans.starts()[(left + 1) * parts] {
-                continue;
-            }
-            for (stem, &parent) in tables.stems.span(left).zip(&tables.stems[left]) {
-                let mut opened = P::Value::zero();
-                for part in left * parts..(left + 1) * parts {
-                    let mut lanes = W::Vector::zero();
-                    for &(forward, inside) in &spans[part] {
-                        lanes = W::mul_add_lanes(simd, lanes, forward[parent as usize], *inside);
-                    }
-                    if P::TILE == 1 || !lanes.is_zero() {
-                        for offset in 0..P::TILE {
-                            opened.add(&P::get(&lanes, offset));
-                        }
-                    }
-                }
-                let mask = P::support(&opened);
-                if mask != 0 {
-                    waiting.push((stem as u32, mask));
-                    for &(right, weight) in &tables.rights[stem] {
-                        let sum = &mut next[right as usize];
-                        *sum = P::mul_add(simd, *sum, weight, opened);
-                    }
+        (ended, first): (&mut Ended<W>, usize),
+        opened: &mut Opened<W>,
+        wanted: &[bool],
+    ) {
+        for (start, forward) in self.positions.iter().enumerate().skip(first) {
+            let forward = &forward[..];
+            for &(left, inside) in ended.over(self.positions.len() - start) {
+                let left = left as usize;
+                opened.lefts[left] = true;
+                let sums = &mut opened.stems[tables.stems.span(left)];
+                for (sum, stem) in sums.iter_mut().zip(&tables.stems[left]) {
+                    *sum = W::mul_add(simd, *sum, forward[stem.parent as usize], inside);
                 }
             }
         }
-        self.corners.descend::<P>(simd, &mut next);
-        self.next = Arc::new(next);
-        waiting
+        let mut next = vec![W::zero(); tables.symbols()];
+        let (wanted, waiting) = (&wanted[..next.len()], &mut ended.waiting);
+        waiting.clear();
+        for (left, is_opened) in opened.lefts.iter_mut().enumerate() {
+            if std::mem::take(is_opened) {
+                let sums = &mut opened.stems[tables.stems.span(left)];
+                for (sum, stem) in sums.iter_mut().zip(&tables.stems[left]) {
+                    let (sum, mut waits) = (std::mem::replace(sum, W::zero()), false);
+                    for &(right, weight) in &tables.rights[stem.first as usize..stem.end as usize] {
+                        let next = &mut next[right as usize];
+                        *next = W::mul_add(simd, *next, weight, sum);
+                        waits |= wanted[right as usize];
+                    }
+                    waiting.add_if(waits & !sum.is_zero(), *stem);
+                }
+            }
+            waiting.end_row();
+        }
+        self.corners.descend(simd, &mut next);
+        self.positions.push(Arc::new(next));
     }
 }

@@ -13,7 +13,6 @@ use super::cursor::{Cursor, Detail};
 use super::derivations::{Derivations, Piece, RuleIndex};
 use super::forward::Forward;
 use super::measures::Tally;
-use super::packing::Alone;
 use super::shapes::Shapes;
 use super::weights::Exact;
 use crate::forest::kbest::KBest;
@@ -46,13 +45,13 @@ pub struct Ranking {
     /// `None` if the grammar hides nothing.
     scorer: Option<TreeScorer>,
     /// The forward weights before any word.
-    start: Forward<Best, Alone>,
+    start: Forward<Best>,
     /// The ratio ignores what is above the lowest node over all the words read. These are the
     /// symbols that such a node can have: all but helpers, which are part of their parent's rule.
     is_top: Vec<bool>,
     /// The forward weights for the ratio: each of those symbols weighs the sum over all its chains
     /// of ancestors. At the first position, the recurrence uses the weight of no higher node.
-    tops: Forward<Best, Alone>,
+    tops: Forward<Best>,
 }
 
 impl Ranking {
@@ -63,17 +62,17 @@ impl Ranking {
         let rules = RuleIndex::new(compiled, hides, job)?;
         let (tables, pending) = (&rules.tables, vec![Best::one(); binary.symbols]);
         let corners = Arc::new(tables.left_corners(compiled.rules(), &pending, job)?);
-        let start = Forward::<_, Alone>::new(corners);
+        let start = Forward::new(corners);
 
         let is_top: Vec<_> =
             (0..binary.symbols).map(|at| tags.labels[at].is_some() || at == tables.start).collect();
-        let sums = first_weights(compiled, &start.next, job)?;
+        let sums = first_weights(compiled, &start.positions[0], job)?;
         let weight =
             |(sum, &is_top): (Wide, &bool)| if is_top { Best(sum.ln()) } else { Best::zero() };
         let mut weights: Vec<_> = sums.into_iter().zip(&is_top).map(weight).collect();
         tables.descend_to(compiled.rules(), &pending, |child| !is_top[child], &mut weights, job)?;
         let mut tops = start.clone();
-        tops.next = Arc::new(weights);
+        tops.positions[0] = Arc::new(weights);
         let scorer = hides.then(|| TreeScorer::new(grammar)).transpose()?;
         Ok(Self { rules, scorer, start, is_top, tops })
     }
@@ -124,7 +123,7 @@ impl Ranking {
         let mut search = self.search(compiled, &graph, 2, job);
         let ratio = |(length, &mass): (usize, _)| {
             let ended = length > words.len();
-            let tops = (!ended).then_some((&self.is_top[..], &self.tops.next[..]));
+            let tops = (!ended).then_some((&self.is_top[..], &self.tops.positions[0][..]));
             Ok(match search.best(&words[..length.min(words.len())], ended, tops, mass)?[..] {
                 [(_, first), (_, second)] => (first - second).exp(),
                 _ => f64::INFINITY,
@@ -151,10 +150,10 @@ impl Ranking {
 fn first_weights(compiled: &Compiled, best: &[Best], job: &Job) -> Result<Vec<Wide>> {
     if best.iter().all(|best| best.is_zero() || best.0 > 1e-250f64.ln()) {
         let cursor = Cursor::new(compiled, Detail::Entropy, job)?;
-        return Ok((0..best.len()).map(|at| cursor.forward(Symbol::new(at))).collect());
+        return Ok((0..best.len()).map(|at| cursor.forward(0, Symbol::new(at))).collect());
     }
-    let chart = compiled.chart::<Exact, Alone>(&compiled.exact, false, job)?;
-    Ok(chart.forwards[0].next.iter().map(|weight| weight.mass).collect())
+    let chart = compiled.chart::<Exact>(&compiled.exact, false, job)?;
+    Ok(chart.forwards[0].positions[0].iter().map(|weight| weight.mass).collect())
 }
 
 /// The search in one sentence, which keeps what it has found from one prefix to the next.

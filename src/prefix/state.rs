@@ -43,8 +43,6 @@ impl State {
         next.tokens.extend(tokens.iter().map(|token| token.as_ref().into()));
         let terminals = next.terminals();
         self.step(&mut next.prefix, &terminals[next.before..], job)?;
-        // Read the last word now, and not once for each state that follows this one.
-        next.prefix.cursor(&self.parser.compiled, job)?;
         Ok(next)
     }
 
@@ -85,15 +83,15 @@ impl State {
     }
 
     /// All that can come next, with its probability, likeliest first.
-    pub fn continuations(&self, job: &Job) -> Result<Vec<(Continuation, f64)>> {
-        let mut next = self.prefix.clone().continuations(&self.parser.compiled, job)?;
+    pub fn continuations(&self) -> Vec<(Continuation, f64)> {
+        let mut next = self.prefix.continuations(&self.parser.compiled);
         next.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(next)
+        next
     }
 
     /// The entropy of [`State::continuations`] in bits; NaN where nothing can follow.
-    pub fn next_word_entropy(&self, job: &Job) -> Result<f64> {
-        self.prefix.clone().next_word_entropy(&self.parser.compiled, job)
+    pub fn next_word_entropy(&self) -> f64 {
+        self.prefix.next_word_entropy(&self.parser.compiled)
     }
 
     /// The tags of the token at `position`, with their probabilities now, likeliest first. Where
@@ -113,12 +111,12 @@ impl State {
         let mut words: Vec<_> =
             terminals.map(|token| compiled.lexicon.entries(token.word)).collect();
         let mut before = Cursor::new(compiled, Detail::Mass, job)?;
-        self.read(&mut before, &words[..position], false, job)?;
+        before.read(compiled, words[..position].iter().cloned(), true, job)?;
         // A tag's probability is that of the prefix in which the word can have no other.
         let (mut tags, word) = (Vec::new(), Arc::clone(&words[position]));
         for (label, entries) in compiled.tags.split(&word) {
             words[position] = entries.into();
-            let mass = self.read(&mut before.clone(), &words[position..], self.ended, job)?;
+            let mass = self.mass_with(before.clone(), &words[position..], job)?;
             tags.push((
                 compiled.tags.names.text(label),
                 quotient(mass, self.prefix.tally.mass).min(1.0),
@@ -172,13 +170,13 @@ impl State {
             return Ok(());
         }
         let (before, mut surprisal, mut lexical) = (prefix.tally.measures, 0.0, 0.0);
-        for &token in tokens {
-            prefix.push(&self.parser.compiled, token, job)?;
-            if !prefix.is_possible() {
-                return Ok(());
-            }
-            surprisal += prefix.tally.measures.surprisal;
-            lexical += prefix.tally.measures.lexical_surprisal;
+        for measures in prefix.extend(&self.parser.compiled, tokens, true, job)? {
+            surprisal += measures.surprisal;
+            lexical += measures.lexical_surprisal;
+        }
+        if !prefix.is_possible() {
+            prefix.tally.measures = Measures::IMPOSSIBLE;
+            return Ok(());
         }
         let after = &mut prefix.tally.measures;
         (after.surprisal, after.lexical_surprisal) = (surprisal, lexical);
@@ -187,23 +185,15 @@ impl State {
         Ok(())
     }
 
-    /// Moves a cursor over `words`, and gives the probability of all that it has then read: as a
-    /// whole sentence if `ended`.
-    fn read(
-        &self,
-        cursor: &mut Cursor,
-        words: &[Arc<[Entry]>],
-        ended: bool,
-        job: &Job,
-    ) -> Result<Wide> {
+    /// The probability of a cursor's words and then `words`: as a whole sentence, after the end.
+    fn mass_with(&self, mut cursor: Cursor, words: &[Arc<[Entry]>], job: &Job) -> Result<Wide> {
         let (compiled, mut mass) = (&self.parser.compiled, Wide::one());
-        for word in words {
-            mass = cursor.weigh(compiled, Some(word), job)?.total.mass;
-            if mass.is_zero() {
-                return Ok(mass);
+        cursor.read(compiled, words.iter().cloned(), self.ended, job)?;
+        for position in 0..cursor.len() + usize::from(self.ended) {
+            if !mass.is_zero() {
+                mass = cursor.weigh(compiled, position, job)?.total.mass;
             }
-            cursor.advance(compiled, Arc::clone(word), job)?;
         }
-        Ok(if ended { cursor.weigh(compiled, None, job)?.total.mass } else { mass })
+        Ok(mass)
     }
 }

@@ -1,8 +1,9 @@
 //! A grammar's rules as the left-to-right recurrence reads them, in one semiring.
 
+use std::sync::Arc;
+
 use pulp::{Scalar, Simd};
 
-use super::packing::{Alone, Packing};
 use super::weights::Weight;
 use crate::compile::{Binary, Body};
 use crate::grammar::Symbol;
@@ -10,32 +11,40 @@ use crate::linalg::{Closure, Diverges};
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::rows::Rows;
-use crate::semiring::{Semiring, Single};
+use crate::semiring::Single;
 use crate::{Grammar, Result, memory};
 
 /// The rules, indexed.
 ///
 /// A *stem* is a binary rule without its right child: `A -> B C` and `A -> B D` share the stem
-/// `A -> B`. A *left* is a symbol that is the left child of some stem. Both are numbered.
+/// `A -> B`. A *left* is a symbol that is the left child of some stem. Lefts are numbered.
 pub struct Tables<W> {
     /// The start symbol.
     pub start: usize,
-    /// For each symbol, its number as a left.
-    pub lefts: Vec<Option<u32>>,
-    /// For each left, the parents of its stems. An entry's position is the number of its stem.
-    pub stems: Rows<u32>,
-    /// For each stem, its rules' right children and weights.
-    pub rights: Rows<(u32, W)>,
-    /// The same rules by right child: their stems.
-    pub by_right: Rows<u32>,
-    /// The weight of each entry of `by_right`.
-    pub by_right_weights: Vec<W>,
-    /// For each symbol, the parents whose first word it can hold.
-    pub parents: Rows<u32>,
+    /// The symbol of each left.
+    pub lefts: Vec<u32>,
+    /// This many lefts come first, and are *wide*. The others have no rules but to a word.
+    pub wide: usize,
+    /// For each left, its stems. An entry's position is the number of its stem.
+    pub stems: Rows<Stem>,
+    /// The right child and the weight of each rule.
+    pub rights: Vec<(u32, W)>,
+    /// Two rows for each symbol: see [`Tables::parents`].
+    parents: Rows<u32>,
     /// From what covers a span to all that does through unary chains.
     pub unary: Closure<W>,
     /// For each symbol, the weight of deriving nothing.
     pub empty: Vec<W>,
+}
+
+/// A stem of a known left.
+#[derive(Clone, Copy, Default)]
+pub struct Stem {
+    /// The left side of its rules.
+    pub parent: u32,
+    /// Where they lie in [`Tables::rights`]. There is at least one.
+    pub first: u32,
+    pub end: u32,
 }
 
 /// The closure that leads from what is expected at a position to all that can begin there.
@@ -43,28 +52,28 @@ pub struct Tables<W> {
 pub struct LeftCorners<W> {
     closure: Closure<W>,
     /// The forward weights before any word.
-    pub first: Vec<W>,
+    pub first: Arc<Vec<W>>,
 }
 
 impl<W: Weight> LeftCorners<W> {
     /// Spreads the weights of the symbols that are expected to all that can begin them.
     #[inline(always)]
-    pub fn descend<P: Packing<W>>(&self, simd: impl Simd, weights: &mut [P::Value]) {
+    pub fn descend(&self, simd: impl Simd, weights: &mut [W]) {
         for (target, repeat, sources) in self.closure.steps() {
-            let (fours, rest) = sources.as_chunks::<4>();
-            let mut sum = P::dot(simd, rest, weights);
-            if !fours.is_empty() {
-                // With several sums, an addition need not wait for the one before.
-                let mut sums = [P::Value::zero(); 4];
-                for four in fours {
-                    for (sum, &(source, weight)) in sums.iter_mut().zip(four) {
-                        *sum = P::mul_add(simd, *sum, weight, weights[source as usize]);
-                    }
+            // With several sums, an addition need not wait for the one before.
+            let (mut sums, (fours, rest)) = ([W::zero(); 4], sources.as_chunks::<4>());
+            for four in fours {
+                for (sum, &(source, weight)) in sums.iter_mut().zip(four) {
+                    *sum = W::mul_add(simd, *sum, weight, weights[source as usize]);
                 }
-                sums.iter().for_each(|part| sum.add(part));
+            }
+            let [mut sum, others @ ..] = sums;
+            others.iter().for_each(|part| sum.add(part));
+            for &(source, weight) in rest {
+                sum = W::mul_add(simd, sum, weight, weights[source as usize]);
             }
             weights[target] =
-                P::mul_add(simd, sum, repeat.copied().unwrap_or_else(W::one), weights[target]);
+                W::mul_add(simd, sum, repeat.copied().unwrap_or_else(W::one), weights[target]);
         }
     }
 }
@@ -77,8 +86,9 @@ impl<W: Weight> Tables<W> {
     /// The tables of a grammar whose symbols derive nothing with the weights `empty`.
     pub fn new(rules: Rules, empty: Vec<W>, job: &Job) -> Result<Self> {
         let Rules(_, binary) = rules;
-        let mut pairs = Vec::new();
+        let (mut pairs, mut has_children) = (Vec::new(), vec![false; binary.symbols]);
         for rule in &binary.rules {
+            has_children[rule.lhs.index()] |= rule.body.children().next().is_some();
             if let Body::Pair(left, right) = rule.body
                 && binary.has_words[left.index()]
                 && binary.has_words[right.index()]
@@ -86,24 +96,24 @@ impl<W: Weight> Tables<W> {
                 pairs.push((left.0, rule.lhs.0, right.0, rule.prob));
             }
         }
-        // The two indexes, and the lists from which they and the closures are made.
-        memory::require(8 * pairs.len() * size_of::<(u32, W)>(), "the grammar's tables")?;
-        pairs.sort_unstable_by_key(|&(left, parent, right, _)| (left, parent, right));
-        let mut lefts = vec![None; binary.symbols];
-        let (mut stems, mut rights) = (Rows::default(), Rows::default());
+        // The index, and the lists from which it and the closures are made.
+        memory::require(6 * pairs.len() * size_of::<(u32, W)>(), "the grammar's tables")?;
+        pairs.sort_unstable_by_key(|&(left, parent, right, _)| {
+            (!has_children[left as usize], left, parent, right)
+        });
+        let (mut lefts, mut stems, mut rights) = (Vec::new(), Rows::default(), Vec::new());
         for of_left in pairs.chunk_by(|a, b| a.0 == b.0) {
             job.check()?;
-            lefts[of_left[0].0 as usize] = Some(stems.len() as u32);
-            let of_stems = of_left.chunk_by(|a, b| a.1 == b.1);
-            stems.push(of_stems.clone().map(|rules| rules[0].1));
-            for rules in of_stems {
-                rights.push(rules.iter().map(|&(.., right, prob)| (right, W::from_prob(prob))));
-            }
+            // The processor predicts the length of a stem's loop from the last.
+            let mut of_stems: Vec<_> = of_left.chunk_by(|a, b| a.1 == b.1).collect();
+            of_stems.sort_by_key(|rules| rules.len());
+            lefts.push(of_left[0].0);
+            stems.push(of_stems.into_iter().map(|rules| {
+                let first = rights.len() as u32;
+                rights.extend(rules.iter().map(|&(.., right, prob)| (right, W::from_prob(prob))));
+                Stem { parent: rules[0].1, first, end: rights.len() as u32 }
+            }));
         }
-        let by_right = rights.iter().zip(0..).flat_map(|(rules, stem)| {
-            rules.iter().map(move |&(right, weight)| (right as usize, (stem, weight)))
-        });
-        let by_right = Rows::grouped(binary.symbols, by_right);
 
         let unary = first_children(binary, &empty, &empty);
         let mut parents: Vec<_> =
@@ -112,14 +122,16 @@ impl<W: Weight> Tables<W> {
         parents.sort_unstable();
         parents.dedup();
         let upward = unary.iter().map(|&(child, parent, weight)| (parent, child, weight));
+        let mut is_child = vec![false; binary.symbols];
+        parents.iter().for_each(|&(child, _)| is_child[child] = true);
+        let row = |(child, parent)| (2 * child + usize::from(!is_child[parent as usize]), parent);
         Ok(Self {
             start: binary.start.index(),
+            wide: lefts.partition_point(|&left| has_children[left as usize]),
             lefts,
             stems,
             rights,
-            by_right_weights: by_right.entries().iter().map(|&(_, weight)| weight).collect(),
-            by_right: by_right.map(|&(stem, _)| stem),
-            parents: Rows::grouped(binary.symbols, parents),
+            parents: Rows::grouped(2 * binary.symbols, parents.into_iter().map(row)),
             unary: close(rules, upward, job)?,
             empty,
         })
@@ -127,7 +139,13 @@ impl<W: Weight> Tables<W> {
 
     /// The number of symbols.
     pub fn symbols(&self) -> usize {
-        self.lefts.len()
+        self.parents.len() / 2
+    }
+
+    /// The parents whose first word a symbol can hold: those that have such parents themselves,
+    /// and the others.
+    pub fn parents(&self, child: usize) -> (&[u32], &[u32]) {
+        (&self.parents[2 * child], &self.parents[2 * child + 1])
     }
 
     /// The left-corner closure in which each symbol that is still to come weighs as in `pending`.
@@ -136,9 +154,9 @@ impl<W: Weight> Tables<W> {
         let mut first = vec![W::zero(); self.symbols()];
         first[self.start] = W::one();
         let corners =
-            LeftCorners { closure: close(rules, edges.into_iter(), job)?, first: Vec::new() };
-        corners.descend::<Alone>(Scalar::new(), &mut first);
-        Ok(LeftCorners { first, ..corners })
+            LeftCorners { closure: close(rules, edges.into_iter(), job)?, first: Arc::default() };
+        corners.descend(Scalar::new(), &mut first);
+        Ok(LeftCorners { first: Arc::new(first), ..corners })
     }
 
     /// Spreads `weights` as the left-corner closure does, but only to children that `follow` accepts.

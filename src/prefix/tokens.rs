@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::compiled::Compiled;
 use super::cursor::{Cursor, Detail, PrefixWeight};
-use super::lexicon::Entry;
-use super::measures::Tally;
+use super::measures::{Measures, Tally};
 use super::weights::quotient;
 use crate::Result;
 use crate::entropy::weighted_bits;
@@ -30,8 +29,6 @@ pub enum Continuation {
 pub struct Prefix {
     /// `None` where nothing can follow.
     cursor: Option<Cursor>,
-    /// The last word, until the cursor reads it. A word's own measures do not need that.
-    unread: Option<Arc<[Entry]>>,
     /// Their probability and measures.
     pub tally: Tally,
 }
@@ -40,7 +37,7 @@ impl Prefix {
     /// The empty prefix. With `parts`, surprisal is split into its parts.
     pub fn new(compiled: &Compiled, detail: Detail, parts: bool, job: &Job) -> Result<Self> {
         let cursor = Some(Cursor::new(compiled, detail, job)?);
-        Ok(Self { cursor, unread: None, tally: Tally::new(compiled, parts) })
+        Ok(Self { cursor, tally: Tally::new(compiled, parts) })
     }
 
     /// Whether any sentence begins this way.
@@ -48,60 +45,58 @@ impl Prefix {
         !self.tally.mass.is_zero()
     }
 
-    /// The cursor after all the tokens; `None` where nothing can follow.
-    pub fn cursor(&mut self, compiled: &Compiled, job: &Job) -> Result<Option<&mut Cursor>> {
-        if let (Some(cursor), Some(word)) = (&mut self.cursor, self.unread.take()) {
-            cursor.advance(compiled, word, job)?;
+    /// Adds tokens, and gives the measures at each; `None` is one that the grammar lacks. For
+    /// `finish`, see [`Cursor::read`].
+    pub fn extend(
+        &mut self,
+        compiled: &Compiled,
+        tokens: &[Option<Terminal>],
+        finish: bool,
+        job: &Job,
+    ) -> Result<Vec<Measures>> {
+        let words: Vec<_> = tokens.iter().map(|&token| compiled.entries(token)).collect();
+        let first = self.cursor.as_ref().map_or(0, Cursor::len);
+        if let Some(cursor) = &mut self.cursor {
+            cursor.read(compiled, words.iter().map(|(word, _)| Arc::clone(word)), finish, job)?;
         }
-        Ok(self.cursor.as_mut())
-    }
-
-    /// Adds a token; `None` for one that the grammar lacks.
-    pub fn push(&mut self, compiled: &Compiled, token: Option<Terminal>, job: &Job) -> Result<()> {
-        let (word, share) = compiled.entries(token);
-        let weight = self.weigh(compiled, Some(&word), job)?;
-        let forward = |symbol| self.cursor.as_ref().map_or(Wide::zero(), |it| it.forward(symbol));
-        self.tally.add(compiled, &word, share, weight, forward);
-        self.unread = Some(word);
-        self.cursor.take_if(|_| weight.total.is_zero());
-        Ok(())
+        let measure = |(position, (word, share)): (_, (Arc<_>, _))| {
+            let weight = self.weigh(compiled, position, job)?;
+            let cursor = self.cursor.as_ref();
+            let forward = |symbol| cursor.map_or(Wide::zero(), |it| it.forward(position, symbol));
+            self.tally.add(compiled, &word, share, weight, forward);
+            self.cursor.take_if(|_| weight.total.is_zero());
+            Ok(self.tally.measures)
+        };
+        (first..).zip(words).map(measure).collect()
     }
 
     /// Ends the sentence.
     pub fn end(&mut self, compiled: &Compiled, job: &Job) -> Result<()> {
-        let weight = self.weigh(compiled, None, job)?;
+        let weight = self.weigh(compiled, self.cursor.as_ref().map_or(0, Cursor::len), job)?;
         self.tally.end(weight);
         self.cursor = None;
         Ok(())
     }
 
-    fn weigh(
-        &mut self,
-        compiled: &Compiled,
-        next: Option<&[Entry]>,
-        job: &Job,
-    ) -> Result<PrefixWeight> {
-        match self.cursor(compiled, job)? {
-            Some(cursor) => cursor.weigh(compiled, next, job),
+    fn weigh(&mut self, compiled: &Compiled, position: usize, job: &Job) -> Result<PrefixWeight> {
+        match &mut self.cursor {
+            Some(cursor) => cursor.weigh(compiled, position, job),
             None => Ok(PrefixWeight::impossible()),
         }
     }
 
-    /// All that can come next, with its probability. Nothing normalizes these.
-    pub fn continuations(
-        &mut self,
-        compiled: &Compiled,
-        job: &Job,
-    ) -> Result<Vec<(Continuation, f64)>> {
-        let mass = self.tally.mass;
-        let Some(cursor) = self.cursor(compiled, job)? else { return Ok(Vec::new()) };
+    /// All that can come next, with its probability. Nothing normalizes these. The last token
+    /// must have been added with `finish`.
+    pub fn continuations(&self, compiled: &Compiled) -> Vec<(Continuation, f64)> {
+        let Some(cursor) = &self.cursor else { return Vec::new() };
+        let (mass, position) = (self.tally.mass, cursor.len());
         let symbols = (0..compiled.binary.symbols).map(Symbol::new);
         let expected: Vec<_> =
-            symbols.map(|symbol| quotient(cursor.forward(symbol), mass)).collect();
+            symbols.map(|symbol| quotient(cursor.forward(position, symbol), mass)).collect();
         let mut next = Vec::with_capacity(compiled.grammar.words.len() + 2);
         next.extend([
             (Continuation::Unknown, 0.0),
-            (Continuation::End, quotient(cursor.complete(), mass)),
+            (Continuation::End, quotient(cursor.complete(position), mass)),
         ]);
         for (word, probability) in (0..).map(Word::new).zip(compiled.lexicon.mix(&expected)) {
             if compiled.grammar.is_class(word) {
@@ -111,12 +106,12 @@ impl Prefix {
             }
         }
         next.retain(|&(_, probability)| probability > 0.0);
-        Ok(next)
+        next
     }
 
     /// The entropy of [`Prefix::continuations`] in bits; NaN where nothing can follow.
-    pub fn next_word_entropy(&mut self, compiled: &Compiled, job: &Job) -> Result<f64> {
-        let terms = self.continuations(compiled, job)?.into_iter().map(|(_, p)| weighted_bits(p));
-        Ok(terms.reduce(|sum, term| sum + term).unwrap_or(f64::NAN))
+    pub fn next_word_entropy(&self, compiled: &Compiled) -> f64 {
+        let terms = self.continuations(compiled).into_iter().map(|(_, p)| weighted_bits(p));
+        terms.reduce(|sum, term| sum + term).unwrap_or(f64::NAN)
     }
 }

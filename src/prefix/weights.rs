@@ -150,7 +150,7 @@ impl Mass for f64 {
 
 /// The entropy semiring (Eisner 2002; Hwa 2004), over numbers or vectors of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(C, align(16))]
+#[repr(C)]
 pub struct Expected<T> {
     /// Σ p(d), over derivations d.
     pub mass: T,
