@@ -36,7 +36,7 @@ pub use table::{BackPointer, Cell, Entry};
 use crate::compile::{Binary, BinaryRule, Body, Layout, Tables};
 use crate::names::Id;
 use crate::parallel::{Job, cached};
-use crate::semiring::{Best, Closed, Count, Rounded, Semiring, Wide};
+use crate::semiring::{Best, Closed, Cost16, Cost32, Count, Rounded, Semiring, Wide};
 use crate::simd::InstructionSet;
 use crate::{Error, Grammar, Result, memory};
 
@@ -44,6 +44,9 @@ const WHAT: &str = "the compiled grammar";
 
 /// The most that compiling takes at any time, for each rule of the binary form.
 const BYTES_A_RULE: usize = 100;
+
+/// With how much it may overestimate for each word; `None` if a weight is above one.
+type RoundedEngine<W> = OnceLock<Option<(Engine<W>, f64)>>;
 
 /// A compiled grammar. The tables of each semiring are built when first needed.
 pub struct Parser {
@@ -59,8 +62,8 @@ pub struct Parser {
     sums: Engine<f64>,
     wide: OnceLock<Engine<Wide>>,
     best: OnceLock<Engine<Best>>,
-    /// With how much it may overestimate for each word; `None` if a weight is above one.
-    rounded: OnceLock<Option<(Engine<Rounded>, f64)>>,
+    rough: RoundedEngine<Cost16>,
+    fine: RoundedEngine<Cost32>,
     counts: OnceLock<Engine<Count>>,
     rules: OnceLock<RuleIndex>,
 }
@@ -106,7 +109,8 @@ impl Parser {
             sums: Engine::new(tables, f64::from_prob),
             wide: OnceLock::new(),
             best: OnceLock::new(),
-            rounded: OnceLock::new(),
+            rough: OnceLock::new(),
+            fine: OnceLock::new(),
             counts: OnceLock::new(),
             rules: OnceLock::new(),
             grammar,
@@ -143,19 +147,23 @@ impl Parser {
         cached(&self.best, || self.engine(self.binary.empty_best(), job))
     }
 
-    fn rounded(&self, job: &Job) -> Result<Option<&(Engine<Rounded>, f64)>> {
+    fn rounded<'a, W: Rounded>(
+        &self,
+        cell: &'a RoundedEngine<W>,
+        job: &Job,
+    ) -> Result<Option<&'a (Engine<W>, f64)>> {
         let build = || {
             if self.binary.rules.iter().any(|rule| rule.prob > 1.0) {
                 return Ok(None);
             }
-            let tables = self.best(job)?.tables.map(Rounded::above);
+            let tables = self.best(job)?.tables.map(W::above);
             let chains = [&tables.word_chains, &tables.phrase_chains, &tables.helper_chains];
             let depth = chains.map(|chains| chains.depth(self.binary.symbols)).into_iter().max();
             // A tree has under two spans a word, each with one rule and one unary chain.
-            let rounding = Rounded::UNIT * 2.0 * (1 + depth.unwrap_or(0)) as f64;
-            Ok(Some((Engine::new(tables, |prob| Rounded::above(&Best::from_prob(prob))), rounding)))
+            let rounding = W::UNIT * 2.0 * (1 + depth.unwrap_or(0)) as f64;
+            Ok(Some((Engine::new(tables, |prob| W::above(&Best::from_prob(prob))), rounding)))
         };
-        cached(&self.rounded, build).map(Option::as_ref)
+        cached(cell, build).map(Option::as_ref)
     }
 
     fn counts(&self, job: &Job) -> Result<&Engine<Count>> {

@@ -5,7 +5,7 @@
 //! | `f64` | their probability |
 //! | [`Wide`] | the same, with no underflow |
 //! | [`Best`] | the log probability of the best |
-//! | [`Rounded`] | a tight upper bound on that, in half the bits |
+//! | [`Rounded`] | a tight upper bound on that, in 16 or 32 bits |
 //! | [`Count`] | how many there are |
 //!
 //! [`Lanes`] runs the same arithmetic on one weight or on a vector of them.
@@ -15,7 +15,7 @@ mod count;
 mod lanes;
 mod wide;
 
-pub use best::{Best, Rounded};
+pub use best::{Best, Cost16, Cost32, Rounded};
 pub use count::Count;
 pub use lanes::{Lanes, Single, Vectorized};
 pub use wide::Wide;

@@ -1,8 +1,8 @@
 //! The best tree and the k best.
 //!
-//! The chart is filled with [`Rounded`] weights, twice as many to a vector as doubles. They only
-//! guide the search, which sums each derivation again in `f64`. A sentence whose trees lie beyond
-//! their range is filled again with doubles.
+//! The chart is filled with [`Rounded`] weights, two or four times as many to a vector as doubles.
+//! They only guide the search, which sums each derivation again in `f64`. A sentence whose trees lie
+//! beyond the range of 16 bits is filled again with 32, and then with doubles.
 
 use std::slice::from_ref;
 
@@ -10,17 +10,20 @@ use super::batches::Batch;
 use super::chart::Purpose;
 use super::hypergraph::ChartForest;
 use super::sentence::Scanned;
-use super::{Parser, Sentence};
+use super::{Parser, RoundedEngine, Sentence};
 use crate::forest::ScoredTrees;
 use crate::forest::kbest::KBest;
 use crate::grammar::{RuleId, TreeMaker};
 use crate::memory::Meter;
 use crate::parallel::Job;
-use crate::semiring::{Probability, Rounded, Semiring};
+use crate::semiring::{Cost16, Cost32, Probability, Rounded, Vectorized};
 use crate::{Result, Tree};
 
-/// Down to this log weight, a rounded chart has lost no derivation.
-const ROUNDED_RANGE: f64 = -4000.0;
+/// Under a treebank grammar, the best tree of this many tokens is within the range of 16 bits.
+const LONGEST_ROUGH: usize = 64;
+
+/// The derivations of a sentence; `None` until some chart has had them in range.
+type Found = Option<Result<Vec<Derivation>>>;
 
 /// A derivation of a sentence.
 #[derive(Clone, Debug)]
@@ -47,13 +50,19 @@ impl Parser {
         k: usize,
         job: &Job,
     ) -> Result<Vec<Result<ScoredTrees>>> {
-        // Built here, the tables are built once and not by every thread.
-        self.rounded(job)?;
-        self.rule_index()?;
-        self.each::<Rounded, _>(sentences, Purpose::Trees, job, |batch| {
+        let work = |batch: &Batch| {
             let found = self.best_derivations(batch, k, job)?.into_iter().zip(batch.sentences);
             Ok(found.map(|(found, sentence)| self.trees(found?, &sentence.tokens, job)).collect())
-        })
+        };
+        // Built here, the tables are built once and not by every thread.
+        self.rule_index()?;
+        if k == 1 {
+            self.rounded(&self.rough, job)?;
+            self.each::<Cost16, _>(sentences, Purpose::Trees, job, work)
+        } else {
+            self.rounded(&self.fine, job)?;
+            self.each::<Cost32, _>(sentences, Purpose::Trees, job, work)
+        }
     }
 
     /// The trees of derivations of one sentence, with their log probabilities.
@@ -79,18 +88,39 @@ impl Parser {
         job: &Job,
     ) -> Result<Vec<Result<Vec<Derivation>>>> {
         let mut found: Vec<_> = batch.scanned.iter().map(|_| None).collect();
-        if let Some((engine, rounding)) = self.rounded(job)? {
-            let filled = self.fill(engine, batch.scanned, Purpose::Trees, job)?;
+        // With rough weights, too many trees would seem to be among the k best.
+        if k == 1 && batch.scanned.iter().all(|sentence| sentence.len() <= LONGEST_ROUGH) {
+            self.search_rounded(&self.rough, batch.scanned, &mut found, k, job)?;
+        }
+        self.search_rounded(&self.fine, batch.scanned, &mut found, k, job)?;
+        let found = found.into_iter().zip(batch.scanned);
+        Ok(found.map(|(it, s)| it.unwrap_or_else(|| self.search_doubles(s, k, job))).collect())
+    }
+
+    /// Searches the sentences for which nothing is `found` yet.
+    fn search_rounded<W: Rounded + Vectorized>(
+        &self,
+        engine: &RoundedEngine<W>,
+        sentences: &[&Scanned],
+        found: &mut [Found],
+        k: usize,
+        job: &Job,
+    ) -> Result<()> {
+        let open = found.iter_mut().zip(sentences).filter(|(found, _)| found.is_none());
+        let (mut found, sentences): (Vec<_>, Vec<_>) = open.map(|(it, &s)| (it, s)).unzip();
+        let lanes = self.lanes::<W>();
+        for (found, sentences) in found.chunks_mut(lanes).zip(sentences.chunks(lanes)) {
+            let Some((engine, rounding)) = self.rounded(engine, job)? else { break };
+            let filled = self.fill(engine, sentences, Purpose::Trees, job)?;
             for (lane, found) in found.iter_mut().enumerate() {
                 if !filled.totals[lane].is_zero() {
-                    let best = self.search(&filled.forest(lane, *rounding)?, k, ROUNDED_RANGE, job);
+                    let best = self.search(&filled.forest(lane, *rounding)?, k, W::RANGE, job);
                     // A short list may go on below the range.
-                    *found = Some(best).filter(|best| !best.as_ref().is_ok_and(|it| it.len() < k));
+                    **found = Some(best).filter(|best| !best.as_ref().is_ok_and(|it| it.len() < k));
                 }
             }
         }
-        let found = found.into_iter().zip(batch.scanned);
-        Ok(found.map(|(it, s)| it.unwrap_or_else(|| self.search_doubles(s, k, job))).collect())
+        Ok(())
     }
 
     fn search_doubles(&self, sentence: &Scanned, k: usize, job: &Job) -> Result<Vec<Derivation>> {

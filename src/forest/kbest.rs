@@ -3,7 +3,7 @@
 //! This is algorithm 3 of Huang and Chiang (2005), "Better k-best parsing", without recursion and
 //! for graphs with cycles. The graph need not be stored: it is enough to list a node's edges and
 //! to estimate its best weight. Estimates only guide the search; every weight returned is summed
-//! afresh in `f64`, and all edges within the estimates' slack of the best are compared that way.
+//! afresh in `f64`, and every edge whose estimate leaves it a chance is compared that way.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -18,6 +18,9 @@ use crate::{Error, Result};
 
 /// The most edges in one derivation. Only nested empty rules come near it.
 pub const MAX_DERIVATION: usize = 1_000_000;
+
+/// An estimate may be below the truth by this part of it, since sums are taken in another order.
+const NOISE: f64 = 1e-11;
 
 /// One way to build a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -227,38 +230,56 @@ impl<'a, F: Forest> KBest<'a, F> {
     /// Finds the best derivation, depth first through the edges that may be part of it.
     fn settle(&mut self, root: u32) -> Result<()> {
         let forest = self.forest;
-        let mut edges: Vec<Edge<u32, F::Label>> = Vec::new();
-        // For each open vertex: where its edges begin, and the next of their tails to visit.
-        let mut path: Vec<(u32, usize, usize)> = Vec::new();
-        let mut on_cycles = Vec::new();
-        let mut next = Some(root);
+        // The edges of the open vertices, each with its estimate and its rank in the forest's order:
+        // those still to try, the likeliest last; and those tried.
+        let (mut untried, mut tried) = (Vec::new(), Vec::<(usize, Edge<u32, F::Label>)>::new());
+        // For each open vertex: where its edges begin in those, and the best score among them.
+        let mut path: Vec<(u32, usize, usize, f64)> = Vec::new();
+        let (mut on_cycles, mut own) = (Vec::new(), Vec::new());
+        let mut next = Some(root).filter(|&root| self.is_new(root));
         loop {
-            if let Some(number) = next.filter(|&n| self.vertices[n as usize].stage == Stage::New) {
+            if let Some(number) = next {
                 if number % 64 == 0 {
                     self.check()?;
                 }
                 let vertex = &mut self.vertices[number as usize];
                 vertex.stage = Stage::Open;
-                let node = vertex.node;
-                path.push((number, edges.len(), 2 * edges.len()));
+                let (node, first) = (vertex.node, untried.len());
+                path.push((number, first, tried.len(), f64::NEG_INFINITY));
                 let floor = forest.estimate(node) - forest.slack(node);
-                forest.edges(node, floor, |edge, _| edges.push(self.numbered(edge)));
+                forest.edges(node, floor, |edge, estimate| {
+                    untried.push((estimate, untried.len(), edge))
+                });
+                untried[first..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             }
-            let Some((number, first, cursor)) = path.last_mut() else { break };
-            if let Some(edge) = edges.get(*cursor / 2) {
-                next = edge.tails[*cursor % 2];
-                *cursor += 1;
+            let Some((number, first_untried, first_tried, best)) = path.last_mut() else { break };
+            if let Some(&(_, edge)) = tried[*first_tried..].last() {
+                next = edge.tails.into_iter().flatten().find(|&tail| self.is_new(tail));
+                if next.is_some() {
+                    continue;
+                }
+                *best = self.combine(edge, [0, 0]).map_or(*best, |it| it.score.max(*best));
+            }
+            next = None;
+            if let Some(&(estimate, rank, edge)) = untried[*first_untried..].last()
+                && estimate + NOISE * (1.0 + estimate.abs()) >= *best
+            {
+                untried.pop();
+                tried.push((rank, self.numbered(edge)));
                 continue;
             }
-            let (number, own) = (*number, &edges[*first..]);
-            self.improve(number, own);
+            untried.truncate(*first_untried);
+            tried[*first_tried..].sort_unstable_by_key(|&(rank, _)| rank);
+            own.clear();
+            own.extend(tried.drain(*first_tried..).map(|(_, edge)| edge));
+            let number = *number;
+            self.improve(number, &own);
             let mut tails = own.iter().flat_map(|edge| edge.tails).flatten();
             if tails.any(|tail| self.vertices[tail as usize].stage == Stage::Open) {
-                on_cycles.push((number, own.to_vec()));
+                on_cycles.push((number, own.clone()));
             } else {
                 self.vertices[number as usize].stage = Stage::Settled;
             }
-            edges.truncate(*first);
             path.pop();
         }
         while on_cycles.iter().fold(false, |any, (number, own)| self.improve(*number, own) | any) {
@@ -266,6 +287,10 @@ impl<'a, F: Forest> KBest<'a, F> {
         }
         on_cycles.iter().for_each(|(n, _)| self.vertices[*n as usize].stage = Stage::Settled);
         Ok(())
+    }
+
+    fn is_new(&self, number: u32) -> bool {
+        self.vertices[number as usize].stage == Stage::New
     }
 
     /// Takes the first of the best among `edges`; true if that raised the vertex's score.

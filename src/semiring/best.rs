@@ -48,57 +48,74 @@ impl Probability for Best {
     }
 }
 
-/// A log probability rounded up to a multiple of [`Rounded::UNIT`].
+/// A log probability rounded up to a whole number of units.
 ///
 /// Sums of these are exact, so a chart of them overestimates a derivation by less than one unit
-/// for each weight in it, at any length. Anything at or under -4096 is zero; since no weight is
-/// positive, a derivation above that floor has no part below it.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Rounded(pub(super) i32);
-
-impl Rounded {
+/// for each weight in it, at any length. Anything below the range is zero; since no weight is
+/// positive, a derivation within the range has no part below it.
+pub trait Rounded: Probability + Pod {
     /// The resolution, in nats.
-    pub const UNIT: f64 = 1.0 / (1 << 18) as f64;
-    /// Two of these still add without overflow.
-    pub(super) const FLOOR: i32 = i32::MIN / 2;
+    const UNIT: f64;
+    /// Down to this log weight, nothing is lost.
+    const RANGE: f64;
 
     /// Rounds a weight of at most one.
-    pub fn above(weight: &Best) -> Self {
-        Self(((weight.0 / Self::UNIT).ceil() as i32).clamp(Self::FLOOR, 0))
-    }
+    fn above(weight: &Best) -> Self;
 }
 
-impl Semiring for Rounded {
-    #[inline(always)]
-    fn zero() -> Self {
-        Self(Self::FLOOR)
-    }
-    #[inline(always)]
-    fn one() -> Self {
-        Self(0)
-    }
-    #[inline(always)]
-    fn is_zero(&self) -> bool {
-        self.0 == Self::FLOOR
-    }
-    #[inline(always)]
-    fn add(&mut self, other: &Self) {
-        self.0 = self.0.max(other.0);
-    }
-    #[inline(always)]
-    fn mul(&self, other: &Self) -> Self {
-        Self((self.0 + other.0).max(Self::FLOOR))
-    }
-    #[inline(always)]
-    fn add_product(&mut self, a: &Self, b: &Self) {
-        self.0 = self.0.max(a.0 + b.0);
-    }
+/// The number of units by which a log probability is below zero, in 16 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Cost16(pub(super) u16);
+
+/// The same in 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Cost32(pub(super) u32);
+
+macro_rules! cost {
+    ($cost:ident, $most:expr, $units_a_nat:expr) => {
+        impl Rounded for $cost {
+            const UNIT: f64 = 1.0 / $units_a_nat;
+            const RANGE: f64 = (1.0 - $most as f64) * Self::UNIT;
+
+            fn above(weight: &Best) -> Self {
+                Self((-weight.0 / Self::UNIT).min($most as f64) as _)
+            }
+        }
+
+        impl Semiring for $cost {
+            #[inline(always)]
+            fn zero() -> Self {
+                Self($most)
+            }
+            #[inline(always)]
+            fn one() -> Self {
+                Self(0)
+            }
+            #[inline(always)]
+            fn is_zero(&self) -> bool {
+                self.0 == $most
+            }
+            #[inline(always)]
+            fn add(&mut self, other: &Self) {
+                self.0 = self.0.min(other.0);
+            }
+            #[inline(always)]
+            fn mul(&self, other: &Self) -> Self {
+                Self(self.0.saturating_add(other.0).min($most))
+            }
+        }
+
+        impl Probability for $cost {
+            #[inline]
+            fn ln(self) -> f64 {
+                if self.is_zero() { f64::NEG_INFINITY } else { f64::from(self.0) * -Self::UNIT }
+            }
+        }
+    };
 }
 
-impl Probability for Rounded {
-    #[inline]
-    fn ln(self) -> f64 {
-        if self.is_zero() { f64::NEG_INFINITY } else { f64::from(self.0) * Self::UNIT }
-    }
-}
+cost!(Cost16, u16::MAX, 256.0);
+// Vectors of these have no saturating sum, so two must add without overflow.
+cost!(Cost32, u32::MAX / 2, 262_144.0);

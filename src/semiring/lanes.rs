@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::Simd;
 
-use super::{Best, Count, Rounded, Semiring, Wide};
+use super::{Best, Cost16, Cost32, Count, Semiring, Wide};
 
 /// Arithmetic on vectors of [`Lanes::COUNT`] independent weights.
 pub trait Lanes: Copy {
@@ -165,104 +165,92 @@ macro_rules! one_lane {
 
 one_lane!(Best, Count, Wide);
 
-/// Vectors of probabilities.
+/// Vectors of one kind of weight, under the instruction set `S`.
 #[derive(Clone, Copy)]
-pub struct Doubles<S>(S);
+pub struct Vectors<W, S>(S, PhantomData<W>);
 
-impl Vectorized for f64 {
-    type Lanes<S: Simd> = Doubles<S>;
-    #[inline(always)]
-    fn lanes<S: Simd>(simd: S) -> Doubles<S> {
-        Doubles(simd)
-    }
+/// Gives a weight its vectors; the items are their arithmetic.
+macro_rules! many_lanes {
+    ($weight:ty, $vector:ident, $count:ident, $($arithmetic:item)*) => {
+        impl Vectorized for $weight {
+            type Lanes<S: Simd> = Vectors<Self, S>;
+            #[inline(always)]
+            fn lanes<S: Simd>(simd: S) -> Vectors<Self, S> {
+                Vectors(simd, PhantomData)
+            }
+        }
+
+        impl<S: Simd> Lanes for Vectors<$weight, S> {
+            type Scalar = $weight;
+            type Vector = S::$vector;
+            const COUNT: usize = S::$count;
+
+            #[inline(always)]
+            fn vectors(scalars: &mut [$weight]) -> &mut [S::$vector] {
+                cast_slice_mut(scalars)
+            }
+            #[inline(always)]
+            fn scalars(vectors: &[S::$vector]) -> &[$weight] {
+                cast_slice(vectors)
+            }
+            #[inline(always)]
+            fn scalars_mut(vectors: &mut [S::$vector]) -> &mut [$weight] {
+                cast_slice_mut(vectors)
+            }
+            #[inline(always)]
+            fn load(self, scalars: &[$weight]) -> S::$vector {
+                pod_read_unaligned(cast_slice(&scalars[..Self::COUNT]))
+            }
+            $(#[inline(always)] $arithmetic)*
+        }
+    };
 }
 
-impl<S: Simd> Lanes for Doubles<S> {
-    type Scalar = f64;
-    type Vector = S::f64s;
-    const COUNT: usize = S::F64_LANES;
-
-    #[inline(always)]
-    fn vectors(scalars: &mut [f64]) -> &mut [S::f64s] {
-        cast_slice_mut(scalars)
-    }
-    #[inline(always)]
-    fn scalars(vectors: &[S::f64s]) -> &[f64] {
-        cast_slice(vectors)
-    }
-    #[inline(always)]
-    fn scalars_mut(vectors: &mut [S::f64s]) -> &mut [f64] {
-        cast_slice_mut(vectors)
-    }
-    #[inline(always)]
-    fn load(self, scalars: &[f64]) -> S::f64s {
-        pod_read_unaligned(cast_slice(&scalars[..Self::COUNT]))
-    }
-    #[inline(always)]
+many_lanes! {
+    f64, f64s, F64_LANES,
     fn splat(self, weight: &f64) -> S::f64s {
         self.0.splat_f64s(*weight)
     }
-    #[inline(always)]
     fn add(self, sum: &mut S::f64s, other: &S::f64s) {
         *sum = self.0.add_f64s(*sum, *other);
     }
-    #[inline(always)]
     fn mul(self, a: &S::f64s, b: &S::f64s) -> S::f64s {
         self.0.mul_f64s(*a, *b)
     }
-    #[inline(always)]
     fn add_product(self, sum: &mut S::f64s, a: &S::f64s, b: &S::f64s) {
         *sum = self.0.mul_add_e_f64s(*a, *b, *sum);
     }
 }
 
-/// Vectors of [`Rounded`] log probabilities.
-#[derive(Clone, Copy)]
-pub struct Maxima<S>(S);
-
-impl Vectorized for Rounded {
-    type Lanes<S: Simd> = Maxima<S>;
-    #[inline(always)]
-    fn lanes<S: Simd>(simd: S) -> Maxima<S> {
-        Maxima(simd)
+many_lanes! {
+    Cost16, u16s, U16_LANES,
+    fn splat(self, weight: &Cost16) -> S::u16s {
+        self.0.splat_u16s(weight.0)
+    }
+    fn add(self, sum: &mut S::u16s, other: &S::u16s) {
+        *sum = self.0.min_u16s(*sum, *other);
+    }
+    fn mul(self, a: &S::u16s, b: &S::u16s) -> S::u16s {
+        // The compiler makes this one saturating addition, which `pulp` has no portable name for.
+        self.0.add_u16s(*a, self.0.min_u16s(*b, self.0.xor_u16s(*a, self.zero())))
+    }
+    fn add_product(self, sum: &mut S::u16s, a: &S::u16s, b: &S::u16s) {
+        self.add(sum, &self.mul(a, b));
     }
 }
 
-impl<S: Simd> Lanes for Maxima<S> {
-    type Scalar = Rounded;
-    type Vector = S::i32s;
-    const COUNT: usize = S::I32_LANES;
-
-    #[inline(always)]
-    fn vectors(scalars: &mut [Rounded]) -> &mut [S::i32s] {
-        cast_slice_mut(scalars)
+many_lanes! {
+    Cost32, u32s, U32_LANES,
+    fn splat(self, weight: &Cost32) -> S::u32s {
+        self.0.splat_u32s(weight.0)
     }
-    #[inline(always)]
-    fn scalars(vectors: &[S::i32s]) -> &[Rounded] {
-        cast_slice(vectors)
+    fn add(self, sum: &mut S::u32s, other: &S::u32s) {
+        *sum = self.0.min_u32s(*sum, *other);
     }
-    #[inline(always)]
-    fn scalars_mut(vectors: &mut [S::i32s]) -> &mut [Rounded] {
-        cast_slice_mut(vectors)
+    fn mul(self, a: &S::u32s, b: &S::u32s) -> S::u32s {
+        self.0.min_u32s(self.0.add_u32s(*a, *b), self.zero())
     }
-    #[inline(always)]
-    fn load(self, scalars: &[Rounded]) -> S::i32s {
-        pod_read_unaligned(cast_slice(&scalars[..Self::COUNT]))
-    }
-    #[inline(always)]
-    fn splat(self, weight: &Rounded) -> S::i32s {
-        self.0.splat_i32s(weight.0)
-    }
-    #[inline(always)]
-    fn add(self, sum: &mut S::i32s, other: &S::i32s) {
-        *sum = self.0.max_i32s(*sum, *other);
-    }
-    #[inline(always)]
-    fn mul(self, a: &S::i32s, b: &S::i32s) -> S::i32s {
-        self.0.max_i32s(self.0.add_i32s(*a, *b), self.zero())
-    }
-    #[inline(always)]
-    fn add_product(self, sum: &mut S::i32s, a: &S::i32s, b: &S::i32s) {
-        *sum = self.0.max_i32s(*sum, self.0.add_i32s(*a, *b));
+    fn add_product(self, sum: &mut S::u32s, a: &S::u32s, b: &S::u32s) {
+        self.add(sum, &self.0.add_u32s(*a, *b));
     }
 }
