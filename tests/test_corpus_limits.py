@@ -49,3 +49,19 @@ def test_each_call_is_refused_and_python_lives():
     )
     refused = "beam kbest table joined distinct events probabilities matches"
     assert (done.returncode, " ".join(done.stdout.split())) == (0, refused), done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, and sets a limit")
+def test_thousands_of_tags_fit_in_little_memory():
+    script = """
+import resource
+from pcfgrs import Grammar
+letters = str.maketrans("0123456789", "abcdefghij")
+tags = [*range(5000), *[0] * 5000]
+trees = [f"(S (T{tag} {str(n).translate(letters)}))" for n, tag in enumerate(tags)]
+with open("/proc/self/statm") as sizes:
+    cap = int(sizes.read().split()[0]) * resource.getpagesize() + 300_000_000
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+Grammar.from_treebank(trees, threads=1)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -25,7 +25,7 @@ use spelling::Spellings;
 use tags::Tags;
 
 use super::smoothing::{ALPHA, EMPTY_CLASS, RARE, splits_hyphens};
-use super::weights::{LEAST_PROB, Weights, merge, merged, normalized, pruned, sorted, total};
+use super::weights::{LEAST_PROB, Weights, least_kept, merge, merged, normalized, total};
 use crate::grammar::lexicon::{Evidence, UnknownWords};
 use crate::grammar::{Item, Rule, Symbol, Word};
 use crate::names::{Id, Vocabulary};
@@ -102,8 +102,10 @@ impl EnglishLexicon<'_> {
         entries.keys().for_each(|word| _ = words.intern(word));
         let uses: Vec<f64> =
             entries.keys().map(|w| seen.get(w).map_or(0.0, |it| total(it))).collect();
-        let (mut unknown, classes) = UnknownWords::learn(&words, &facts.evidence(&entries, &uses));
-        let classes: Vec<Weights> = classes.iter().map(|tags| pruned(sorted(tags))).collect();
+        let (mut unknown, classes) =
+            UnknownWords::learn(&words, &facts.evidence(&entries, &uses), least_kept);
+        let classes: Vec<Weights> =
+            classes.into_iter().map(|tags| normalized(merged(tags.into_iter()))).collect();
         let class_of = |word: &str| unknown.classify(word, &words).index() - words.len();
 
         let mut rules = Vec::new();

@@ -17,7 +17,7 @@
 
 use smallvec::smallvec;
 
-use super::weights::{LEAST_PROB, Weights, merge, merged, normalized, pruned, sorted, total};
+use super::weights::{LEAST_PROB, Weights, least_kept, merge, merged, normalized, pruned, total};
 use crate::grammar::lexicon::{Evidence, UnknownWords, plain_apostrophes};
 use crate::grammar::{Grammar, Item, Rule, Symbol, Word};
 use crate::names::{Id, Vocabulary};
@@ -57,8 +57,9 @@ pub fn smooth_lexicon(counts: Grammar, job: &Job) -> Result<Grammar> {
             }
         })
         .collect();
-    let (mut unknown, class_tags) = UnknownWords::learn(&words, &evidence);
-    let class_tags: Vec<Weights> = class_tags.iter().map(|tags| pruned(sorted(tags))).collect();
+    let (mut unknown, class_tags) = UnknownWords::learn(&words, &evidence, least_kept);
+    let class_tags: Vec<Weights> =
+        class_tags.into_iter().map(|tags| normalized(merged(tags.into_iter()))).collect();
     let companions = companions(&by_tag, tag_labels.len());
     let refinements = refinements(&by_word, &tag_of, tag_labels.len());
 

@@ -1,17 +1,10 @@
 //! Short lists of weights, such as a word's counts under its tags.
 
-use rustc_hash::FxHashMap;
-
 /// Smoothing lends no tag, and no refinement, that is less probable than this.
 pub const LEAST_PROB: f64 = 0.02;
 
 /// Positions, in order, with weights.
 pub type Weights = Vec<(usize, f64)>;
-
-/// The entries of a map in order, so that no sum depends on the order of hashing.
-pub fn sorted(weights: &FxHashMap<usize, f64>) -> Weights {
-    merged(weights.iter().map(|(&at, &weight)| (at, weight)))
-}
 
 /// The sum of the weights at each position.
 pub fn merged(weights: impl Iterator<Item = (usize, f64)>) -> Weights {
@@ -41,9 +34,14 @@ pub fn normalized(mut weights: Weights) -> Weights {
     weights
 }
 
-/// A distribution without its long tail. Large tag sets keep all that are near the likeliest.
+/// Where a distribution's long tail begins. Large tag sets keep all that are near the likeliest.
+pub fn least_kept(likeliest: f64) -> f64 {
+    LEAST_PROB.min(likeliest / 10.0)
+}
+
+/// A distribution without its long tail.
 pub fn pruned(mut probs: Weights) -> Weights {
-    let most = probs.iter().map(|&(_, prob)| prob).fold(0.0, f64::max);
-    probs.retain(|&(_, prob)| prob >= LEAST_PROB.min(most / 10.0));
+    let least = least_kept(probs.iter().map(|&(_, prob)| prob).fold(0.0, f64::max));
+    probs.retain(|&(_, prob)| prob >= least);
     normalized(probs)
 }

@@ -58,15 +58,48 @@ pub struct Evidence<'a> {
 #[derive(Default)]
 struct Tally {
     parent: Class,
-    tags: FxHashMap<usize, f64>,
+    tags: BTreeMap<usize, f64>,
+    /// The sum of those counts and of the parent's weight.
+    total: f64,
+    /// The tags that are kept, with their probabilities, likeliest first.
+    likely: Vec<(usize, f64)>,
+}
+
+impl Tally {
+    /// The probability of a tag. `earlier` holds the classes above, and is empty for [`ANY`].
+    fn prob(&self, tag: usize, earlier: &[Self]) -> f64 {
+        let at = self.parent.index();
+        let parent = earlier.get(at).filter(|parent| parent.total > 0.0);
+        let lent = parent.map_or(0.0, |parent| PARENT_WEIGHT * parent.prob(tag, &earlier[..at]));
+        (self.tags.get(&tag).unwrap_or(&0.0) + lent) / self.total
+    }
+
+    /// Finds the likely tags. One that the class only inherits can be likely only if it is so in
+    /// the parent, which spares each of thousands of classes a pass over thousands of tags.
+    fn settle(&mut self, earlier: &[Self], least: fn(f64) -> f64) {
+        let inherited = earlier.get(self.parent.index()).map_or(&[][..], |parent| &parent.likely);
+        let weight = if inherited.is_empty() { 0.0 } else { PARENT_WEIGHT };
+        self.total = self.tags.values().sum::<f64>() + weight;
+        let with_prob = |tag| (tag, self.prob(tag, earlier));
+        let mut likely: Vec<_> = self.tags.keys().copied().map(with_prob).collect();
+        let new = inherited.iter().filter(|(tag, _)| !self.tags.contains_key(tag));
+        let mut new = new.map(|&(tag, _)| with_prob(tag)).peekable();
+        let least = least(likely.iter().chain(new.peek()).map(|it| it.1).fold(0.0, f64::max));
+        likely.retain(|&(_, prob)| prob >= least);
+        likely.extend(new.take_while(|&(_, prob)| prob >= least));
+        likely.sort_by(|a, b| b.1.total_cmp(&a.1));
+        self.likely = likely;
+    }
 }
 
 impl UnknownWords {
-    /// Learns the classes of `words`, and for each class the probabilities of its tags.
+    /// Learns the classes of `words`, and for each class its tags with their probabilities. Those
+    /// below `least(p)` are left out, where the likeliest has `p`.
     pub fn learn(
         words: &Vocabulary<Word>,
         evidence: &[Evidence],
-    ) -> (Self, Vec<FxHashMap<usize, f64>>) {
+        least: fn(f64) -> f64,
+    ) -> (Self, Vec<Vec<(usize, f64)>>) {
         let mut keys = Vocabulary::<Class>::default();
         let mut tallies = Vec::<Tally>::new();
         let mut class = |key: &str, parent: Class, tags: &[(usize, f64)], again: bool| {
@@ -113,16 +146,11 @@ impl UnknownWords {
                 .fold(ANY, |parent, key| class(key, parent, tags, true));
         }
 
-        let mut distributions: Vec<FxHashMap<usize, f64>> = Vec::with_capacity(tallies.len());
-        for Tally { parent, mut tags } in tallies {
-            for (&tag, prob) in distributions.get(parent.index()).into_iter().flatten() {
-                *tags.entry(tag).or_default() += PARENT_WEIGHT * prob;
-            }
-            // In order, so that the sum does not depend on the order of hashing.
-            let total: f64 = BTreeMap::from_iter(&tags).into_values().sum();
-            tags.values_mut().for_each(|count| *count /= total);
-            distributions.push(tags);
+        for at in 0..tallies.len() {
+            let (earlier, rest) = tallies.split_at_mut(at);
+            rest[0].settle(earlier, least);
         }
+        let distributions = tallies.into_iter().map(|tally| tally.likely).collect();
         let shares = vec![1.0; keys.len()];
         (Self { keys, shares, capitalized, splits_hyphens: false, caseless: None }, distributions)
     }
