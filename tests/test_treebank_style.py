@@ -1,8 +1,10 @@
 """Treebanks whose leaves hold more than words."""
 
+from itertools import product
+
 import pytest
 
-from pcfgrs import Grammar, Tagger, Tree, Treebank, dop
+from pcfgrs import Grammar, Parser, Tagger, Tree, Treebank, dop, evaluate
 from pcfgrs.errors import PcfgrsWarning, TreeError
 from pcfgrs.treebank.training import training_trees
 
@@ -14,6 +16,7 @@ CASES = {
     "underscores": ("(S (N owls_owl) (V hoot_hoot))", {"suffix": "_"}, {}),
     "word nodes": ("(S (N (W owls) (LEMMA owl)) (V (W hoot) (LEMMA x)))", {}, {"drop": ["LEMMA"]}),
     "lemmas": ("(S (n owls owl) (v hoot hoot))", {"lemmas": True}, {}),
+    "more fields": ("(S (n owls pl owl) (v hoot pres hoot))", {"lemmas": True}, {}),
     "suffixes": ("(S (N owls-owl) (V hoot-hoot))", {"suffix": "-"}, {}),
     "numbers": ("(S (N owls/1.1) (V hoot/1.2))", {"suffix": "/"}, {}),
     "nodes": (
@@ -31,7 +34,7 @@ def test_the_refusal_names_the_options_that_mend_the_trees(name, tmp_path):
     text, reading, cleaning = CASES[name]
     (tmp_path / "a.psd").write_text(text)
     bank = Treebank.read(tmp_path / "a.psd")
-    with pytest.raises(TreeError, match="as_is=True") as caught:
+    with pytest.raises(TreeError, match=r"a\.psd, line 1: .*as_is=True") as caught:
         training_trees(bank, as_is=False)
     for option, value in {**reading, **cleaning}.items():
         spelt = f'"{value}"' if isinstance(value, str) else str(value).replace("'", '"')
@@ -68,6 +71,7 @@ def test_words_in_brackets_of_their_own_are_read(tmp_path):
     [
         "(S (NP barn owls) (VP hunt mice))",
         "(S (A a a) (B b b))",
+        "(S (NP the owls over there) (VP hunt mice))",
         "(S (A word1 word2) (B word3 word4))",
         "(E (E (E 0) (OP *) (E 1)) * (E (ID x1)))",
         "(S a (S ) b (EPS ))",
@@ -110,3 +114,72 @@ def test_commands_that_only_read_go_on(cli):
         "treebank", "words", "-", "--empty", r"\*.*", "--drop", "N", stdin=CASES["traces"][0]
     )
     assert (done.stdout, done.stderr) == ("hoot\n", "")
+
+
+WORDS = ["".join(letters) for letters in product("bdfgk", "aeiou", "lmn")]
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        "(S (N {0}s {0}) (. .))",
+        "(S (N {0} {0}))",
+        "(S (D the) (A old) (N {0}s {0}) (V sleep))",
+        "(S (N {0} plural) (V sleep present))",
+        "(S (N {0} 1 sg) (V sleeps 3 sg))",
+    ],
+)
+def test_fields_are_found_in_one_file_among_many(tmp_path, tree):
+    (tmp_path / "a.mrg").write_text("(S (N owls) (V hoot))\n" * 2000)
+    (tmp_path / "b.mrg").write_text("(S (N owls))\n" + "\n".join(map(tree.format, WORDS)))
+    with pytest.raises(TreeError, match=r"b\.mrg, line 2: .*follows each word.*lemmas=True"):
+        Grammar.from_treebank(Treebank.read(tmp_path))
+    words = Grammar.from_treebank(Treebank.read(tmp_path, lemmas=True)).words
+    assert set(map(str, words)) & {"bal", "bals", "plural", "sg"} in ({"bal"}, {"bals"})
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        "(S (NP {0}) (PP of the) (NP {0}))",
+        "(S (NP {0} owls) (V hoot))",
+        "(S {0} (S {0} {0}) {0})",
+        "(S (NP the {0}) (VP hunts mice))",
+        "(S (A {0}1 {0}2) (B b))",
+    ],
+)
+def test_several_words_in_one_rule_are_no_fields(tree):
+    Treebank(map(tree.format, WORDS)).check_style()
+
+
+@pytest.mark.parametrize("count", [2, 30])
+@pytest.mark.parametrize("top", ["(s{} {})", "({} {})", "(wsj-{} {})", "(a.{} (ROOT {}))"])
+def test_identifiers_on_top_only_wrap_the_sentence(tmp_path, top, count):
+    tree = "(S (NP (N owls)) (VP (V hoot)))"
+    (tmp_path / "a.mrg").write_text("\n".join(top.format(n, tree) for n in range(count)))
+    bank, plain = Treebank.read(tmp_path), Treebank([f"(ROOT {tree})"] * count)
+    assert bank.clean() == plain and bank.is_annotated
+    assert bank.clean(metadata=False, indices=False) == bank
+    assert Grammar.from_treebank(bank).rules == Grammar.from_treebank(plain).rules
+    assert Parser(dop.Model.train(bank)).parse("owls hoot").tree == plain[0]
+    assert evaluate(bank, plain).f1 == evaluate(plain, bank).f1 == 100
+
+
+def test_identifiers_are_judged_file_by_file(tmp_path):
+    (tmp_path / "a.mrg").write_text("(S (N owls) (V hoot))\n" * 50)
+    for name in "bc":
+        (tmp_path / name).write_text("(s1 (S (N bats)))\n(s2 (S (N mice)))")
+    assert [tree.label for tree in Treebank.read(tmp_path).clean()] == ["S"] * 50 + ["ROOT"] * 4
+
+
+@pytest.mark.parametrize(
+    "trees",
+    [
+        ["(S-1 (VP (V hoot)))", "(S-2 (VP (V fly)))"],
+        ["(X0 (X1 a))", "(X1 (X0 a))"],
+        ["(X0 (A a))"] * 20,
+        [f"(T{n} a)" for n in range(20)],
+    ],
+)
+def test_numbered_categories_are_no_identifiers(trees):
+    assert Treebank(trees).clean(indices=False) == Treebank(trees)

@@ -7,7 +7,7 @@ use super::tree::PyTree;
 use crate::eval::{Rules, Score};
 use crate::memory;
 use crate::names::Vocabulary;
-use crate::tree::root::custom_wrapper;
+use crate::tree::root::{custom_wrapper, identifiers};
 use crate::tree::{Name, TreeRef};
 
 const SENTENCES_PER_TASK: usize = 256;
@@ -39,6 +39,14 @@ fn view(tree: &MaybeTree) -> Option<TreeRef<'_>> {
     tree.as_ref().map(|tree| tree.get().0.view())
 }
 
+/// The labels that wrap the trees of one side, besides the usual ones.
+fn wrappers<'a>(
+    side: impl Iterator<Item = &'a MaybeTree> + Clone,
+) -> impl Iterator<Item = &'a str> {
+    let trees = side.flatten().map(|tree| (tree.get().0.view(), tree.get().0.origin.as_ref()));
+    custom_wrapper(trees.clone().map(|(tree, _)| tree)).into_iter().chain(identifiers(trees))
+}
+
 /// A row for each pair of gold and predicted tree, and the labels that the rows number.
 #[pyfunction]
 fn score_brackets(
@@ -49,10 +57,7 @@ fn score_brackets(
 ) -> PyResult<(Vec<Row>, Vec<String>)> {
     run(py, threads, None, |job| {
         memory::require(pairs.len() * BYTES_PER_SENTENCE, "the scores")?;
-        let wrappers = [
-            custom_wrapper(pairs.iter().filter_map(|pair| view(&pair.0))),
-            custom_wrapper(pairs.iter().filter_map(|pair| view(&pair.1))),
-        ];
+        let (gold, predicted) = (pairs.iter().map(|it| &it.0), pairs.iter().map(|it| &it.1));
         let mut rules = Rules {
             as_evalb: parameters.as_evalb,
             labelled: parameters.labelled,
@@ -64,7 +69,7 @@ fn score_brackets(
             quotes: parameters.quotes.into_iter().collect(),
             equal_labels: parameters.equal_labels,
             equal_words: parameters.equal_words,
-            wrappers: wrappers.into_iter().flatten().map(String::from).collect(),
+            wrappers: wrappers(gold).chain(wrappers(predicted)).map(String::from).collect(),
         };
         rules.suit(pairs.iter().flat_map(|pair| [&pair.0, &pair.1]).filter_map(view));
         let tasks: Vec<_> = pairs.chunks(SENTENCES_PER_TASK).collect();

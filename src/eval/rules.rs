@@ -34,7 +34,7 @@ pub struct Rules {
     /// Pairs of words that match.
     pub equal_words: Vec<(String, String)>,
     /// Root labels that are wrappers, besides the usual ones.
-    pub wrappers: Vec<String>,
+    pub wrappers: FxHashSet<String>,
 }
 
 impl Rules {

@@ -213,7 +213,7 @@ fn bracket<'a>(label: &'a str, is_outermost: bool, rules: &Rules) -> Option<Brac
         functions.extend(Label::parse(label, false).functions());
         functions.sort_unstable();
     }
-    let wraps = || is_wrapper(label) || rules.wrappers.iter().any(|wrapper| wrapper == label);
+    let wraps = || is_wrapper(label) || rules.wrappers.contains(label);
     let is_deleted =
         rules.deleted.iter().any(|deleted| same(&rules.equal_labels, &category, deleted));
     (!is_deleted && (rules.as_evalb || !is_outermost || !wraps())).then(|| Bracket {

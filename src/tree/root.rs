@@ -1,8 +1,11 @@
 //! The top of a tree. Treebanks differ in whether an outer bracket wraps the sentence, and in
 //! what they call it.
 
+use rustc_hash::FxHashSet;
+
 use super::TreeRef;
 use super::labels::{Cut, ROOT, is_wrapper};
+use crate::error::Location;
 
 /// How a tree gets the top label that a grammar starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,4 +59,45 @@ pub fn custom_wrapper<'a>(trees: impl Iterator<Item = TreeRef<'a>> + Clone) -> O
     let is_category = CATEGORIES.contains(&Cut::ALL.apply(label, false).to_uppercase().as_str());
     (!is_category && 2 * unary > trees.clone().count() && trees.clone().all(only_on_top))
         .then_some(label)
+}
+
+/// So many different numbered labels, which stand nowhere but on top, are no categories.
+const MANY_IDENTIFIERS: usize = 10;
+
+/// The top labels that number their sentences, as in `(s12 (S ...))`, and so only wrap them.
+///
+/// The evidence is that of all the trees, and of each file's. The manual states the rule.
+pub fn identifiers<'a>(
+    trees: impl Iterator<Item = (TreeRef<'a>, Option<&'a Location>)> + Clone,
+) -> FxHashSet<&'a str> {
+    let is_numbered = |tree: TreeRef<'_>| {
+        tree.label().contains(|letter: char| letter.is_ascii_digit()) && !tree.is_preterminal()
+    };
+    let numbered = trees.clone().map(|(tree, _)| tree).filter(|&tree| is_numbered(tree));
+    let mut candidates: FxHashSet<_> = numbered.map(TreeRef::label).collect();
+    if candidates.len() < 2 {
+        return FxHashSet::default();
+    }
+    let trees: Vec<_> = trees.map(|(tree, at)| (tree, at.map(|at| &at.file))).collect();
+    for (tree, _) in &trees {
+        let below = tree.nodes[1..].iter().filter(|node| !node.is_word());
+        below.for_each(|node| _ = candidates.remove(tree.names.strings.text(node.name)));
+    }
+    let mut found = FxHashSet::default();
+    for group in trees.chunk_by(|a, b| a.1 == b.1).chain([&trees[..]]) {
+        let tops = group.iter().map(|&(tree, _)| tree).filter(|it| candidates.contains(it.label()));
+        let labels: FxHashSet<_> = tops.clone().map(TreeRef::label).collect();
+        // A few must look the part, unlike `(S-1 (VP ...))`.
+        let wraps = |tree: TreeRef<'_>| {
+            let category = Cut::ALL.apply(tree.label(), false);
+            tree.children().count() == 1 && !CATEGORIES.contains(&category.as_str())
+        };
+        let is_clear = match labels.len() {
+            0 | 1 => false,
+            MANY_IDENTIFIERS.. => 2 * tops.count() > group.len(),
+            few => few == group.len() && tops.clone().all(wraps),
+        };
+        found.extend(labels.into_iter().filter(|_| is_clear));
+    }
+    found
 }

@@ -12,6 +12,8 @@ use crate::names::{Id, Vocabulary};
 use crate::parallel::Job;
 use crate::{Error, Result};
 
+mod fields;
+
 /// What stands between the stars of the usual empty elements.
 const EMPTY_KINDS: [&str; 14] =
     ["T", "ICH", "EXP", "RNR", "PPA", "NOT", "U", "?", "0", "PRO", "OP", "CON", "ARB", "SPEAKER"];
@@ -28,30 +30,36 @@ const METADATA_NAMES: [&str; 7] = ["ID", "SENTID", "DOCID", "META", "CODE", "URL
 impl Treebank {
     /// Fails if many leaves are plainly not words. The error's remedy mends all that was found.
     pub fn check_style(&self, job: &Job) -> Result<()> {
-        let mut census = Census::new(&self.names.strings);
+        let mut census = Census::new(self);
         for tree in self.iter() {
             job.check()?;
             census.add(tree);
         }
+        let extra = if census.has_wide_tags { fields::find(self, job)? } else { None };
         let found = [
             census.bracketed_words(),
-            census.lemma_fields(),
+            extra.map(|(leaf, tree, field)| Finding {
+                problem: format!("{field} follows each word, as in {leaf}"),
+                python: "Treebank.read(lemmas=True)".into(),
+                command: "--lemmas".into(),
+                tree: Some(tree),
+            }),
             census.suffixes(),
             census.empty_elements(),
-            census.annotation_nodes(self),
+            census.annotation_nodes(),
         ];
+        let example = found.iter().flatten().find_map(|finding| self.origin(finding.tree?));
+        let at = example.filter(|origin| origin.file.is_some()).cloned();
         let list = |part: fn(&Finding) -> &str, joint| {
             found.iter().flatten().map(part).collect::<Vec<_>>().join(joint)
         };
         match list(|finding| &finding.problem, ", and ").as_str() {
             "" => Ok(()),
-            problems => {
-                Err(Error::Tree { message: format!("in these trees, {problems}"), at: None }
-                    .with_remedy(
-                        format!("use {}", list(|finding| &finding.python, " and ")),
-                        format!("use {}", list(|finding| &finding.command, " ")),
-                    ))
-            }
+            problems => Err(Error::Tree { message: format!("in these trees, {problems}"), at }
+                .with_remedy(
+                    format!("use {}", list(|finding| &finding.python, " and ")),
+                    format!("use {}", list(|finding| &finding.command, " ")),
+                )),
         }
     }
 }
@@ -61,6 +69,8 @@ struct Finding {
     problem: String,
     python: String,
     command: String,
+    /// The number of a tree that shows it.
+    tree: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,17 +82,14 @@ struct Uses {
 }
 
 struct Census<'a> {
+    bank: &'a Treebank,
     strings: &'a Vocabulary<Name>,
     uses: Vec<Uses>,
     /// The labels that the default cleaning may remove.
     removable: Vec<Name>,
     leaves: usize,
-    /// The nodes whose children are all words, and those of them that have two.
-    tags: usize,
-    pairs: usize,
-    /// The pairs whose words begin alike, and one of these whose words differ.
-    echoes: usize,
-    inflected: Option<TreeRef<'a>>,
+    /// Whether some node's children are several words.
+    has_wide_tags: bool,
     /// How often a label has `0` or a starred word as its only child.
     lone: FxHashMap<(Name, Name), usize>,
     /// The nodes called `lemma` that follow a word, and the labels of all nodes beside them.
@@ -91,19 +98,17 @@ struct Census<'a> {
 }
 
 impl<'a> Census<'a> {
-    fn new(strings: &'a Vocabulary<Name>) -> Self {
+    fn new(bank: &'a Treebank) -> Self {
+        let strings = &bank.names.strings;
         let removable = [EMPTY_TAG, "ID", "CODE", "METADATA"].map(|label| strings.get(label));
-        let (leaves, tags, pairs, echoes, inflected, lone, lemmas, beside_words) =
-            Default::default();
+        let (leaves, has_wide_tags, lone, lemmas, beside_words) = Default::default();
         Self {
+            bank,
             strings,
             uses: vec![Uses::default(); strings.len()],
             removable: removable.into_iter().flatten().collect(),
             leaves,
-            tags,
-            pairs,
-            echoes,
-            inflected,
+            has_wide_tags,
             lone,
             lemmas,
             beside_words,
@@ -151,25 +156,17 @@ impl<'a> Census<'a> {
             }
             return;
         }
-        self.tags += 1;
+        self.has_wide_tags |= !rest.is_empty();
         let word = self.strings.text(first.name);
-        match rest {
-            [] if word == "0" || word.starts_with('*') => {
-                *self.lone.entry((label, first.name)).or_default() += 1;
-            }
-            [second] => {
-                let other = self.strings.text(second.name);
-                let start = |text: &str| text.chars().take(3).collect::<String>().to_lowercase();
-                self.pairs += 1;
-                if start(word) == start(other) {
-                    self.echoes += 1;
-                    if word != other && word.chars().all(char::is_alphabetic) {
-                        self.inflected.get_or_insert(node);
-                    }
-                }
-            }
-            _ => {}
+        if rest.is_empty() && (word == "0" || word.starts_with('*')) {
+            *self.lone.entry((label, first.name)).or_default() += 1;
         }
+    }
+
+    /// The number of the first tree that has this word or label.
+    fn first_with(&self, text: &str) -> Option<usize> {
+        let name = self.strings.get(text)?;
+        self.bank.iter().position(|tree| tree.nodes.iter().any(|node| node.name == name))
     }
 
     /// How many leaves the names have for which `count` gives some, and the commonest name.
@@ -201,15 +198,7 @@ impl<'a> Census<'a> {
             ),
             python: "Treebank.read(bracketed_words=True)".into(),
             command: "--bracketed-words".into(),
-        })
-    }
-
-    fn lemma_fields(&self) -> Option<Finding> {
-        let is_usual = 10 * self.pairs >= 9 * self.tags && 3 * self.echoes >= self.pairs;
-        self.inflected.filter(|_| is_usual).map(|example| Finding {
-            problem: format!("a lemma follows each word, as in {example}"),
-            python: "Treebank.read(lemmas=True)".into(),
-            command: "--lemmas".into(),
+            tree: self.first_with(example),
         })
     }
 
@@ -224,6 +213,7 @@ impl<'a> Census<'a> {
                 problem: format!("most words end in a lemma or a number, as {example} does"),
                 python: format!("Treebank.read(suffix=\"{mark}\")"),
                 command: format!("--suffix='{mark}'"),
+                tree: self.first_with(example),
             })
         })
     }
@@ -264,11 +254,12 @@ impl<'a> Census<'a> {
             ),
             python: format!("clean(empty=r\"{pattern}\")"),
             command: format!("--empty '{pattern}'"),
+            tree: self.first_with(example),
         })
     }
 
-    fn annotation_nodes(&self, bank: &Treebank) -> Option<Finding> {
-        let mut labels = self.identifiers(bank);
+    fn annotation_nodes(&self) -> Option<Finding> {
+        let mut labels = self.identifiers();
         if self.is_one_in(self.lemmas, 100) {
             labels.extend(self.beside_words.iter().map(|&label| self.strings.text(label)));
         }
@@ -277,12 +268,14 @@ impl<'a> Census<'a> {
             problem: format!("the nodes {} hold lemmas or identifiers", labels.join(", ")),
             python: format!("clean(drop={labels:?})"),
             command: format!("--drop {}", labels.join(" --drop ")),
+            tree: self.first_with(labels[0]),
         })
     }
 
     /// The labels, named like metadata, of nodes that most trees have right under their top and that
     /// hold a digit. Without a wrapper above them, their texts must also all differ.
-    fn identifiers(&self, bank: &Treebank) -> BTreeSet<&'a str> {
+    fn identifiers(&self) -> BTreeSet<&'a str> {
+        let bank = self.bank;
         let is_named = |label: &str| {
             let mut pieces = label.split(|letter: char| !letter.is_alphanumeric());
             pieces.any(|piece| METADATA_NAMES.iter().any(|name| name.eq_ignore_ascii_case(piece)))

@@ -67,8 +67,8 @@ class Run:
         elif not self.warned and bank.is_annotated:
             self.warned = True
             note(
-                "these trees hold traces, indices or function tags, which are counted as they "
-                "are; --clean removes them"
+                "these trees hold traces, indices, function tags or identifiers, which are "
+                "counted as they are; --clean removes them"
             )
         report_style(bank)
         if "unique" in self.given:

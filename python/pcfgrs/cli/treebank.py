@@ -37,7 +37,7 @@ def command() -> None:
 @click.option("--keep-traces", is_flag=True, help="Keep empty elements.")
 @click.option("--keep-functions", is_flag=True, help="Keep function tags, as in NP-SBJ.")
 @click.option("--keep-indices", is_flag=True, help="Keep indices, as in NP-1 and NP=2.")
-@click.option("--keep-metadata", is_flag=True, help="Keep ID, CODE and METADATA nodes.")
+@click.option("--keep-metadata", is_flag=True, help="Keep identifiers, CODE and METADATA.")
 @click.option(
     "--root", default="ROOT", show_default=True, help="The label for an unlabelled outer bracket."
 )

@@ -151,7 +151,7 @@ class Treebank(Saved, Sequence[Tree]):
 
     @property
     def is_annotated(self) -> bool:
-        """Whether any tree holds an empty element, an index or a function tag."""
+        """Whether any tree holds an empty element, an index, a function tag or an identifier."""
         return self._core.is_annotated()
 
     def write(self, path: StrPath, *, format: str | None = None) -> None:
@@ -204,7 +204,7 @@ class Treebank(Saved, Sequence[Tree]):
             traces: Remove ``-NONE-`` elements, and the nodes that then hold no word.
             functions: Cut function tags: ``NP-SBJ`` becomes ``NP``.
             indices: Cut indices: ``NP-1`` and ``NP=2`` become ``NP``.
-            metadata: Remove ``ID``, ``CODE`` and ``METADATA`` nodes.
+            metadata: Remove ``ID``, ``CODE`` and ``METADATA`` nodes, and identifiers on top.
             root: The label for an unlabelled outer bracket; None leaves it unlabelled.
             empty: A regular expression for words that are empty elements without ``-NONE-``.
             drop: Categories to remove with their words, such as ``EDITED``.

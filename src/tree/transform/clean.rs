@@ -9,6 +9,7 @@ use crate::names::{Id, Role};
 use crate::parallel::Job;
 use crate::tree::labels::{Cut, EMPTY_TAG, ROOT, is_wrapper};
 use crate::tree::links::renumbered;
+use crate::tree::root::identifiers;
 use crate::tree::{Builder, Name, Names, Node, Step, TreeRef, Treebank};
 
 /// What [`Treebank::clean`] does. The default does all of it.
@@ -18,7 +19,8 @@ pub struct Cleaning {
     pub traces: bool,
     /// The parts to cut from labels.
     pub cut: Cut,
-    /// Remove the `ID`, `CODE` and `METADATA` nodes, which are not text.
+    /// Remove the `ID`, `CODE` and `METADATA` nodes, which are not text, and the top labels that
+    /// are identifiers.
     pub metadata: bool,
     /// The label for an unlabelled outer bracket. With it, unlabelled inner brackets dissolve.
     pub root: Option<String>,
@@ -50,8 +52,11 @@ impl Treebank {
         }
         let mut cleaner = Cleaner::new(&self.names, options);
         let mut origins = Vec::with_capacity(self.len());
+        let identifiers = if options.metadata { self.identifiers() } else { FxHashSet::default() };
         for (tree, origin) in self.iter().zip(&self.origins) {
             job.check()?;
+            let is_numbered = identifiers.contains(tree.label());
+            let tree = if is_numbered { cleaner.unlabel(tree) } else { tree };
             if cleaner.add(tree) {
                 origins.push(origin.clone());
             }
@@ -59,7 +64,11 @@ impl Treebank {
         Ok(Self::new(Arc::new(cleaner.names), cleaner.trees.finish(), origins))
     }
 
-    /// Whether any tree holds an empty element, an index or a function tag.
+    fn identifiers(&self) -> FxHashSet<&str> {
+        identifiers(self.iter().zip(self.origins.iter().map(Option::as_ref)))
+    }
+
+    /// Whether any tree holds an empty element, an index, a function tag or an identifier on top.
     pub fn is_annotated(&self) -> bool {
         let marks = |text: &str, is_tag| {
             text == EMPTY_TAG || (text.contains(['-', '=']) && Cut::ALL.apply(text, is_tag) != text)
@@ -75,7 +84,7 @@ impl Treebank {
         self.nodes.iter().enumerate().any(|(at, node)| {
             let suspect = suspects[node.name.index()];
             suspect[0] && !node.is_word() && suspect[usize::from(all.subtree(at).is_preterminal())]
-        })
+        }) || !self.identifiers().is_empty()
     }
 
     /// The trees with each word, or else each label, replaced by `replace(it)`, which is asked once
@@ -133,6 +142,15 @@ impl<'a> Cleaner<'a> {
             trees: Builder::default(),
             kept: Vec::new(),
         }
+    }
+
+    /// Makes an unlabelled wrapper of the top of `tree`, or leaves it off if another is under it.
+    fn unlabel<'t>(&mut self, tree: TreeRef<'t>) -> TreeRef<'t> {
+        let is_wrapper = |child: &TreeRef<'_>| !child.root().is_word() && is_wrapper(child.label());
+        let only = tree.children().next().filter(|it| it.nodes.len() + 1 == tree.nodes.len());
+        let root = self.names.strings.intern(self.options.root.as_deref().unwrap_or(""));
+        self.fates[tree.root().name.index()] = [Some(Fate::Unlabelled(root)); 2];
+        only.filter(is_wrapper).unwrap_or(tree)
     }
 
     /// Appends the cleaned tree, and says whether anything of it is left.
