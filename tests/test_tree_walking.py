@@ -113,3 +113,43 @@ def test_pictures_mark_nodes():
     assert "[{VP}, draw" in OWL.to_latex(mark=(1,))
     both = "".join(draw_all([Picture(OWL, "one <1>", (0,)), Picture(OWL)]))
     assert (both.count("<svg"), both.count("<rect"), both.count("one &lt;1&gt;")) == (1, 2, 1)
+
+
+GERMAN = "(ROOT (S (NP (ART die) (NN Eule)) (VVFIN ruft) (PP (APPR im) (NN Wald))) ($. .))"
+
+
+@pytest.mark.parametrize("text", [GERMAN, "(SMAIN (NP (lid de) (n uil)) (ww roept))"])
+def test_penn_rules_are_refused_for_other_labels(text, cli):
+    tree, bank = Tree.from_string(text), Treebank([text])
+    for call in (tree.head, tree.head_child, tree.dependencies, lambda: bank.search("__ !<<# NP")):
+        with pytest.raises(TreeError, match=r"for Penn labels.*file of head rules"):
+            call()
+    assert len(bank.search("NP < __")) == 1
+    assert "--heads" in cli("search", "__ ># NP", "-", stdin=text, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(S (NP (D the) (N owl)) (VP (V eats) (NP (N mice)) (PP (P at) (NP night))))",
+        "(CLAUSE (noun owls) (verb-HD eats))",
+        "( (TITLE (-LSB- -LSB-) (VBZ eats) (NN owl)) (ID a.1))",
+        "(S (NP (NN owl)) (VP (VBZ eats) (NP (NN mice)) (ADVP (RB very) (ODD late))))",
+    ],
+)
+def test_a_few_other_labels_do_no_harm(text):
+    assert Tree.from_string(text).head() == "eats"
+
+
+def test_punctuation_is_a_head_only_where_a_phrase_rule_names_it(tmp_path):
+    rules = tmp_path / "rules"
+    rules.write_text("ROOT left $.\nS left VVFIN\nIP right\nLIST left PU\n")
+    assert Tree.from_string(GERMAN).head(rules) == "ruft"
+    heads = {"(IP (VV 叫) (PU 。))": "叫", "(X ($-LRB- -LRB-) (N a))": "a", "(IP (N 5) (N %))": "%"}
+    heads |= {"(LIST (N a) (PU ,) (N b))": ",", "(IP (PU .) (PU !))": "!"}
+    assert {text: Tree.from_string(text).head(rules) for text in heads} == heads
+
+
+def test_every_tree_of_the_english_corpora_has_heads(data):
+    for source in ("craft/raw", "gum/dev", "masc"):
+        assert all(tree.head() for tree in Treebank.read(data / source))

@@ -9,7 +9,6 @@ use super::tree::{PyHeadRules, PyTreebank};
 use crate::Treebank;
 use crate::tree::TreeRef;
 use crate::tree::pattern::{Matches, Pattern};
-use crate::tree::transform::heads::HeadRules;
 
 /// Stands for the words of others in the gap of a phrase.
 const GAP: &str = "…";
@@ -38,7 +37,7 @@ impl PyPattern {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<PyMatches> {
-        let heads = heads.map_or(HeadRules::penn(), |rules| &rules.0);
+        let heads = heads.map(|rules| &rules.0);
         let matches =
             run(py, threads, progress, |job| self.0.search(&bank.0, heads, all_bindings, job))?;
         Ok(PyMatches { bank: bank.0.clone(), matches })

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rustc_hash::FxBuildHasher;
 
+use crate::parallel::Job;
 use crate::tree::transform::heads::HeadRules;
 use crate::tree::{Builder, Name, Names, Node, Step, TreeRef, brackets, labels};
 use crate::{Result, Tree, Treebank, memory};
@@ -120,9 +121,14 @@ impl PyTree {
     }
 
     /// For each entry in preorder, the number of its head child, if it has children.
-    fn head_children(&self, rules: Option<&PyHeadRules>) -> Vec<Option<usize>> {
-        let (tree, rules) = (self.0.view(), rules.map_or(HeadRules::penn(), |rules| &rules.0));
-        (0..tree.nodes.len()).map(|at| Some(at + rules.head_child(tree.subtree(at))?)).collect()
+    fn head_children(&self, rules: Option<&PyHeadRules>) -> Result<Vec<Option<usize>>> {
+        let tree = self.0.view();
+        let rules = match rules {
+            Some(rules) => &rules.0,
+            None => HeadRules::penn_for([tree].into_iter(), &Job::new(Some(1)))?,
+        };
+        let head = |at| Some(at + rules.head_child(tree.subtree(at))?);
+        Ok((0..tree.nodes.len()).map(head).collect())
     }
 
     fn leaves(&self) -> Vec<&str> {

@@ -38,14 +38,19 @@ impl Pattern {
     }
 
     /// Each node that matches: once, or with `all_bindings` once for each distinct choice of the
-    /// named nodes. Trees are progress.
+    /// named nodes. Without `heads`, the rules are the built-in ones. Trees are progress.
     pub fn search(
         &self,
         bank: &Treebank,
-        heads: &HeadRules,
+        heads: Option<&HeadRules>,
         all_bindings: bool,
         job: &Job,
     ) -> Result<Matches> {
+        let heads = match heads {
+            Some(rules) => rules,
+            None if self.root.uses_heads() => HeadRules::penn_for(bank.iter(), job)?,
+            None => HeadRules::penn(),
+        };
         let labels = Labels::new(&self.descriptions, bank.names())?;
         let work = |matcher: &mut Matcher, task: usize| {
             let trees = task * TREES_A_TASK..bank.len().min((task + 1) * TREES_A_TASK);

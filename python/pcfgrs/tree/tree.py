@@ -242,7 +242,8 @@ class Tree:
     def head(self, rules: HeadRules | StrPath | None = None) -> str | None:
         """The head word, by Collins's rules for Penn labels or by those of a file.
 
-        It is None if the heads lead to a childless node.
+        It is None if the heads lead to a childless node. Without ``rules``, a tree with other
+        labels is a TreeError.
 
         >>> Tree.from_string("(S (NP (DT the) (NN owl)) (VP (VBZ hoots)))").head()
         'hoots'

@@ -147,6 +147,23 @@ impl Test {
         self.is_independent && !self.binds
     }
 
+    /// Whether it asks for the head of some node.
+    pub fn uses_heads(&self) -> bool {
+        use Relation::{Ancestor, Child, Descendant, Parent};
+        match &self.kind {
+            Kind::Related(
+                Child(Link::Head)
+                | Parent(Link::Head)
+                | Descendant(Link::Head)
+                | Ancestor(Link::Head),
+                _,
+            ) => true,
+            Kind::Related(_, test) | Kind::Not(test) | Kind::Optional(test) => test.uses_heads(),
+            Kind::All(tests) | Kind::Any(tests) => tests.iter().any(Self::uses_heads),
+            _ => false,
+        }
+    }
+
     /// A description that every node that passes must fit.
     pub fn required_label(&self) -> Option<usize> {
         match &self.kind {

@@ -11,30 +11,32 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Location;
-use crate::tree::TreeRef;
-use crate::tree::labels::{EMPTY_TAG, Label};
+use crate::parallel::Job;
+use crate::tree::labels::{EMPTY_TAG, Label, is_wrapper};
+use crate::tree::{TreeRef, is_metadata};
 use crate::{Error, Result};
 
-/// The rules of Collins (1999), with the labels that later treebanks added.
+/// The rules of Collins (1999), with the labels that later treebanks added, and textbooks' tags.
 const PENN: &str = "
-    ADJP left NNS QP NN $ ADVP JJ VBN VBG ADJP JJR NP JJS DT FW RBR RBS SBAR RB
-    ADVP right RB RBR RBS FW ADVP TO CD JJR JJ IN NP JJS NN
+    ADJP left NNS QP NN $ ADVP JJ VBN VBG ADJP JJR NP JJS DT FW RBR RBS SBAR RB A ADJ
+    AP like ADJP
+    ADVP right RB RBR RBS ADV FW ADVP TO CD JJR JJ IN NP JJS NN
     CONJP right CC RB IN
     FRAG right
     INTJ left
     LST right LS :
     NAC left NN NNS NNP NNPS NP NAC EX $ CD QP PRP VBG JJ JJS JJR ADJP FW
-    NP rightdis NN NNP NNPS NNS NX NML POS JJR
+    NP rightdis NN NNP NNPS NNS NX NML POS JJR N
     NP left NP
     NP rightdis $ ADJP PRN
     NP right CD
     NP rightdis JJ JJS RB QP
     NML like NP
     NX like NP
-    PP right IN TO VBG VBN RP FW
+    PP right IN TO P VBG VBN RP FW
     PP left PP
     PRN left
     PRT right RP
@@ -48,7 +50,7 @@ const PENN: &str = "
     SQ left VBZ VBD VBP VB MD VP SQ
     TOP like ROOT
     UCP right
-    VP left TO VBD VBN MD VBZ VB VBG VBP VP ADJP NN NNS NP
+    VP left TO VBD VBN MD VBZ VB VBG VBP AUX AUXG V VP ADJP NN NNS NP
     WHADJP left CC WRB JJ ADJP
     WHADVP right CC WRB
     WHNP left WDT WP WP$ WHADJP WHPP WHNP
@@ -56,8 +58,13 @@ const PENN: &str = "
     X right
 ";
 
+/// The labels that go with those rules, though no rule names them.
+const OTHER_PENN_LABELS: &str = "ADD AFX D DET EDITED GW PDT PRP$ SYM UH XX";
+
 /// The tags of punctuation that are spelt with letters. Any tag without a letter is one too.
 const SPELT_PUNCTUATION: [&str; 7] = ["-LRB-", "-RRB-", "HYPH", "NFP", "PUNCT", "PUNC", "LET"];
+
+const BRACKETS: [&str; 6] = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"];
 
 /// A table of head rules. Categories match in either case.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +87,56 @@ impl HeadRules {
         static RULES: LazyLock<HeadRules> =
             LazyLock::new(|| HeadRules::parse(PENN, None).expect("the built-in rules are sound"));
         &RULES
+    }
+
+    /// The built-in rules, unless the labels of `trees` are another treebank's.
+    ///
+    /// German and Dutch treebanks have an `NP` and a `PP` too, so the children must be known as well.
+    pub fn penn_for<'a>(
+        trees: impl Iterator<Item = TreeRef<'a>>,
+        job: &Job,
+    ) -> Result<&'static Self> {
+        static LABELS: LazyLock<FxHashSet<&str>> =
+            LazyLock::new(|| PENN.split_whitespace().chain(OTHER_PENN_LABELS.split(' ')).collect());
+        let (mut phrases, mut foreign, mut example) = (0, 0, None);
+        let mut known = FxHashMap::default();
+        let mut is_known = |node: TreeRef<'a>| {
+            let is_listed = || LABELS.contains(category(node).to_uppercase().as_str());
+            node.root().is_word() || *known.entry(node.label()).or_insert_with(is_listed)
+        };
+        for tree in trees {
+            job.check()?;
+            for node in (0..tree.nodes.len()).map(|at| tree.subtree(at)) {
+                if node.children().nth(1).is_none() || node.is_preterminal() {
+                    continue;
+                }
+                let is_rival = |child: &TreeRef<'_>| {
+                    child.label() != EMPTY_TAG && !is_mark(*child) && !is_metadata(*child, tree)
+                };
+                let rivals = node.children().filter(is_rival);
+                if rivals.clone().nth(1).is_none() {
+                    continue;
+                }
+                phrases += 1;
+                if !node.children().any(is_marked_head) {
+                    let stranger = rivals.clone().find(|&child| !is_known(child));
+                    foreign += usize::from(stranger.is_some() || !is_known(node));
+                    example = example.or(stranger);
+                }
+            }
+        }
+        let Some(example) = example.filter(|_| 3 * foreign > phrases) else {
+            return Ok(Self::penn());
+        };
+        let message = format!(
+            "the built-in head rules are for Penn labels, and {foreign} of {phrases} phrases have \
+             others, such as {}",
+            example.label()
+        );
+        Err(Error::Tree { message, at: None }.with_remedy(
+            "give a file of head rules in disco-dop's format, or relabel the trees",
+            "give a file of head rules in disco-dop's format with --heads",
+        ))
     }
 
     /// The rules in the text of a file. A line that begins with `%` is a comment.
@@ -126,29 +183,38 @@ impl HeadRules {
     /// Where no rule finds one, it is the first child that is not punctuation, from the side of the
     /// last rule or else from the left. Of two conjuncts, the head is the first.
     pub fn head_among(&self, category: &str, children: &[impl AsRef<str>]) -> usize {
+        self.choose(category, children, |at| is_punctuation(children[at].as_ref()))
+    }
+
+    fn choose(
+        &self,
+        category: &str,
+        children: &[impl AsRef<str>],
+        is_mark: impl Fn(usize) -> bool,
+    ) -> usize {
         let searches = self.searches.get(category);
         let searches = searches.or_else(|| self.searches.get(&category.to_uppercase()));
         let searches = searches.map_or(&[][..], Vec::as_slice);
         let child = |at: usize| children[at].as_ref();
-        let first = |from_right: bool, fits: &dyn Fn(&str) -> bool| match from_right {
-            true => (0..children.len()).rfind(|&at| fits(child(at))),
-            false => (0..children.len()).find(|&at| fits(child(at))),
+        let first = |from_right: bool, fits: &dyn Fn(usize) -> bool| match from_right {
+            true => (0..children.len()).rfind(|&at| fits(at)),
+            false => (0..children.len()).find(|&at| fits(at)),
         };
         let found = searches.iter().find_map(|Search { from_right, nearest, wanted }| {
             let among = |wanted: &[String]| {
-                first(*from_right, &|child| wanted.iter().any(|w| w.eq_ignore_ascii_case(child)))
+                first(*from_right, &|at| wanted.iter().any(|w| w.eq_ignore_ascii_case(child(at))))
             };
             if *nearest { among(wanted) } else { wanted.chunks(1).find_map(among) }
         });
         match found {
             Some(head) if head >= 2 && matches!(child(head - 1), "CC" | "CONJP") => {
-                (0..head - 1).rfind(|&at| !is_punctuation(child(at))).unwrap_or(head)
+                (0..head - 1).rfind(|&at| !is_mark(at)).unwrap_or(head)
             }
             Some(head) => head,
             None => {
                 let from_right = searches.last().is_some_and(|search| search.from_right);
                 let end = if from_right { children.len() - 1 } else { 0 };
-                first(from_right, &|child| !is_punctuation(child)).unwrap_or(end)
+                first(from_right, &|at| !is_mark(at)).unwrap_or(end)
             }
         }
     }
@@ -156,7 +222,8 @@ impl HeadRules {
     /// Where the head child lies in `node.nodes`; `None` for a word or a childless node.
     ///
     /// A child with the function `HD` is the head whatever the rules say. One that holds only
-    /// empty elements is the head only if all do.
+    /// empty elements is the head only if all do. So is punctuation under a wrapper, where the
+    /// rules of some files name the final stop.
     pub fn head_child(&self, node: TreeRef<'_>) -> Option<usize> {
         let mut end = 1;
         let placed = node.children().map(|child| {
@@ -167,16 +234,16 @@ impl HeadRules {
         if children.len() > 1 && children.iter().any(|&(_, child)| is_heard(child)) {
             children.retain(|&(_, child)| is_heard(child));
         }
+        if is_wrapper(node.label()) && children.iter().any(|&(_, child)| !is_mark(child)) {
+            children.retain(|&(_, child)| !is_mark(child));
+        }
         if children.len() < 2 {
             return children.first().map(|&(at, _)| at);
         }
-        let is_marked = |child: TreeRef<'_>| {
-            let mut functions = child.label().split('-').skip(1);
-            !child.root().is_word() && functions.any(|name| name.eq_ignore_ascii_case("HD"))
-        };
-        let head = children.iter().position(|&(_, child)| is_marked(child)).unwrap_or_else(|| {
+        let marked = children.iter().position(|&(_, child)| is_marked_head(child));
+        let head = marked.unwrap_or_else(|| {
             let categories: Vec<_> = children.iter().map(|&(_, child)| category(child)).collect();
-            self.head_among(category(node), &categories)
+            self.choose(category(node), &categories, |at| is_mark(children[at].1))
         });
         Some(children[head].0)
     }
@@ -196,6 +263,20 @@ pub fn is_punctuation(tag: &str) -> bool {
     let is_currency = matches!(tag, "$" | "#");
     (!tag.contains(char::is_alphanumeric) && !is_currency)
         || SPELT_PUNCTUATION.iter().any(|spelt| spelt.eq_ignore_ascii_case(tag))
+}
+
+/// Whether a word or a tag is punctuation. Other tag sets have other names for it, so the word
+/// counts too, unless it is a sign that is read aloud.
+fn is_mark(node: TreeRef<'_>) -> bool {
+    let is_spoken = |letter: char| letter.is_alphanumeric() || "$£€¥#%&+<=>@§°".contains(letter);
+    let is_silent = |word: &str| !word.contains(is_spoken) || BRACKETS.contains(&word);
+    let is_tag = node.nodes.len() == 2 && node.is_preterminal();
+    is_punctuation(category(node)) || (is_tag && is_silent(node.subtree(1).label()))
+}
+
+fn is_marked_head(node: TreeRef<'_>) -> bool {
+    let mut functions = node.label().split('-').skip(1);
+    !node.root().is_word() && functions.any(|name| name.eq_ignore_ascii_case("HD"))
 }
 
 /// A node's label without features, functions and indices. A bare word has a name for its kind.
