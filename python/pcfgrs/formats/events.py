@@ -24,6 +24,8 @@ _NAMED = re.compile(r".+(=.+|:[+-]?[\d.]+)")
 _LINES_SAMPLED = 1000
 # A name with so many different fractions is a measurement, and no category.
 _MANY_FRACTIONS = 5
+# So many outcomes, of which most occur once, leave nothing to learn.
+_MANY_OUTCOMES = 20
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 
 
@@ -105,17 +107,42 @@ def _events(
 
 
 def _has_outcomes_last(lines: list[list[str]]) -> bool:
-    """Whether most lines begin with something like their predicates, and none ends with one.
-
-    Alike means of the form ``name=value``, or else seen in the middle of some line.
-    """
+    """Whether the last fields are plainly the outcomes. The manual states the rule."""
     firsts, lasts = [line[0] for line in lines], {line[-1] for line in lines}
     middles = {field for line in lines for field in line[1:-1]}
+    are_bare = not any(map(_NAMED.fullmatch, lasts))
     if 2 * sum(map(bool, map(_NAMED.fullmatch, firsts))) > len(lines):
-        are_named = not middles or any(map(_NAMED.fullmatch, middles))
-        return are_named and not any(map(_NAMED.fullmatch, lasts))
-    is_label_set = 1 < len(lasts) < len(set(firsts)) and lasts.isdisjoint(middles)
-    return is_label_set and 2 * sum(first in middles for first in firsts) > len(lines)
+        return are_bare and (not middles or any(map(_NAMED.fullmatch, middles)))
+    kinds = len(set(firsts))
+    if not (1 < len(lasts) < kinds and lasts.isdisjoint(middles)):
+        return False
+    # Text begins with a capital.
+    words = {field.lower() for field in middles}
+    if 2 * sum(first.lower() in words for first in firsts) > len(lines):
+        return True
+    return are_bare and (
+        (kinds >= max(_MANY_OUTCOMES, 5 * len(lasts)) and 2 * kinds > len(lines))
+        or {last.lower() for last in lasts} == {"yes", "no"}
+        or _decides_last_better({tuple(line) for line in lines})
+    )
+
+
+def _decides_last_better(lines: set[tuple[str, ...]]) -> bool:
+    """Whether the rest of a line leaves its first field open far more often than its last.
+
+    Rows of one length are a table, which may be read from either end.
+    """
+
+    def open_choices(distinct: set[tuple[str, ...]], rest: slice) -> int:
+        return len(distinct) - len({line[rest] for line in distinct})
+
+    first, last = open_choices(lines, slice(1, None)), open_choices(lines, slice(-1))
+    # A predicate may follow from the others, as a word's shape does, but an outcome needs them all.
+    last_without_first = open_choices({line[1:] for line in lines}, slice(-1))
+    is_ragged = len(set(map(len, lines))) > 1
+    # Noise alone makes the ratio 2 at most.
+    is_clear = min(first, last_without_first) >= 3 * max(last, 1) and 5 * first >= len(lines)
+    return is_ragged and is_clear
 
 
 def _check_for_values(lines: list[tuple[int, list[str]]], file: str) -> None:
