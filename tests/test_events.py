@@ -1,5 +1,7 @@
 """Events and tagged text are read right or refused, and what the tagger prints reads back."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,10 @@ def test_true_is_the_bare_predicate():
         "sky=dark stay\n\nsky=clear go\n",
         "1:1 7:1 stay\n2:1 go\n",
         "wet cold dark stay\ncold wet stay\ndark warm go\nwarm dry go\n",
+        "Wet and cold stay\nCold and wet stay\nDry but cold go\nWarm and dry go\n",
+        "".join(f"town{n} {'go' if n % 3 else 'stay'}\n" for n in range(30)),
+        "Sunny Calm go\nCloudy Calm go\nRainy Calm stay\nSunny Calm Warm go\nSnowy Calm Warm stay\n"
+        "Rainy Calm Warm stay\nSunny Windy go\nCloudy Windy stay\nRainy Windy stay\n",
     ],
 )
 def test_outcomes_that_come_last_are_not_taken_for_predicates(tmp_path, text):
@@ -47,10 +53,21 @@ def test_outcomes_that_come_last_are_not_taken_for_predicates(tmp_path, text):
         "= w=a t=b\n: w=: bias\n",
         "label=yes good film\nlabel=no bad film\n",
         "the a the b\na the a\n",
+        "go Sunny Calm\ngo Cloudy Calm Warm\nstay Rainy Calm\nstay Cloudy Windy Warm\n",
+        "owl feathers night big\nbat fur night small\nhen feathers day big\nwren feathers small\n",
+        "N fish small\nV fish small\nN Fish first capital\nV Fish first capital\nA red small\n"
+        "N red small\nN saw small\nV saw small\n",
+        "".join(f"T{n} w=a cap={n % 2}\n" for n in range(30)),
+        "yes sunny hot no\nno rainy hot yes\n",
     ],
 )
 def test_unusual_outcomes_that_come_first_are_read(tmp_path, text):
     assert next(read_events(written(tmp_path, text)))[1] == text.split()[0]
+
+
+def test_a_table_that_ends_in_yes_or_no_is_refused(tmp_path):
+    with pytest.raises(InputError, match='outcome="last"'):
+        list(read_events(written(tmp_path, "Sunny Hot No\nCloudy Hot Yes\nRainy Mild Yes\n")))
 
 
 def test_measurements_are_not_taken_for_binary_predicates(tmp_path):
@@ -127,7 +144,7 @@ def test_the_command_names_its_option_and_keeps_a_corpus(cli, tmp_path):
     written(tmp_path, "sky=dark stay\nsky=clear go\n")
     train = ("tagger", "train", "--events", "data.txt", "-o")
     assert "--outcome last" in cli(*train, "model.pcfgrs", status=1).stderr
-    cli(*train, "model.pcfgrs", "--outcome", "last")
+    assert "outcomes: stay go" in cli(*train, "model.pcfgrs", "--outcome", "last").stderr
     assert MaxEnt.load(tmp_path / "model.pcfgrs").outcomes == ("stay", "go")
     (tmp_path / "a.mrg").write_text("(S (N owls))\n")
     assert "may not replace" in cli(*train, "a.mrg", status=2).stderr
@@ -139,3 +156,27 @@ def test_columns_are_tagged_in_batches_of_whole_sentences(cli, tmp_path):
     text = "1 owls\n2 hoot\n\n" * 8000
     assert cli(*tag, stdin=text).stdout == "owls\tN\nhoot\tV\n\n" * 8000
     assert "line 24001" in cli(*tag, stdin=text + "1 barn owls\n", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("sentence", "bad"), [("owls B-X\nhoot I-X\n\n", "a b c\n"), ("owls/B-X hoot/I-X\n", "a\n")]
+)
+def test_eval_reads_in_batches(cli, tmp_path, sentence, bad):
+    Tagger.train([[("owls", "B-X"), ("hoot", "I-X")]]).save(tmp_path / "pos.pcfgrs")
+    command, text = ("tagger", "eval", "-m", "pos.pcfgrs", "-"), sentence * 6000
+    rows = cli(*command, stdin=text + text[: len(sentence) * 2000].replace("I-", "B-")).stdout
+    scores = dict(map(str.split, rows.splitlines()))
+    found = [float(scores[name]) for name in ("tokens", "accuracy", "spans", "precision", "recall")]
+    assert found == [16000, 87.5, 10000, 75, 60]
+    lines = text.count("\n")
+    assert f"line {lines + 1}:" in cli(*command, stdin=text + bad, status=1).stderr
+
+
+def test_evaluate_keeps_no_sentences():
+    tagger, peaks = Tagger.train([[("owls", "N")]]), []
+    for count in (5000, 20_000):
+        tracemalloc.start()
+        assert tagger.evaluate([("owls", "N")] for _ in range(count)).tokens == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, fields
+from itertools import chain, islice
 from typing import Any
 
 import click
@@ -20,6 +21,8 @@ from pcfgrs.maxent.settings import ALGORITHMS, RATE, TOLERANCE
 from pcfgrs.tagger.tagger import Tagger, load_model
 from pcfgrs.templates import PRESETS, Templates, find_preset
 
+_OUTCOMES_SHOWN = 10
+_SENTENCES_SAMPLED = 1000
 _FOR_TAGGERS = (
     "format",
     "tag_column",
@@ -155,6 +158,10 @@ def train(
     report = model.report
     result = f"log-likelihood {report.loglik[-1]:.6g}" if algorithm == "adagrad" else report
     common.note(f"{repr(trained).strip('<>')}; {result}")
+    if events:
+        # No rule can tell at which end of a table's rows the outcomes are, but the user can.
+        more = " ..." if len(model.outcomes) > _OUTCOMES_SHOWN else ""
+        common.note(f"outcomes: {' '.join(map(str, model.outcomes[:_OUTCOMES_SHOWN]))}{more}")
 
 
 @command.command()
@@ -241,11 +248,12 @@ def evaluate(
     """
     model = _load(model_path, values)
     if isinstance(model, Tagger):
-        gold = _corpus(files, format, model.segments, tag_column, reading, as_is)
-        tags = {token[-1] for sentence in gold for token in sentence}
+        gold = _corpus(files, format, model.segments, tag_column, reading, as_is, in_batches=True)
+        start = list(islice(gold, _SENTENCES_SAMPLED))
+        tags = {token[-1] for sentence in start for token in sentence}
         if not model.segments and tags.isdisjoint(model.tags):
             common.note("the model has none of these tags; is --tag-column right?")
-        rows = model.evaluate(gold, threads, beam=beam).rows()
+        rows = model.evaluate(chain(start, gold), threads, beam=beam).rows()
     else:
         scores = model.evaluate(
             read_events(files, values, outcome=outcome, encoding=reading.encoding), threads
@@ -261,10 +269,13 @@ def _corpus(
     tag_column: int | None,
     reading: Reading,
     as_is: bool,
-) -> list[list[Token]]:
+    in_batches: bool = False,
+) -> Iterator[list[Token]]:
     if format != "trees" and reading == Reading(reading.encoding):
         fallback = "words" if segments else "columns"
-        return read_files(paths, format, fallback, tag_column, reading.encoding, as_is)
+        return read_files(
+            paths, format, fallback, tag_column, reading.encoding, as_is, in_batches=in_batches
+        )
     if format not in (None, "trees") or tag_column:
         raise click.UsageError("options for reading trees do not go with --format or --tag-column")
     return tagged_words(read_treebank(paths, reading), as_is)

@@ -15,7 +15,15 @@ from pcfgrs._base.strings import ascii_split
 from pcfgrs.cli.shared.common import on_terminal, write_table
 from pcfgrs.errors import InputError
 from pcfgrs.formats.events import Context, read_context
-from pcfgrs.formats.tagged import MARKS, read_columns, read_conllu, read_marked
+from pcfgrs.formats.tagged import (
+    MARKS,
+    TOKEN_A_LINE,
+    Token,
+    read_batches,
+    read_columns,
+    read_conllu,
+    read_marked,
+)
 from pcfgrs.maxent.classifier import MaxEnt
 from pcfgrs.tagger.tagger import Tagged, Tagger, Untagged
 from pcfgrs.text.spans import join_characters
@@ -25,7 +33,6 @@ T = TypeVar("T")
 INPUT_FORMATS = ("text", "tokens", *MARKS, "columns", "conllu")
 OUTPUT_FORMATS = (*MARKS, "columns")
 
-_TOKEN_A_LINE = ("columns", "conllu")
 _LINES_PER_BATCH = 10_000
 
 
@@ -70,7 +77,7 @@ def tag_text(
     if run.kbest and to == "columns":
         raise click.UsageError("-k writes a table with a sentence in each row, not columns")
     as_words = tagger.segments and format == "text" and to is None
-    needs_columns = format in _TOKEN_A_LINE or not all(_fits(tag, "/") for tag in tagger.tags)
+    needs_columns = format in TOKEN_A_LINE or not all(_fits(tag, "/") for tag in tagger.tags)
     to = to or ("columns" if needs_columns and not run.kbest else "slash")
 
     def written(tagged: Tagged) -> str:
@@ -125,7 +132,7 @@ def _fits(tag: str, mark: str) -> bool:
 
 
 def _sentences(run: Run, format: str, columns: int) -> Iterable[Sequence[Untagged]]:
-    if format in _TOKEN_A_LINE:
+    if format in TOKEN_A_LINE:
         return _in_columns(run, format, columns)
     if format in MARKS:
         return run.batches(lambda line, number: read_marked(line, MARKS[format], number))
@@ -133,30 +140,11 @@ def _sentences(run: Run, format: str, columns: int) -> Iterable[Sequence[Untagge
 
 
 def _in_columns(run: Run, format: str, columns: int) -> Iterator[Sequence[Untagged]]:
-    done = 0
-    for lines in _whole_sentences(chain.from_iterable(run.arrivals)):
-        try:
-            found = (
-                read_columns(lines, columns) if format == "columns" else [*read_conllu(lines, None)]
-            )
-        except InputError as error:
-            raise InputError(error.message, line=error.line and done + error.line) from None
+    def read(lines: list[str]) -> Iterable[list[Token]]:
+        return read_columns(lines, columns) if format == "columns" else read_conllu(lines, None)
+
+    for found in read_batches(chain.from_iterable(run.arrivals), format, read):
         yield from chunks(found, _LINES_PER_BATCH // (run.kbest or 1) + 1)
-        done += len(lines)
-
-
-def _whole_sentences(lines: Iterable[str]) -> Iterator[list[str]]:
-    """Batches cut at blank lines. Even the last is large enough to show what its columns are."""
-    batch: list[str] = []
-    cut = 0
-    for line in lines:
-        batch.append(line)
-        if not cut and len(batch) >= _LINES_PER_BATCH and not line.strip():
-            cut = len(batch)
-        elif cut and len(batch) == cut + _LINES_PER_BATCH:
-            yield batch[:cut]
-            batch, cut = batch[cut:], 0
-    yield batch
 
 
 def _contexts(

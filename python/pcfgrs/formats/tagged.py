@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, pairwise
 
-from pcfgrs._base.files import StrPath, blaming, find_data_files, read_text
+from pcfgrs._base.files import StrPath, blaming, find_data_files, read_lines
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.errors import InputError
@@ -21,7 +22,9 @@ Token = tuple[str, ...]
 
 MARKS = {"slash": "/", "underscore": "_"}
 FORMATS = (*MARKS, "columns", "conllu", "trees", "words")
+TOKEN_A_LINE = ("columns", "conllu")
 
+_LINES_PER_BATCH = 10_000
 _LINES_SAMPLED = 200
 _SENTENCES_SAMPLED = 2000
 _MAX_FIELDS = 10
@@ -68,7 +71,7 @@ def read_tagged(
         one_of("format", format, FORMATS)
     if tag_column is not None:
         tag_column = whole_number("tag_column", tag_column, 2)
-    return read_files(source, format, "columns", tag_column, encoding, as_is)
+    return list(read_files(source, format, "columns", tag_column, encoding, as_is))
 
 
 def read_files(
@@ -78,41 +81,90 @@ def read_files(
     tag_column: int | None,
     encoding: str | None,
     as_is: bool,
-) -> list[list[Token]]:
+    *,
+    in_batches: bool = False,
+) -> Iterator[list[Token]]:
     """Like ``read_tagged``; a file with no sign of its format has the ``fallback`` one.
 
-    >>> read_files([], None, "words", None, None, False)
+    With ``in_batches``, the text of a file is never held whole.
+
+    >>> list(read_files([], None, "words", None, None, False))
     []
     """
-    sentences = []
     for file in find_data_files(source):
         with blaming(file):
-            lines = read_text(file, encoding).split("\n")
-            chosen = format or _recognize(lines) or fallback
+            rest = read_lines(file, encoding)
+            start = list(islice(rest, _LINES_SAMPLED))
+            chosen, lines = format or _recognize(start) or fallback, chain(start, rest)
             if tag_column is not None and chosen in ("trees", "words"):
                 raise InputError(f"this file is in the format {chosen}, which has no tag column")
-            if chosen != "trees":
-                found = list(_parse(lines, chosen, tag_column))
-            elif os.path.isfile(file):
+            if chosen == "trees" and os.path.isfile(file):
                 found = tagged_words(Treebank.read(file, encoding=encoding), as_is)
-            else:
+            elif chosen == "trees":
                 # A pipe cannot be read again.
                 found = tagged_words(Treebank.from_string("\n".join(lines)), as_is)
-            if not found:
+            elif in_batches:
+                parse = partial(_parse, format=chosen, tag_column=tag_column)
+                found = _same_width(read_batches(lines, chosen, parse))
+            else:
+                found = iter(_parse(list(lines), chosen, tag_column))
+            if not (sample := list(islice(found, _SENTENCES_SAMPLED))):
                 raise InputError("no tagged sentences")
             if tag_column is None:
-                _check_tags(found, is_format_named=format is not None)
-        sentences += found
-    return sentences
+                _check_tags(sample, is_format_named=format is not None)
+            yield from chain(sample, found)
 
 
-def tagged_words(bank: Treebank, as_is: bool) -> list[list[Token]]:
+def read_batches(
+    lines: Iterable[str], format: str, read: Callable[[list[str]], Iterable[list[Token]]]
+) -> Iterator[list[list[Token]]]:
+    """What ``read`` makes of each batch of whole sentences. Its errors count lines from the start.
+
+    >>> list(read_batches(["owls N", "", "bats N"], "columns", partial(read_columns, least=2)))
+    [[[('owls', 'N')], [('bats', 'N')]]]
+    """
+    done = 0
+    for batch in _whole_sentences(lines, format in TOKEN_A_LINE):
+        try:
+            found = list(read(batch))
+        except InputError as error:
+            error.line = error.line and done + error.line
+            raise error.at(error.file) from None
+        yield found
+        done += len(batch)
+
+
+def _whole_sentences(lines: Iterable[str], end_at_blanks: bool) -> Iterator[list[str]]:
+    """Batches cut between sentences. Even the last is large enough to show what its columns are."""
+    size = _LINES_PER_BATCH if end_at_blanks else _SENTENCES_SAMPLED
+    batch: list[str] = []
+    cut = 0
+    for line in lines:
+        batch.append(line)
+        if not cut and len(batch) >= size and not (end_at_blanks and line.strip()):
+            cut = len(batch)
+        elif cut and len(batch) == cut + size:
+            yield batch[:cut]
+            batch, cut = batch[cut:], 0
+    yield batch
+
+
+def _same_width(batches: Iterable[list[list[Token]]]) -> Iterator[list[Token]]:
+    """The sentences of one file's batches, each of which has found its own number of fields."""
+    width = 0
+    for sentence in chain.from_iterable(batches):
+        if len(sentence[0]) != (width := width or len(sentence[0])):
+            raise InputError(f"the first tokens have {width} fields, unlike {sentence[0]!r:.60}")
+        yield sentence
+
+
+def tagged_words(bank: Treebank, as_is: bool) -> Iterator[list[Token]]:
     """The words and tags of trees that are fit to train on, without their empty elements.
 
-    >>> tagged_words(Treebank(["(S (NP (-NONE- *)) (V hoot))"]), as_is=False)
+    >>> list(tagged_words(Treebank(["(S (NP (-NONE- *)) (V hoot))"]), as_is=False))
     [[('hoot', 'V')]]
     """
-    return [list(tree.pos()) for tree in training_trees(bank, as_is).clean()]
+    return (list(tree.pos()) for tree in training_trees(bank, as_is).clean())
 
 
 def read_marked(line: str, mark: str, number: int, width: int = 2) -> list[Token]:
@@ -154,7 +206,7 @@ def _marked_sentences(lines: Sequence[str], mark: str, last: int | None) -> Iter
 
 def _check_tags(sentences: list[list[Token]], is_format_named: bool) -> None:
     """Refuse tags that are plainly lemmas, or the words themselves."""
-    tokens = [token for sentence in sentences[:_SENTENCES_SAMPLED] for token in sentence]
+    tokens = [token for sentence in sentences for token in sentence]
     words, tags = {token[0] for token in tokens}, {token[-1] for token in tokens}
     spelt_alike = {t[-1] for t in tokens if t[-1].isalpha() and t[-1].lower() == t[0].lower()}
     if 3 * len(spelt_alike) > len(tags) and len(spelt_alike) > 2 and len(tokens[0]) > 2:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pcfgrs._base.strings import aligned
@@ -69,8 +69,20 @@ def score_tags(
     """
     if len(gold) != len(predicted):
         raise InputError(f"{len(gold):,} gold sentences against {len(predicted):,} predicted")
-    tokens = correct = unknown = unknown_correct = 0
-    for number, (right, guess) in enumerate(zip(gold, predicted, strict=True)):
+    return score_pairs(zip(gold, predicted, strict=True), is_known)
+
+
+def score_pairs(
+    pairs: Iterable[tuple[Tagged, Tagged]], is_known: Callable[[str], bool]
+) -> TagScores:
+    """Like ``score_tags``, for each sentence's two taggings in turn. It keeps only counts.
+
+    >>> score_pairs([([("owls", "N")], [("owls", "V")])], str.isupper).unknown_accuracy
+    0.0
+    """
+    tokens = correct = unknown = unknown_correct = wanted = found = matched = 0
+    has_spans = True
+    for number, (right, guess) in enumerate(pairs):
         if [token[0] for token in right] != [token[0] for token in guess]:
             raise InputError(f"the two taggings of sentence {number} have different words")
         tokens += len(right)
@@ -80,22 +92,14 @@ def score_tags(
             if not is_known(token[0]):
                 unknown += 1
                 unknown_correct += is_right
+        if has_spans := has_spans and marks_spans({token[-1] for token in (*right, *guess)}):
+            gold, own = ({*spans([token[-1] for token in one])} for one in (right, guess))
+            wanted, found, matched = wanted + len(gold), found + len(own), matched + len(gold & own)
     if not tokens:
         raise InputError("there are no tagged words to score")
     unknown_accuracy = 100 * unknown_correct / unknown if unknown else math.nan
     counts = tokens, 100 * correct / tokens, unknown, unknown_accuracy
-    if not marks_spans({token[-1] for sentence in (*gold, *predicted) for token in sentence}):
+    if not has_spans:
         return TagScores(*counts)
-    wanted, found = _all_spans(gold), _all_spans(predicted)
-    matched = 100 * len(wanted & found)
-    precision, recall = matched / (len(found) or 1), matched / (len(wanted) or 1)
-    f1 = 2 * matched / (len(wanted) + len(found) or 1)
-    return TagScores(*counts, len(wanted), precision, recall, f1)
-
-
-def _all_spans(sentences: Sequence[Tagged]) -> set[tuple[int, tuple[int, int, str]]]:
-    return {
-        (number, span)
-        for number, sentence in enumerate(sentences)
-        for span in spans([token[-1] for token in sentence])
-    }
+    precision, recall = 100 * matched / (found or 1), 100 * matched / (wanted or 1)
+    return TagScores(*counts, wanted, precision, recall, 200 * matched / (wanted + found or 1))

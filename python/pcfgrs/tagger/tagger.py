@@ -10,14 +10,14 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from pcfgrs._base.files import StrPath, blaming, read_bytes
-from pcfgrs._base.running import progress_bar, thread_count, whole_number
+from pcfgrs._base.running import Progress, chunks, progress_bar, thread_count, whole_number
 from pcfgrs._base.saved import SavedModel
 from pcfgrs._core import Tagger as CoreTagger
 from pcfgrs._core import saved_kind
 from pcfgrs.errors import InputError
 from pcfgrs.maxent.classifier import MaxEnt, _counted
 from pcfgrs.maxent.settings import RATE, TOLERANCE, Settings, algorithm_name
-from pcfgrs.tagger.scores import TagScores, score_tags
+from pcfgrs.tagger.scores import TagScores, score_pairs
 from pcfgrs.templates import Templates, find_preset
 from pcfgrs.text.spans import join_characters, marks_spans, tag_characters
 from pcfgrs.text.tokenizer import Tokenizer, batch
@@ -30,6 +30,7 @@ Tagged = list[tuple[str, ...]]
 Corpus = Treebank | Iterable[Tree | str | Iterable[str | Sequence[str]]]
 
 _ITERATIONS = {"gis": 100, "lbfgs": 60, "adagrad": 4}
+_SENTENCES_PER_BATCH = 2000
 
 
 class Tagging(NamedTuple):
@@ -260,13 +261,22 @@ class Tagger(SavedModel):
         (100.0, 1, 100.0)
         """
         columns = self._core.templates().columns()
-        gold = [_tokens(sentence) for sentence in _gold(tagged_sentences, self.segments, True)]
-        for token in (token for sentence in gold for token in sentence):
-            if not isinstance(token, tuple | list) or len(token) <= columns:
-                fields = "a word and a tag" if columns == 1 else f"{columns} columns and a tag"
-                raise InputError(f"each token needs {fields}; found {token!r:.80}")
-        untagged = [[token[:columns] for token in sentence] for sentence in gold]
-        return score_tags(gold, self.tag_many(untagged, threads, beam=beam), self._core.knows)
+        sentences = map(_tokens, _gold(tagged_sentences, self.segments, True))
+
+        def pairs(progress: Progress | None) -> Iterator[tuple[Tagged, Tagged]]:
+            for done, gold in enumerate(chunks(sentences, _SENTENCES_PER_BATCH)):
+                if progress:
+                    progress(done * _SENTENCES_PER_BATCH)
+                for token in chain.from_iterable(gold):
+                    if not isinstance(token, tuple | list) or len(token) <= columns:
+                        fields = "a word" if columns == 1 else f"{columns} columns"
+                        found = f"found {token!r:.80}"
+                        raise InputError(f"each token needs {fields} and a tag; {found}")
+                untagged = [[token[:columns] for token in sentence] for sentence in gold]
+                yield from zip(gold, self.tag_many(untagged, threads, beam=beam), strict=True)
+
+        with progress_bar(None, "sentences", "tagging") as progress:
+            return score_pairs(pairs(progress), self._core.knows)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
