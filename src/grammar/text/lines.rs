@@ -73,11 +73,11 @@ impl Head {
                 job.check()?;
             }
             let may_start = waiting.is_none() || text.starts_with('%');
+            if may_start && let Some(line) = start(text, number) {
+                visit(Statement::Start(line))?;
+                continue;
+            }
             let line = match (self.split(text, number), &mut waiting) {
-                (_, _) if may_start && let Some(line) = start(text, number) => {
-                    visit(Statement::Start(line))?;
-                    continue;
-                }
                 (Some(line), _) => line,
                 (None, Some(last))
                     if self == Self::Arrow
