@@ -28,6 +28,7 @@ pub use best::Derivation;
 use engine::Engine;
 use hypergraph::RuleIndex;
 pub use posterior::Expectations;
+pub use pruning::Attempts;
 pub use sentence::Sentence;
 use sentence::{Scanned, Scanner};
 pub(crate) use sums::is_reliable;

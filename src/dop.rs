@@ -29,10 +29,12 @@ use rules::Rules;
 
 use crate::forest::consensus::Labels;
 use crate::grammar::Symbol;
+use crate::latent::Pruner;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::rows::Rows;
-use crate::{Error, Grammar, Result, cyk, memory};
+use crate::simd::InstructionSet;
+use crate::{Error, Grammar, Result, memory};
 
 /// Which fragments a model has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,7 +111,7 @@ pub struct Model {
     pieces: Pieces,
     rules: Rules,
     /// The PCFG that prunes. Its symbols label the pieces, and its terminals are their words.
-    coarse: cyk::Parser,
+    pruner: Pruner,
     labels: Labels,
     /// The symbols that show as each of the user's labels; in a last row, the helpers.
     members: Rows<Symbol>,
@@ -129,7 +131,7 @@ impl Model {
             pieces,
             members: Rows::grouped(helpers + 1, members),
             labels,
-            coarse: cyk::Parser::new(Arc::new(grammar), job)?,
+            pruner: Pruner::new(Arc::new(grammar), job)?,
         })
     }
 
@@ -138,14 +140,14 @@ impl Model {
         self.recipe
     }
 
-    /// The parser of the PCFG that prunes.
-    pub fn coarse(&self) -> &cyk::Parser {
-        &self.coarse
+    /// The instruction set that pruning uses.
+    pub fn instruction_set(&self) -> InstructionSet {
+        self.pruner.coarse().instruction_set()
     }
 
     /// The PCFG that prunes.
     pub fn pcfg(&self) -> &Arc<Grammar> {
-        self.coarse.grammar()
+        self.pruner.grammar()
     }
 
     /// The labels of the user's trees.

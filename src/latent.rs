@@ -5,29 +5,33 @@
 //! best tree has the largest product of them (Petrov and Klein 2007). In an ensemble the product
 //! also runs over the members (Petrov 2010).
 //!
-//! The coarse grammar goes first, in the lanes of [`cyk`]. Finer [`Level`]s then visit only the
+//! The coarse grammar goes first, in the lanes of [`crate::cyk`]. Finer [`Level`]s then visit only the
 //! edges that the one before them left.
 
+mod coarse;
 mod decoding;
 mod graph;
 mod level;
 mod posteriors;
 mod projection;
+mod pruner;
 mod splits;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use graph::{Graph, Rules};
+use coarse::Coarse;
+use graph::Graph;
 use level::Level;
 use posteriors::Workspace;
+pub use pruner::{Kept, Pruner};
 pub use splits::{Subsymbol, subsymbols};
 
-use crate::cyk::{self, Sentence};
+use crate::cyk::{Attempts, Sentence};
+use crate::forest::ScoredTrees;
 use crate::forest::consensus::Labels;
-use crate::forest::{Mask, ScoredTrees};
-use crate::grammar::TreeScorer;
+use crate::grammar::{Symbol, TreeScorer};
 use crate::memory::Meter;
 use crate::parallel::Job;
 use crate::semiring::Count;
@@ -36,8 +40,6 @@ use crate::{Error, Grammar, Result, Tree};
 
 /// The posterior under the coarse grammar below which a label or an edge is dropped by default.
 pub const PRUNE: f64 = 1e-4;
-/// What the threshold is multiplied by in each attempt at a sentence.
-const ATTEMPTS: [f64; 4] = [1.0, 1e-2, 1e-4, 0.0];
 /// Later members skip the edges whose posteriors under the earlier ones are below this part of the
 /// threshold.
 const MEMBER_PRUNE: f64 = 1e-2;
@@ -48,16 +50,14 @@ const SPARE: usize = 64;
 /// A latent grammar, compiled.
 pub struct Parser {
     grammar: Arc<Grammar>,
-    coarse: cyk::Parser,
-    rules: Rules,
-    /// The coarse grammar, and then that of the bases if it lies between it and the members.
-    filters: Vec<Level>,
+    coarse: Coarse,
+    /// The grammar of the bases, if it lies between the coarse one and the members.
+    bases: Option<Level>,
     members: Vec<Level>,
     /// Whether every tree of the coarse grammar has a probability.
     has_backoff: bool,
     scorer: TreeScorer,
     labels: Labels,
-    simd: InstructionSet,
 }
 
 impl Parser {
@@ -68,21 +68,23 @@ impl Parser {
             .clone()
             .ok_or_else(|| Error::Grammar("the grammar has no latent symbols".into()))?;
         let counts = projection::expected_counts(&grammar, job)?;
-        let (coarse, to_coarse) = projection::project(&grammar, &counts, |lineage| lineage.coarse);
-        let (coarse, rules) = (Arc::new(coarse.clone()), Rules::new(&coarse));
-        let itself = coarse.symbols.iter().map(|(symbol, _)| Some(symbol)).collect();
-        let mut filters = vec![Level::new(coarse.clone(), itself, &rules)];
-        if latent.bases.len() > 2 * coarse.symbols.len()
-            && grammar.symbols.len() > 2 * latent.bases.len()
-        {
-            let (bases, to_base) = projection::project(&grammar, &counts, |lineage| lineage.base.0);
+        // A symbol without a lineage stays apart.
+        let lineage = |symbol: Symbol| latent.lineage(symbol).ok_or(symbol);
+        let (coarse, to_coarse) =
+            projection::project(&grammar, &counts, |it| lineage(it).map(|it| it.coarse));
+        let coarse = Coarse::new(coarse, job)?;
+        let lies_between = latent.bases.len() > 2 * coarse.rules.symbols
+            && grammar.symbols.len() > 2 * latent.bases.len();
+        let bases = lies_between.then(|| {
+            let (bases, to_base) =
+                projection::project(&grammar, &counts, |it| lineage(it).map(|it| it.base));
             let mut classes = vec![None; bases.symbols.len()];
             to_base
                 .iter()
                 .zip(&to_coarse)
                 .for_each(|(base, &coarse)| classes[base.0 as usize] = Some(coarse));
-            filters.push(Level::new(Arc::new(bases), classes, &rules));
-        }
+            Level::new(Arc::new(bases), classes, &coarse.rules)
+        });
         let member = |number: usize| {
             let belongs =
                 |symbol| latent.lineage(symbol).is_none_or(|it| it.member == Some(number as u16));
@@ -91,29 +93,27 @@ impl Parser {
                 .iter()
                 .zip(&to_coarse)
                 .map(|((symbol, _), &class)| belongs(symbol).then_some(class));
-            job.check().map(|()| Level::new(grammar.clone(), classes.collect(), &rules))
+            job.check().map(|()| Level::new(grammar.clone(), classes.collect(), &coarse.rules))
         };
         Ok(Self {
             members: (0..latent.members()).map(member).collect::<Result<_>>()?,
             has_backoff: latent.lineages.iter().flatten().any(|lineage| lineage.member.is_none()),
             scorer: TreeScorer::new(&grammar)?,
-            labels: Labels::new(&coarse),
-            simd: InstructionSet::chosen()?,
-            coarse: cyk::Parser::new(coarse, job)?,
-            rules,
-            filters,
+            labels: Labels::new(&coarse.level.grammar),
+            coarse,
+            bases,
             grammar,
         })
     }
 
     /// The instruction set that the coarse pass uses.
     pub fn instruction_set(&self) -> InstructionSet {
-        self.simd
+        self.coarse.parser.instruction_set()
     }
 
     /// The number of visible trees.
     pub fn count(&self, sentence: &Sentence, job: &Job) -> Result<Count> {
-        self.coarse.count(sentence, job)
+        self.coarse.parser.count(sentence, job)
     }
 
     /// Each sentence's `k` best distinct trees, with their log probabilities. If pruning leaves too
@@ -130,9 +130,11 @@ impl Parser {
             let mut meter = Meter::new("the list of trees");
             while found.len() < k {
                 let Some(graph) = search.next_graph(found.is_empty())? else { break };
-                let (Sentence { tokens, tags, .. }, mut impossible) = (search.sentence, None);
+                let (Sentence { tokens, tags, .. }, mut impossible) =
+                    (search.attempts.sentence, None);
                 decoding::best_derivations(&graph, k.saturating_add(k.max(SPARE)), job, |rules| {
-                    let tree = self.grammar.parts.join(self.coarse.grammar().tree(rules, tokens));
+                    let tree =
+                        self.grammar.parts.join(self.coarse.level.grammar.tree(rules, tokens));
                     if seen.insert(tree.view().to_string()) {
                         meter.add(2048 + 128 * rules.len())?;
                         let logprob = self.logprob(&tree, tags, job)?;
@@ -173,7 +175,7 @@ impl Parser {
                 search.next_graph(true)?.ok_or_else(no_parse)?.posterior(&self.labels.classes);
             Ok(self.grammar.parts.join(self.labels.consensus(
                 &posterior,
-                &search.sentence.tokens,
+                &search.attempts.sentence.tokens,
                 threshold,
             )))
         })
@@ -186,15 +188,12 @@ impl Parser {
         job: &Job,
         work: impl Fn(&mut Search) -> Result<R> + Sync,
     ) -> Result<Vec<Result<R>>> {
-        self.coarse.pruned(
+        self.coarse.parser.pruned(
             sentences,
             prune,
             job,
             Workspace::default,
-            |workspace, sentence, mask| {
-                let attempts = if mask.is_some() { &ATTEMPTS[..] } else { &[0.0] };
-                work(&mut Search { parser: self, sentence, mask, prune, attempts, workspace, job })
-            },
+            |workspace, attempts| work(&mut Search { parser: self, attempts, workspace, job }),
         )
     }
 }
@@ -203,14 +202,10 @@ fn no_parse() -> Error {
     Error::NoParse("no parse: the words are known, but no derivation fits them".into())
 }
 
-/// The attempts at one sentence, with ever less pruning.
+/// The search in one sentence.
 struct Search<'a> {
     parser: &'a Parser,
-    sentence: &'a Sentence,
-    /// That of the first attempt.
-    mask: Option<&'a Mask>,
-    prune: f64,
-    attempts: &'a [f64],
+    attempts: Attempts<'a>,
     workspace: &'a mut Workspace,
     job: &'a Job<'a>,
 }
@@ -219,26 +214,21 @@ impl Search<'_> {
     /// The scored graph of the next attempt that has a tree. If `insist`, an attempt in which no
     /// member has one is passed over while there is a cheap one after it.
     fn next_graph(&mut self, insist: bool) -> Result<Option<Graph>> {
-        let Self { parser, sentence, job, .. } = *self;
-        while let Some(factor) = self.attempts.split_off_first() {
-            let prune = self.prune * factor;
-            let mask = match self.mask.take() {
-                Some(mask) => mask,
-                None => &parser.coarse.mask(sentence, prune, job)?,
+        let Self { parser, attempts, workspace, job } = self;
+        let (sentence, simd) = (attempts.sentence, parser.instruction_set());
+        while let Some(prune) = attempts.next_threshold() {
+            let Some(mut graph) = parser.coarse.graph(attempts, (prune, prune), workspace, job)?
+            else {
+                continue;
             };
-            let Some(mut graph) = Graph::new(&parser.rules, mask, sentence, job)? else { continue };
             let mut posteriors = |level, graph: &Graph| {
-                self.workspace.posteriors(level, graph, sentence, prune, parser.simd, job)
+                workspace.posteriors(level, graph, sentence, prune, simd, job)
             };
-            let Some(coarse) = posteriors(&parser.filters[0], &graph)? else { continue };
-            graph.filter(&coarse, prune as f32);
             let mut narrow = None;
-            for level in &parser.filters[1..] {
-                if prune > 0.0
-                    && let Some(found) = posteriors(level, &graph)?
-                {
-                    narrow.insert(graph.clone()).filter(&found, prune as f32);
-                }
+            if let Some(bases) = parser.bases.as_ref().filter(|_| prune > 0.0)
+                && let Some(found) = posteriors(bases, &graph)?
+            {
+                narrow.insert(graph.clone()).filter(&found, prune as f32);
             }
             let narrow = narrow.as_mut().unwrap_or(&mut graph);
             for level in &parser.members {
@@ -251,8 +241,8 @@ impl Search<'_> {
             }
             // Only the back-off has a tree, and its rules are the coarse ones.
             if parser.has_backoff
-                && (!insist || self.attempts.len() <= 1)
-                && let Some(found) = posteriors(&parser.filters[0], &graph)?
+                && !(insist && attempts.prunes_again())
+                && let Some(found) = posteriors(&parser.coarse.level, &graph)?
             {
                 graph.vote(&found, 0.0, true);
                 return Ok(Some(graph));

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 mod buffer;
 mod prefetch;
 
-pub use buffer::{Buffer, prefer_huge_pages};
+pub use buffer::{Buffer, on_huge_pages, prefer_huge_pages};
 pub use prefetch::{Prefetcher, prefetch};
 
 /// The environment variable that overrides the choice.

@@ -150,7 +150,7 @@ impl PyModel {
 
     #[getter]
     fn instruction_set(&self) -> &'static str {
-        self.model.coarse().instruction_set().name()
+        self.model.instruction_set().name()
     }
 
     #[getter]

@@ -3,11 +3,10 @@
 use pyo3::prelude::*;
 
 use super::grammar::PyGrammar;
-use super::parser::{PySentence, outcomes, sentence, sentences};
+use super::parser::{PySentence, finite, outcomes, scored, sentence, sentences};
 use super::support::run;
 use super::tree::PyTree;
 use crate::latent::{self, PRUNE, Parser};
-use crate::semiring::Count;
 
 #[pyclass(frozen, name = "LatentParser", module = "pcfgrs._core")]
 struct PyLatentParser(Parser);
@@ -39,10 +38,7 @@ impl PyLatentParser {
     ) -> PyResult<Vec<Py<PyAny>>> {
         let found =
             run(py, threads, progress, |job| self.0.kbest(&sentences(given), k, prune, job))?;
-        let wrap = |trees: Vec<_>| {
-            trees.into_iter().map(|(tree, logprob)| (PyTree(tree), logprob)).collect::<Vec<_>>()
-        };
-        outcomes(py, found.into_iter().map(|trees| trees.map(wrap)))
+        outcomes(py, found.into_iter().map(|trees| trees.map(scored)))
     }
 
     fn consensus(
@@ -60,12 +56,8 @@ impl PyLatentParser {
         outcomes(py, found.into_iter().map(|tree| tree.map(PyTree)))
     }
 
-    /// None stands for infinitely many.
     fn count(&self, py: Python<'_>, words: PySentence) -> PyResult<Option<num_bigint::BigUint>> {
-        match run(py, Some(1), None, |job| self.0.count(&sentence(words), job))? {
-            Count::Finite(count) => Ok(Some(count)),
-            Count::Infinite => Ok(None),
-        }
+        run(py, Some(1), None, |job| self.0.count(&sentence(words), job).map(finite))
     }
 }
 

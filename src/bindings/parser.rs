@@ -43,6 +43,14 @@ pub fn scored(trees: Vec<(Tree, f64)>) -> Vec<(PyTree, f64)> {
     trees.into_iter().map(|(tree, logprob)| (PyTree(tree), logprob)).collect()
 }
 
+/// A count for Python, where None stands for infinitely many.
+pub fn finite(count: Count) -> Option<num_bigint::BigUint> {
+    match count {
+        Count::Finite(count) => Some(count),
+        Count::Infinite => None,
+    }
+}
+
 /// Start, end, label and expected count.
 pub type Spans = Vec<(u16, u16, u32, f64)>;
 
@@ -121,12 +129,8 @@ impl PyParser {
         outcomes(py, found.into_iter().map(|trees| trees.map(scored)))
     }
 
-    /// None stands for infinitely many.
     fn count(&self, py: Python<'_>, words: PySentence) -> PyResult<Option<num_bigint::BigUint>> {
-        match run(py, Some(1), None, |job| self.parser.count(&sentence(words), job))? {
-            Count::Finite(count) => Ok(Some(count)),
-            Count::Infinite => Ok(None),
-        }
+        run(py, Some(1), None, |job| self.parser.count(&sentence(words), job).map(finite))
     }
 
     fn sample(

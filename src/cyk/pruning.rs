@@ -11,13 +11,46 @@ use crate::names::Id;
 use crate::parallel::Job;
 use crate::{Error, Result};
 
-/// What the threshold is multiplied by, each time that pruning loses a sentence.
-const LOOSER: [f64; 2] = [1e-2, 1e-6];
+/// What the threshold is multiplied by in each attempt at a sentence.
+const LOOSER: [f64; 4] = [1.0, 1e-2, 1e-4, 0.0];
+
+/// The attempts at one sentence, with ever less pruning, and at last with none.
+pub struct Attempts<'a> {
+    /// The sentence.
+    pub sentence: &'a Sentence,
+    parser: &'a Parser,
+    thresholds: &'a [f64],
+    /// The mask of the first threshold.
+    first: Option<Mask>,
+    job: &'a Job<'a>,
+}
+
+impl Attempts<'_> {
+    /// The threshold of the next attempt, if there is one.
+    pub fn next_threshold(&mut self) -> Option<f64> {
+        self.thresholds.split_off_first().copied()
+    }
+
+    /// Whether an attempt that prunes is still to come.
+    pub fn prunes_again(&self) -> bool {
+        self.thresholds.len() > 1
+    }
+
+    /// The symbols whose posterior is above the `threshold` of the attempt at hand, helpers included.
+    pub fn mask(&mut self, threshold: f64) -> Result<Mask> {
+        let Self { parser, sentence, job, .. } = *self;
+        match self.first.take() {
+            Some(mask) => Ok(mask),
+            None => parser
+                .sum(&[&parser.scan(sentence)?], &mut Masks { parser, threshold }, job)?
+                .remove(0),
+        }
+    }
+}
 
 impl Parser {
-    /// The result of `work` for each sentence, in order, given the mask of the symbols whose
-    /// posterior is above `threshold`. While `work` fails with [`Error::NoParse`] it is tried with
-    /// looser masks, and at last with none. A threshold of 0 gives none at once.
+    /// The result of `work` for each sentence, in order. The first attempts have this `threshold`,
+    /// and their masks are found for many sentences at once.
     ///
     /// Sentences are counted as progress here. Each thread gets its own `scratch`.
     pub fn pruned<S, R: Send>(
@@ -26,28 +59,26 @@ impl Parser {
         threshold: f64,
         job: &Job,
         scratch: impl Fn() -> S + Sync,
-        work: impl Fn(&mut S, &Sentence, Option<&Mask>) -> Result<R> + Sync,
+        work: impl Fn(&mut S, Attempts) -> Result<R> + Sync,
     ) -> Result<Vec<Result<R>>> {
+        let mut thresholds = LOOSER.map(|factor| factor * threshold).to_vec();
+        thresholds.dedup();
+        let attempts = |sentence, first| Attempts {
+            sentence,
+            parser: self,
+            thresholds: &thresholds,
+            first,
+            job,
+        };
         let finish = |outcome| {
             job.advance(1);
             Error::keep_going(outcome)
         };
         if threshold == 0.0 {
-            let unpruned = |scratch: &mut S, at| finish(work(scratch, &sentences[at], None));
+            let unpruned =
+                |scratch: &mut S, at| finish(work(scratch, attempts(&sentences[at], None)));
             return job.map(sentences.len(), scratch, unpruned);
         }
-        let persist = |scratch: &mut S, sentence: &Sentence, mut mask: Mask| {
-            for factor in LOOSER.into_iter().map(Some).chain([None]) {
-                match (work(scratch, sentence, Some(&mask)), factor) {
-                    (Err(Error::NoParse(_)), Some(factor)) => {
-                        mask = self.mask(sentence, threshold * factor, job)?;
-                    }
-                    (Err(Error::NoParse(_)), None) => {}
-                    (outcome, _) => return outcome,
-                }
-            }
-            work(scratch, sentence, None)
-        };
         let groups = self.groups::<f64>(sentences, Purpose::Outside);
         let pool = shared_memory(&groups, job);
         let run = |scratch: &mut S, group: &[usize]| {
@@ -58,16 +89,13 @@ impl Parser {
             let (masks, _) =
                 self.together::<f64, _, _>(&group, Purpose::Outside, &pool, job, &prune)?;
             let both = group.into_iter().zip(masks);
-            both.map(|(sentence, mask)| finish(mask.and_then(|m| persist(scratch, sentence, m))))
-                .collect()
+            both.map(|(sentence, mask)| {
+                finish(mask.and_then(|m| work(scratch, attempts(sentence, Some(m)))))
+            })
+            .collect()
         };
         let found = job.map_groups(sentences.len(), &groups, scratch, run)?;
         Ok(found.into_iter().flatten().collect())
-    }
-
-    /// The symbols of one sentence whose posterior is above `threshold`, helpers included.
-    pub fn mask(&self, sentence: &Sentence, threshold: f64, job: &Job) -> Result<Mask> {
-        self.sum(&[&self.scan(sentence)?], &mut Masks { parser: self, threshold }, job)?.remove(0)
     }
 }
 

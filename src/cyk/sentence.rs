@@ -184,9 +184,12 @@ impl Scanner {
             let position = layout.oriented(at, at + 1, len).0;
             let token = &sentence.tokens[position];
             let previous = position.checked_sub(1).map(|before| sentence.tokens[before].as_str());
-            self.look_up(grammar, grammar.terminal_after(previous, token), &mut found);
+            let terminal = grammar.terminal_after(previous, token);
             if let Some(Some(tag)) = sentence.tags.get(position) {
-                self.keep_tag(grammar, layout, token, tag, &mut found)?;
+                let terminals = grammar.terminals_under_tag(token, terminal);
+                self.look_up_tagged(grammar, layout, terminals, tag, &mut found)?;
+            } else {
+                self.look_up(grammar, terminal, &mut found);
             }
             let relative = |e: &Emission| e.weight / self.lexical_mass[e.place as usize];
             let scale = found.iter().map(relative).fold(0.0, f64::max);
@@ -213,13 +216,12 @@ impl Scanner {
         }
     }
 
-    /// Narrows a token's emissions to a given tag. If none is left, the token takes its class's
-    /// weights under that tag; failing that, 1.
-    fn keep_tag(
+    /// The same under a given tag, for the first of `terminals` that it has; failing that, 1.
+    fn look_up_tagged(
         &self,
         grammar: &Grammar,
         layout: &Layout,
-        token: &str,
+        terminals: impl Iterator<Item = Terminal>,
         tag: &str,
         found: &mut Vec<Emission>,
     ) -> Result<()> {
@@ -227,13 +229,13 @@ impl Scanner {
             let symbol: Symbol = layout.symbols()[emission.place as usize];
             if symbol.index() < grammar.symbols.len() { grammar.shown(symbol) } else { None }
         };
-        found.retain(|emission| shown(emission) == Some(tag));
-        if found.is_empty() {
-            self.look_up(grammar, grammar.class_of(token), found);
+        found.clear();
+        for terminal in terminals {
+            self.look_up(grammar, Some(terminal), found);
             found.retain(|emission| shown(emission) == Some(tag));
-        }
-        if !found.is_empty() {
-            return Ok(());
+            if !found.is_empty() {
+                return Ok(());
+            }
         }
         let by_tag = self.by_tag.get_or_init(|| {
             let mut seen = vec![false; layout.symbols().len()];

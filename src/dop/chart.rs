@@ -17,6 +17,7 @@ use crate::memory::{self, Reservation};
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::semiring::{Closed, Single};
+use crate::simd::prefetch;
 use crate::{Error, Result};
 
 /// A piece in a cell, by its number in the chart.
@@ -27,6 +28,9 @@ pub const NONE: u32 = u32::MAX;
 
 /// Bisecting a list of uses for a label costs about as much as reading this many.
 const BISECTION_COST: usize = 12;
+
+/// The size of a cell's quick test for a piece.
+const BITS: usize = 2048;
 
 /// One way to build a piece. That a fragment fills the site in its cell is not recorded.
 #[derive(Clone, Copy, Debug)]
@@ -57,9 +61,18 @@ pub struct Cell<W> {
     /// The unary edges between its own entries come last, children before parents.
     pub edges: Range<usize>,
     pub index: FxHashMap<Piece, EntryId>,
+    /// A bit for each piece of `index`, by its number. Others share it, but a clear bit is sure.
+    bits: [u64; BITS / 64],
     /// The entries with uses as a left child and as a right one, and where those uses lie.
     keys: [Vec<(EntryId, Range<u32>)>; 2],
     pub chains: Chains<W>,
+}
+
+impl<W> Cell<W> {
+    #[inline(always)]
+    fn may_have(&self, piece: Piece) -> bool {
+        self.bits[piece.index() % BITS / 64] >> (piece.index() % 64) & 1 != 0
+    }
 }
 
 /// The unary chains that start from a cell's sites, which can form cycles.
@@ -199,7 +212,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
                 }
                 _ => {
                     for found in uses {
-                        if self.allowed[found.label.index()] {
+                        // One branch, which is seldom taken, is easier to predict than two.
+                        if self.allowed[found.label.index()] & other.may_have(found.sibling) {
                             self.pair(*entry, place, found, other);
                         }
                     }
@@ -232,6 +246,7 @@ impl<'a, W: Closed> PieceChart<'a, W> {
     #[inline]
     fn entry(&mut self, piece: Piece) -> EntryId {
         *self.index.entry(piece).or_insert_with(|| {
+            prefetch(&self.model.rules.facts, piece.index());
             self.pieces.push(piece);
             self.inside.push(W::zero());
             self.pieces.len() as EntryId - 1
@@ -329,6 +344,7 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             }
             for place in [LEFT, RIGHT] {
                 let uses = facts.bounds[place]..facts.bounds[place + 1];
+                prefetch(&rules.uses, uses.start as usize);
                 keys[place].extend((!uses.is_empty()).then_some((end as EntryId, uses)));
             }
             self.pieces.swap(entry, end);
@@ -342,7 +358,11 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             chains = Chains { sites: Vec::new(), pieces: Vec::new(), closure: None };
         }
         let (entries, edges) = (first_entry..end, first_edge..self.edges.len());
-        self.cells.push(Cell { entries, edges, index: kept.into_iter().collect(), keys, chains });
+        let mut bits = [0; BITS / 64];
+        kept.iter()
+            .for_each(|(piece, _)| bits[piece.index() % BITS / 64] |= 1 << (piece.index() % 64));
+        let index = kept.into_iter().collect();
+        self.cells.push(Cell { entries, edges, index, bits, keys, chains });
         self.cells.len() - 1
     }
 

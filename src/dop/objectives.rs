@@ -159,8 +159,8 @@ impl Model {
         };
         // The pruned total is a lower bound, and often spares the unpruned chart.
         let proved = suffices(self.total(task)?)
-            && (task.mask.is_none()
-                || match self.total(Task { mask: None, ..task }) {
+            && (task.kept.is_none()
+                || match self.total(Task { kept: None, ..task }) {
                     Err(error) if matches!(error.cause(), Error::Limit(_)) => false,
                     total => suffices(total?),
                 });

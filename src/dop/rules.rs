@@ -4,6 +4,7 @@ use super::pieces::{Body, Piece, Pieces};
 use crate::grammar::Symbol;
 use crate::names::Id;
 use crate::rows::Rows;
+use crate::simd::on_huge_pages;
 
 /// Which child of its parent a piece is: the left of two, the right, or the only one.
 pub const LEFT: usize = 0;
@@ -81,8 +82,11 @@ impl Rules {
             bounds: [0, 1, 2, 3].map(|place| starts[3 * at + place]),
             is_child: parents[at] > 0,
         });
-        let facts = facts.collect();
-        let mut uses = vec![Use::default(); starts[starts.len() - 1] as usize];
+        let mut all = on_huge_pages(pieces.len());
+        all.extend(facts);
+        let count = starts[starts.len() - 1] as usize;
+        let mut uses = on_huge_pages(count);
+        uses.resize(count, Use::default());
         each_use(&mut |row, found| {
             uses[starts[row] as usize] = found;
             starts[row] += 1;
@@ -91,7 +95,7 @@ impl Rules {
             Body::Word(word) => Some((word.index(), piece)),
             _ => None,
         });
-        Self { facts, uses, by_word: Rows::grouped(words, lexical) }
+        Self { facts: all, uses, by_word: Rows::grouped(words, lexical) }
     }
 
     /// The uses of a piece in one place.

@@ -4,8 +4,8 @@ use super::chart::{EntryId, PieceChart, Sources};
 use super::pieces::Piece;
 use super::{Model, Search};
 use crate::cyk::Sentence;
-use crate::forest::Mask;
 use crate::grammar::{Symbol, Terminal};
+use crate::latent::Kept;
 use crate::memory::Pool;
 use crate::names::Id;
 use crate::parallel::Job;
@@ -19,7 +19,7 @@ const LARGE: usize = 200_000_000;
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
     pub sentence: &'a Sentence,
-    pub mask: Option<&'a Mask>,
+    pub kept: Option<&'a Kept>,
     pub search: &'a Search,
     pub job: &'a Job<'a>,
     /// What a chart must reserve before it grows past [`LARGE`].
@@ -37,7 +37,7 @@ impl Model {
         self.each(sentences, &Search { prune: 0.0, ..*search }, job, &|task| self.total(task))
     }
 
-    /// The log of the sum over the derivations that a task's mask allows.
+    /// The log of the sum over the derivations that pruning has kept.
     pub(super) fn total(&self, task: Task) -> Result<f64> {
         let mut chart = PieceChart::<Wide>::new(self, task.search.max_bytes, task.job);
         let (goal, _) = chart.fill_sentence(task)?;
@@ -53,13 +53,10 @@ impl Model {
         work: &(dyn Fn(Task) -> Result<R> + Sync),
     ) -> Result<Vec<Result<R>>> {
         let turns = &Pool::new(2 * LARGE);
-        self.coarse.pruned(
-            sentences,
-            search.prune,
-            job,
-            || (),
-            |(), sentence, mask| work(Task { sentence, mask, search, job, turns }),
-        )
+        let work = |sentence: &Sentence, kept: Option<&Kept>| {
+            work(Task { sentence, kept, search, job, turns })
+        };
+        self.pruner.each(sentences, search.prune, job, work)
     }
 
     /// The pieces right above a terminal, each with the token's share of it.
@@ -71,8 +68,8 @@ impl Model {
     /// The word's own pieces under the tag; failing that its class's; failing that, the tag's site.
     fn tagged_leaves(&self, token: &str, tag: &str) -> Vec<(Piece, f64)> {
         let (grammar, symbols) = (self.pcfg(), self.shown_as(tag));
-        for terminal in [grammar.terminal(token), grammar.class_of(token)] {
-            let mut leaves = self.leaves(terminal);
+        for terminal in grammar.terminals_under_tag(token, grammar.terminal(token)) {
+            let mut leaves = self.leaves(Some(terminal));
             leaves.retain(|(piece, _)| symbols.contains(&self.pieces.labels[piece.index()]));
             if !leaves.is_empty() {
                 return leaves;
@@ -85,7 +82,7 @@ impl Model {
     fn no_parse(&self, Task { sentence, job, .. }: Task) -> Error {
         let grammar = self.pcfg();
         if sentence.tokens.iter().any(|token| grammar.terminal(token).is_none())
-            && let Err(error) = self.coarse.logprob(sentence, job)
+            && let Err(error) = self.pruner.coarse().logprob(sentence, job)
         {
             return error;
         }
@@ -108,8 +105,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         let mut splits = Vec::new();
         for (start, end) in (1..=len).flat_map(|end| (0..end).rev().map(move |start| (start, end)))
         {
-            let labels = match task.mask {
-                Some(mask) => Some(mask.at(start, end)),
+            let labels = match task.kept {
+                Some(kept) => Some(kept.symbols.at(start, end)),
                 None => task.sentence.crosses(start, end).then(|| model.helpers()),
             };
             if labels.is_some_and(<[Symbol]>::is_empty) {
@@ -121,9 +118,11 @@ impl<'a, W: Closed> PieceChart<'a, W> {
                 None => model.leaves(model.pcfg().terminal(&tokens[start])),
             };
             splits.clear();
-            splits.extend(
-                (start + 1..end).filter_map(|k| cells[at(start, k)].zip(cells[at(k, end)])),
-            );
+            let children = |k: usize| cells[at(start, k)].zip(cells[at(k, end)]);
+            match task.kept.map(|kept| kept.splits.at(start, end)) {
+                Some(points) => splits.extend(points.iter().filter_map(|&k| children(k.into()))),
+                None => splits.extend((start + 1..end).filter_map(children)),
+            }
             let sources =
                 Sources { labels, leaves: &leaves, splits: &splits, below: &[], climbs: true };
             if self.turn.is_none() && self.bytes() > LARGE {

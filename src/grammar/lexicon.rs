@@ -88,6 +88,16 @@ impl Grammar {
         }
     }
 
+    /// What a token with this `terminal` may count as when it is given a tag: the first of these
+    /// that the tag has. If it has neither, the token weighs 1.
+    pub fn terminals_under_tag(
+        &self,
+        token: &str,
+        terminal: Option<Terminal>,
+    ) -> impl Iterator<Item = Terminal> {
+        terminal.into_iter().chain(self.class_of(token))
+    }
+
     /// The class of any token, a known word too; `None` if the grammar has no classes.
     pub fn class_of(&self, token: &str) -> Option<Terminal> {
         let unknown = self.unknown.as_ref()?;

@@ -235,7 +235,7 @@ impl TreeScorer {
     ) -> Option<Covers> {
         let own = self.by_label.get(tag)?.own;
         let is_taken = |item: &Item| self.next.contains_key(&(own, *item));
-        let terminals = terminal.into_iter().chain(grammar.class_of(token));
+        let terminals = grammar.terminals_under_tag(token, terminal);
         let mut covers = terminals.map(|it| word_covers(grammar, it.word, it.share));
         covers.find(|covers| covers.keys().any(is_taken)).or_else(|| {
             let subtags = grammar.factored.as_ref()?.subtags.entries().iter();

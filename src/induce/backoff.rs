@@ -16,7 +16,7 @@ use crate::grammar::{Builder, Grammar, Item, Symbol};
 use crate::names::{Id, Role};
 
 /// The probability that the start symbol backs off.
-const BACKOFF: f64 = 1e-6;
+pub(super) const BACKOFF: f64 = 1e-6;
 /// The probability that a row goes on after a piece.
 const GO_ON: f64 = 0.75;
 /// The number of phrase labels that can be pieces.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::graph::{NONE, Rules, children};
-use crate::grammar::{Grammar, Item, Symbol, Word};
+use crate::grammar::{Grammar, Item, Symbol, Terminal};
 use crate::induce::latent::block::Block;
 use crate::names::Id;
 use crate::rows::Rows;
@@ -81,12 +81,12 @@ impl Level {
     }
 
     /// Lists the coarse symbol, the place and the weight of each tag that can be this token, whose
-    /// terminal is `word`. A given `tag` takes the word's weights; failing that its class's;
-    /// failing that, the same for all its subtags.
+    /// `terminal` is given. A `tag` that has none of [`Grammar::terminals_under_tag`] takes the same
+    /// weight for all its subtags.
     pub fn emissions(
         &self,
         token: &str,
-        word: Option<Word>,
+        terminal: Option<Terminal>,
         tag: Option<&str>,
         found: &mut Vec<(Symbol, usize, f64)>,
     ) {
@@ -99,8 +99,9 @@ impl Level {
                 found.push((coarse, place, weight));
             }
         };
-        let class = tag.and_then(|_| Some(self.grammar.class_of(token)?.word));
-        for word in word.into_iter().chain(class) {
+        let choices = if tag.is_some() { usize::MAX } else { 1 };
+        for Terminal { word, .. } in self.grammar.terminals_under_tag(token, terminal).take(choices)
+        {
             match &self.grammar.factored {
                 Some(lexicon) => lexicon.emissions(word, |symbol, prob| {
                     add(found, symbol, prob * self.masses[symbol.index()])

@@ -125,6 +125,13 @@ impl Workspace {
         ))
     }
 
+    /// The expected count of each of a node's subsymbols, after [`Workspace::posteriors`].
+    pub fn counts(&self, node: usize) -> impl Iterator<Item = f32> {
+        let own = span(&self.starts, node as u32);
+        let outside = numbers(&self.outside[own.clone()]);
+        numbers(&self.inside[own]).iter().zip(outside).map(|(inside, outside)| inside * outside)
+    }
+
     /// Sets the inside weights that lexical edges give. Each token's are scaled, which cancels.
     fn read_words(&mut self, level: &Level, graph: &Graph, sentence: &Sentence) {
         let terminals: Vec<_> =
@@ -133,9 +140,8 @@ impl Workspace {
             graph.cells.iter().zip(graph.edges.iter()).filter(|(cell, _)| cell.span.len() == 1)
         {
             let at = cell.span.start;
-            let (word, tag) =
-                (terminals[at].map(|it| it.word), sentence.tags.get(at).and_then(Option::as_deref));
-            level.emissions(&sentence.tokens[at], word, tag, &mut self.emissions);
+            let tag = sentence.tags.get(at).and_then(Option::as_deref);
+            level.emissions(&sentence.tokens[at], terminals[at], tag, &mut self.emissions);
             let largest = self.emissions.iter().map(|emission| emission.2).fold(0.0, f64::max);
             for edge in edges.iter().take_while(|edge| edge.children[1] == NONE) {
                 let (symbol, own) =

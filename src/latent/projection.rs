@@ -1,12 +1,12 @@
 //! A smaller grammar in which groups of symbols are one, each weighted by how often the grammar
 //! expects it (Petrov and Klein 2007).
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::grammar::factored::WordTag;
-use crate::grammar::latent::Lineage;
 use crate::grammar::{FactoredLexicon, Item, Rule, Symbol};
 use crate::names::{Id, Role};
 use crate::parallel::Job;
@@ -20,13 +20,11 @@ pub fn expected_counts(grammar: &Grammar, job: &Job) -> Result<Vec<f64>> {
 }
 
 /// The grammar with one symbol for each value of `group`, and the symbol that each old one became.
-/// A symbol without a lineage stays apart.
-pub fn project(
+pub fn project<Group: Eq + Hash>(
     grammar: &Grammar,
     counts: &[f64],
-    group: impl Fn(Lineage) -> u32,
+    mut group: impl FnMut(Symbol) -> Group,
 ) -> (Grammar, Vec<Symbol>) {
-    let latent = grammar.latent.as_ref().expect("the grammar is a latent one");
     let mut new = Grammar {
         words: grammar.words.clone(),
         unknown: grammar.unknown.clone(),
@@ -35,14 +33,12 @@ pub fn project(
     let mut groups = FxHashMap::default();
     let mut symbols = Vec::new();
     for (symbol, name) in grammar.symbols.iter() {
-        symbols.push(
-            *groups.entry(latent.lineage(symbol).map(&group).ok_or(symbol)).or_insert_with(|| {
-                new.roles.push(
-                    grammar.shown(symbol).map_or(Role::Helper, |label| Role::Refined(label.into())),
-                );
-                new.symbols.fresh(name)
-            }),
-        );
+        symbols.push(*groups.entry(group(symbol)).or_insert_with(|| {
+            new.roles.push(
+                grammar.shown(symbol).map_or(Role::Helper, |label| Role::Refined(label.into())),
+            );
+            new.symbols.fresh(name)
+        }));
     }
     new.start = symbols[grammar.start.index()];
 
@@ -52,21 +48,23 @@ pub fn project(
         .rules
         .iter()
         .for_each(|rule| is_tag[rule.lhs.index()] |= rule.children().next().is_none());
+    let lineage = |symbol| grammar.latent.as_ref()?.lineage(symbol);
     let hands_on = |rule: &Rule| {
-        let in_backoff = |symbol| latent.lineage(symbol).is_some_and(|it| it.member.is_none());
-        in_backoff(rule.lhs) && rule.children().any(|child| is_tag[child.index()])
+        lineage(rule.lhs).is_some_and(|parent| {
+            let is_alike = |child| lineage(child).is_some_and(|it| it.coarse == parent.coarse);
+            parent.member.is_none()
+                && rule.children().any(|child| is_tag[child.index()])
+                && rule.children().all(is_alike)
+        })
     };
-    let coarse_of = |symbol| latent.lineage(symbol).map(|it| it.coarse);
     let mut ids = FxHashMap::default();
-    for rule in grammar.rules.iter().filter(|rule| rule.prob * counts[rule.lhs.index()] > 0.0) {
+    let is_used = |rule: &&Rule| rule.prob * counts[rule.lhs.index()] > 0.0 && !hands_on(rule);
+    for rule in grammar.rules.iter().filter(is_used) {
         let lhs = symbols[rule.lhs.index()];
         let item = |item: &Item| match item {
             Item::Symbol(child) => Item::Symbol(symbols[child.index()]),
             Item::Word(_) => Item::Word(FactoredLexicon::STAND_IN),
         };
-        if hands_on(rule) && rule.children().all(|child| coarse_of(child) == coarse_of(rule.lhs)) {
-            continue;
-        }
         let rhs = rule.rhs.iter().map(item).collect();
         let id = *ids.entry((lhs, Clone::clone(&rhs))).or_insert_with(|| {
             new.rules.push(Rule { lhs, rhs, prob: 0.0 });

@@ -28,7 +28,7 @@ use super::weights::Weight;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::semiring::Semiring;
-use crate::simd::{Buffer, prefer_huge_pages};
+use crate::simd::{Buffer, on_huge_pages};
 use crate::{Result, memory};
 
 /// What a refusal for want of memory calls it.
@@ -70,8 +70,7 @@ impl<V: Semiring> Room<V> {
             memory::require(bytes, WHAT)?;
             (self.parents, self.stems) = (vec![0; stems], vec![(0, 0); lefts]);
             // Only the part that a pass comes to is ever touched.
-            self.completed = Vec::with_capacity(stems);
-            prefer_huge_pages(self.completed.spare_capacity_mut());
+            self.completed = on_huge_pages(stems);
         }
         self.cell.take(tables.symbols(), V::zero()).map(drop)
     }

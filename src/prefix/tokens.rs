@@ -9,6 +9,7 @@ use super::weights::quotient;
 use crate::Result;
 use crate::entropy::weighted_bits;
 use crate::grammar::{Symbol, Terminal, Word};
+use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::semiring::{Semiring, Wide};
@@ -54,7 +55,11 @@ impl Prefix {
         finish: bool,
         job: &Job,
     ) -> Result<Vec<Measures>> {
-        let words: Vec<_> = tokens.iter().map(|&token| compiled.entries(token)).collect();
+        let (mut words, mut meter) = (Vec::new(), Meter::new("the tags of these words"));
+        for (word, share) in tokens.iter().map(|&token| compiled.entries(token)) {
+            meter.add(size_of_val(&word[..]))?;
+            words.push((word, share));
+        }
         let first = self.cursor.as_ref().map_or(0, Cursor::len);
         if let Some(cursor) = &mut self.cursor {
             cursor.read(compiled, words.iter().map(|(word, _)| Arc::clone(word)), finish, job)?;

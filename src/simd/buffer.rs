@@ -80,6 +80,13 @@ impl<T: Clone> Buffer<T> {
     }
 }
 
+/// An empty vector with room for `len` items; see [`prefer_huge_pages`].
+pub fn on_huge_pages<T>(len: usize) -> Vec<T> {
+    let mut items = Vec::with_capacity(len);
+    prefer_huge_pages(items.spare_capacity_mut());
+    items
+}
+
 /// Only Linux takes this advice.
 #[cfg(not(target_os = "linux"))]
 pub fn prefer_huge_pages<T>(_: &mut [T]) {}

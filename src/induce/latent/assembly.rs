@@ -20,13 +20,11 @@ use super::model::SMOOTHING;
 use super::thinning::{Member, Subsymbol};
 use crate::grammar::latent::{Base, Lineage};
 use crate::grammar::{Builder, FactoredLexicon, Item, Latent, Rule, Symbol};
+use crate::induce::backoff::BACKOFF;
 use crate::induce::backoff::with_backoff;
 use crate::names::{Id, Role};
 use crate::parallel::Job;
 use crate::{Grammar, Result};
-
-/// The probability of the back-off.
-const BACKOFF: f64 = 1e-6;
 
 /// The grammar of `members`, with the words of `base`.
 pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) -> Result<Grammar> {

@@ -1,0 +1,132 @@
+//! An ordinary grammar's posteriors, found coarse to fine, to prune a still finer model with.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::coarse::Coarse;
+use super::graph::NONE;
+use super::level::Level;
+use super::posteriors::Workspace;
+use super::projection::{expected_counts, project};
+use crate::cyk::{self, Attempts, Sentence};
+use crate::forest::Mask;
+use crate::parallel::Job;
+use crate::{Error, Grammar, Result};
+
+/// A coarse edge is kept down to this part of the threshold, since a symbol's posterior is often
+/// the sum of many small edges'.
+const EDGE_PRUNE: f64 = 0.1;
+
+/// The most symbols that share a coarse one. The cost of an edge grows with their number.
+const LARGEST_GROUP: usize = 256;
+
+/// What pruning has left of one sentence's chart.
+pub struct Kept {
+    /// The grammar's symbols.
+    pub symbols: Mask,
+    /// The points at which each span may be split in two.
+    pub splits: Mask<u16>,
+}
+
+/// A binary grammar, and the coarse one in which its symbols do not name their parents.
+pub struct Pruner {
+    coarse: Coarse,
+    level: Level,
+}
+
+impl Pruner {
+    /// Compiles a grammar in which each rule has one word, or one or two symbols.
+    pub fn new(grammar: Arc<Grammar>, job: &Job) -> Result<Self> {
+        let mut sizes = FxHashMap::<_, usize>::default();
+        let group = |symbol| {
+            let name = grammar.shown(symbol).map(str::to_owned);
+            let name = name.ok_or_else(|| without_parents(grammar.symbols.text(symbol)));
+            let size = sizes.entry(name.clone()).or_default();
+            *size += 1;
+            (name, *size / LARGEST_GROUP)
+        };
+        let (coarse, to_coarse) = project(&grammar, &expected_counts(&grammar, job)?, group);
+        let coarse = Coarse::new(coarse, job)?;
+        let level = Level::new(grammar, to_coarse.into_iter().map(Some).collect(), &coarse.rules);
+        Ok(Self { coarse, level })
+    }
+
+    /// The grammar.
+    pub fn grammar(&self) -> &Arc<Grammar> {
+        &self.level.grammar
+    }
+
+    /// The parser of the coarse grammar, which has the same words and tags.
+    pub fn coarse(&self) -> &cyk::Parser {
+        &self.coarse.parser
+    }
+
+    /// The result of `work` for each sentence, in order, given what has a posterior above
+    /// `threshold`. While it fails with [`Error::NoParse`] it is given more, and at last `None`.
+    pub fn each<R: Send>(
+        &self,
+        sentences: &[Sentence],
+        threshold: f64,
+        job: &Job,
+        work: impl Fn(&Sentence, Option<&Kept>) -> Result<R> + Sync,
+    ) -> Result<Vec<Result<R>>> {
+        let persist = |workspace: &mut Workspace, mut attempts: Attempts| {
+            while let Some(prune) = attempts.next_threshold().filter(|&prune| prune > 0.0) {
+                let kept = self.keep(&mut attempts, prune, workspace, job)?;
+                match kept.map(|kept| work(attempts.sentence, Some(&kept))) {
+                    None | Some(Err(Error::NoParse(_))) => {}
+                    Some(outcome) => return outcome,
+                }
+            }
+            work(attempts.sentence, None)
+        };
+        self.coarse().pruned(sentences, threshold, job, Workspace::default, persist)
+    }
+
+    fn keep(
+        &self,
+        attempts: &mut Attempts,
+        prune: f64,
+        workspace: &mut Workspace,
+        job: &Job,
+    ) -> Result<Option<Kept>> {
+        let (sentence, simd) = (attempts.sentence, self.coarse().instruction_set());
+        let Some(graph) =
+            self.coarse.graph(attempts, (prune, prune * EDGE_PRUNE), workspace, job)?
+        else {
+            return Ok(None);
+        };
+        let Some(posteriors) =
+            workspace.posteriors(&self.level, &graph, sentence, prune, simd, job)?
+        else {
+            return Ok(None);
+        };
+        let (len, mut symbols, mut splits) = (sentence.tokens.len(), Vec::new(), Vec::new());
+        let mut by_split = vec![0.0; len];
+        for (number, cell) in graph.cells.iter().enumerate() {
+            let (start, end) = (cell.span.start as u16, cell.span.end as u16);
+            for node in cell.nodes.clone() {
+                let own = &self.level.symbols[graph.nodes[node].symbol.0 as usize];
+                let likely =
+                    own.iter().zip(workspace.counts(node)).filter(|it| it.1 > prune as f32);
+                symbols.extend(likely.map(|(&symbol, _)| (start, end, symbol)));
+            }
+            let edges = graph.edges[number].iter().zip(&posteriors[graph.edges.span(number)]);
+            for (edge, posterior) in edges.filter(|(edge, _)| edge.children[0] != NONE) {
+                let left = graph.nodes[edge.children[0] as usize].cell;
+                by_split[graph.cells[left as usize].span.end] += posterior;
+            }
+            let is_likely = |&at: &usize| std::mem::take(&mut by_split[at]) > prune as f32;
+            splits.extend(cell.span.clone().filter(is_likely).map(|at| (start, end, at as u16)));
+        }
+        Ok(Some(Kept { symbols: Mask::new(len, symbols), splits: Mask::new(len, splits) }))
+    }
+}
+
+/// A helper's name without its marks, which are each a `^` and then something in angle brackets.
+fn without_parents(name: &str) -> String {
+    let mut parts = name.split("^<");
+    let first = parts.next().into_iter();
+    first.chain(parts.map(|part| part.split_once('>').map_or(part, |(_, rest)| rest))).collect()
+}
