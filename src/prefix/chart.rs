@@ -56,6 +56,8 @@ pub struct PrefixChart<W: Weight> {
     pub ended: Vec<Arc<Ended<W>>>,
     /// One or more, which differ only in what pending symbols weigh. They share the inside weights.
     pub forwards: Vec<Forward<W>>,
+    /// Whether, before a word that is known, only its live symbols need their forward weights.
+    pub live_only: bool,
     /// The memory held, and how much of it has been asked for.
     bytes: usize,
     granted: usize,
@@ -72,6 +74,7 @@ impl<W: Weight> PrefixChart<W> {
             columns: Vec::new(),
             ended: vec![Arc::new(ended)],
             forwards,
+            live_only: true,
             bytes: 0,
             granted: INSTALMENT,
         }
@@ -115,8 +118,8 @@ impl<W: Weight> PrefixChart<W> {
         for word in &words[self.columns.len()..] {
             job.check()?;
             let previous = self.columns.last().map(|column| &**column);
-            let column = scratch.columns.next(&self.tables, previous, Arc::clone(word));
-            self.grow(column.live.bytes() + size_of_val(&column.waiting[..]), job)?;
+            let (column, bytes) = scratch.columns.next(&self.tables, previous, Arc::clone(word));
+            self.grow(bytes, job)?;
             self.columns.push(Arc::new(column));
         }
         self.foresee(last)?;
@@ -148,16 +151,16 @@ impl<W: Weight> PrefixChart<W> {
         observe: &mut Option<Observer<W>>,
         job: &Job,
     ) -> Result<()> {
-        let Self { tables, columns, ended: earlier, forwards, .. } = self;
+        let Self { tables, columns, ended: earlier, forwards, live_only, .. } = self;
         let (found, opened) = (&mut lanes.found[..scales.len()], &mut lanes.opened[..scales.len()]);
         Pass { tables, columns, earlier, scales, found, observe, job }.fill::<P>(simd, room)?;
-        let (first, any) = (earlier.len(), vec![true; tables.symbols()]);
+        let first = earlier.len();
         let mut bytes = forwards.len() * found.len() * tables.symbols() * size_of::<W>();
         for forward in forwards {
             forward.open::<P>(simd, tables, (&room.spans, &room.insides), opened);
             for ((end, ended), opened) in (first..).zip(&mut *found).zip(&mut *opened) {
-                let wanted = columns.get(end).map_or(&any, |column| &column.live.is_live);
-                forward.advance(simd, tables, (ended, first - 1), opened, wanted);
+                let live = columns.get(end).filter(|_| *live_only).map(|column| &*column.live);
+                forward.advance(simd, tables, (ended, first - 1), opened, live);
             }
         }
         earlier.extend(found.iter().cloned().map(Arc::new));

@@ -66,8 +66,14 @@ struct Scaled<W: Mass> {
 }
 
 impl<W: Mass> Scaled<W> {
-    fn new(compiled: &Compiled, start: &Start<W>, detail: Detail, job: &Job) -> Result<Self> {
-        let chart = compiled.chart(start, detail == Detail::Structure, job)?;
+    fn new(
+        compiled: &Compiled,
+        start: &Start<W>,
+        (detail, parts): (Detail, bool),
+        job: &Job,
+    ) -> Result<Self> {
+        let mut chart = compiled.chart(start, detail == Detail::Structure, job)?;
+        chart.live_only = !parts;
         Ok(Self { chart, units: vec![Wide::one()] })
     }
 
@@ -145,6 +151,7 @@ macro_rules! on_chart {
 #[derive(Clone)]
 pub struct Cursor {
     detail: Detail,
+    parts: bool,
     words: Words,
     chart: AnyChart,
     /// In the second stage.
@@ -152,16 +159,16 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// Before any word.
-    pub fn new(compiled: &Compiled, detail: Detail, job: &Job) -> Result<Self> {
+    /// Before any word. With `parts`, [`Cursor::forward`] knows every symbol at every position.
+    pub fn new(compiled: &Compiled, detail: Detail, parts: bool, job: &Job) -> Result<Self> {
         let chart = if detail == Detail::Mass {
-            AnyChart::Masses(Scaled::new(compiled, &compiled.masses, detail, job)?)
+            AnyChart::Masses(Scaled::new(compiled, &compiled.masses, (detail, parts), job)?)
         } else if compiled.has_finite_entropy() {
-            AnyChart::Plain(Scaled::new(compiled, &compiled.plain, detail, job)?)
+            AnyChart::Plain(Scaled::new(compiled, &compiled.plain, (detail, parts), job)?)
         } else {
-            AnyChart::Exact(Scaled::new(compiled, &compiled.exact, detail, job)?)
+            AnyChart::Exact(Scaled::new(compiled, &compiled.exact, (detail, parts), job)?)
         };
-        Ok(Self { detail, words: Words::default(), chart, ceiling: None })
+        Ok(Self { detail, parts, words: Words::default(), chart, ceiling: None })
     }
 
     /// The number of words.
@@ -209,7 +216,7 @@ impl Cursor {
         {
             return Ok(weight);
         }
-        let exact = Scaled::new(compiled, &compiled.exact, self.detail, job)?;
+        let exact = Scaled::new(compiled, &compiled.exact, (self.detail, self.parts), job)?;
         (self.chart, self.ceiling) = (AnyChart::Exact(exact), None);
         self.weigh(compiled, position, job)
     }
@@ -229,7 +236,7 @@ impl Cursor {
         }
         let ceiling = match self.ceiling.take() {
             Some(ceiling) => ceiling,
-            None => Scaled::new(compiled, &compiled.ceiling, Detail::Mass, job)?,
+            None => Scaled::new(compiled, &compiled.ceiling, (Detail::Mass, false), job)?,
         };
         let upper = self.ceiling.insert(ceiling).weigh(&self.words, position, job)?;
         Ok(upper.map(|weight| weight.total.mass).is_some_and(|upper| {
@@ -237,7 +244,8 @@ impl Cursor {
         }))
     }
 
-    /// The weight of all ways for `symbol` to begin at `position`.
+    /// The weight of all ways for `symbol` to begin at `position`. Between two words that were
+    /// read together, it takes `parts` or a symbol that can begin with the second.
     pub fn forward(&self, position: usize, symbol: Symbol) -> Wide {
         on_chart!(&self.chart, scaled => {
             let weight = scaled.chart.forwards[0].positions[position][symbol.index()];

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use pulp::Simd;
 
 use super::ended::Ended;
+use super::live::Live;
 use super::packing::Packing;
 use super::tables::{LeftCorners, Tables};
 use super::weights::Weight;
@@ -78,7 +79,8 @@ impl<W: Weight> Forward<W> {
     }
 
     /// Adds the next position, given what has `ended` there and the sums that are `opened` for the
-    /// starts before `first`. Lists in `ended` the stems that wait for a `wanted` right child.
+    /// starts before `first`. Lists in `ended` the stems that wait there. Given what is `live`
+    /// there, it finds only those symbols' weights, which are all that the next word needs.
     #[inline(always)]
     pub fn advance(
         &mut self,
@@ -86,38 +88,38 @@ impl<W: Weight> Forward<W> {
         tables: &Tables<W>,
         (ended, first): (&mut Ended<W>, usize),
         opened: &mut Opened<W>,
-        wanted: &[bool],
+        live: Option<&Live<W>>,
     ) {
+        let stems = live.map_or(&tables.stems, |live| &live.stems);
         for (start, forward) in self.positions.iter().enumerate().skip(first) {
             let forward = &forward[..];
             for &(left, inside) in ended.over(self.positions.len() - start) {
                 let left = left as usize;
                 opened.lefts[left] = true;
-                let sums = &mut opened.stems[tables.stems.span(left)];
-                for (sum, stem) in sums.iter_mut().zip(&tables.stems[left]) {
+                for stem in &stems[left] {
+                    let sum = &mut opened.stems[stem.number as usize];
                     *sum = W::mul_add(simd, *sum, forward[stem.parent as usize], inside);
                 }
             }
         }
         let mut next = vec![W::zero(); tables.symbols()];
-        let (wanted, waiting) = (&wanted[..next.len()], &mut ended.waiting);
+        let waiting = &mut ended.waiting;
         waiting.clear();
         for (left, is_opened) in opened.lefts.iter_mut().enumerate() {
             if std::mem::take(is_opened) {
-                let sums = &mut opened.stems[tables.stems.span(left)];
-                for (sum, stem) in sums.iter_mut().zip(&tables.stems[left]) {
-                    let (sum, mut waits) = (std::mem::replace(sum, W::zero()), false);
+                for stem in &stems[left] {
+                    let sum = opened.stems[stem.number as usize];
                     for &(right, weight) in &tables.rights[stem.first as usize..stem.end as usize] {
                         let next = &mut next[right as usize];
                         *next = W::mul_add(simd, *next, weight, sum);
-                        waits |= wanted[right as usize];
                     }
-                    waiting.add_if(waits & !sum.is_zero(), *stem);
+                    waiting.add_if(!sum.is_zero(), *stem);
                 }
+                opened.stems[tables.stems.span(left)].fill(W::zero());
             }
             waiting.end_row();
         }
-        self.corners.descend(simd, &mut next);
+        self.corners.descend(simd, live.map(|live| &live.is_live[..]), &mut next);
         self.positions.push(Arc::new(next));
     }
 }

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::lexicon::Entry;
-use super::tables::Tables;
+use super::tables::{Stem, Tables};
 use super::weights::Weight;
 use crate::grammar::Symbol;
 use crate::rows::Rows;
 
 /// The most memory for what is live at words that were met before.
-const MOST_REMEMBERED: usize = 32 << 20;
+const MOST_REMEMBERED: usize = 64 << 20;
 
 /// All that is known about a position once the word after it is. It never changes.
 pub struct Column<W> {
@@ -38,16 +38,17 @@ impl<W: Weight> Columns<W> {
         Self { by_tags: FxHashMap::default(), bytes: 0 }
     }
 
-    /// The column of `word`, which follows the word of `previous`.
+    /// The column of `word`, which follows the word of `previous`, and the memory that it took.
     pub fn next(
         &mut self,
         tables: &Tables<W>,
         previous: Option<&Column<W>>,
         word: Arc<[Entry]>,
-    ) -> Column<W> {
+    ) -> (Column<W>, usize) {
         if self.bytes > MOST_REMEMBERED {
             *self = Self::new();
         }
+        let before = self.bytes;
         let tags = word.iter().map(|&(tag, _)| tag).collect();
         let live = self.by_tags.entry(tags).or_insert_with_key(|tags| {
             let live = Live::new(tables, tags);
@@ -59,11 +60,12 @@ impl<W: Weight> Columns<W> {
             let wide = waiting.iter().take_while(|&&left| (left as usize) < tables.wide);
             wide.chain(&live.lefts).for_each(|&left| waits[left as usize] = true);
         }
-        Column { word, live: Arc::clone(live), waiting: positions(waits.into_iter()) }
+        let bytes = self.bytes - before + waits.len() * size_of::<u32>();
+        (Column { word, live: Arc::clone(live), waiting: positions(waits.into_iter()) }, bytes)
     }
 }
 
-/// The symbols that can begin with a word, and their unary rules.
+/// The symbols that can begin with a word, and their rules.
 pub struct Live<W> {
     /// By symbol, whether it is live; and those that are, in ascending order.
     pub is_live: Vec<bool>,
@@ -71,6 +73,8 @@ pub struct Live<W> {
     /// The lefts among them, in ascending order, and how many of those are wide.
     pub lefts: Vec<u32>,
     pub wide: usize,
+    /// For each left, its stems that have a live right child.
+    pub stems: Rows<Stem>,
     /// The steps of the unary closure: each sets one symbol to a weighted sum of symbols.
     pub unary_targets: Vec<u32>,
     pub unary_terms: Rows<(u32, W)>,
@@ -91,12 +95,22 @@ impl<W: Weight> Live<W> {
                 unary_targets.push(target as u32);
             }
         }
+        let mut stems = Rows::default();
+        for of_left in tables.stems.iter() {
+            for stem in of_left {
+                let rights = tables.rights[stem.first as usize..stem.end as usize].iter();
+                stems.add_if(rights.fold(false, |any, rule| any | is_live[rule.0 as usize]), *stem);
+            }
+            stems.end_row();
+        }
         let lefts = positions(tables.lefts.iter().map(|&symbol| is_live[symbol as usize]));
         Self {
             symbols: positions(is_live.iter().copied()),
             is_live,
             wide: lefts.partition_point(|&left| (left as usize) < tables.wide),
             lefts,
+            // A clone has no spare capacity.
+            stems: stems.clone(),
             unary_targets,
             unary_terms: terms,
         }
@@ -106,8 +120,10 @@ impl<W: Weight> Live<W> {
     pub fn bytes(&self) -> usize {
         let lists = [&self.symbols, &self.lefts, &self.unary_targets];
         let indices: usize = lists.iter().map(|list| list.capacity()).sum();
+        let stems = size_of_val(self.stems.entries()) + size_of_val(self.stems.starts());
         self.is_live.len()
             + indices * size_of::<u32>()
+            + stems
             + 2 * size_of_val(self.unary_terms.entries())
     }
 }

@@ -149,7 +149,7 @@ impl Ranking {
 /// Each symbol's forward weight before any word, given that of its `best` chain of ancestors.
 fn first_weights(compiled: &Compiled, best: &[Best], job: &Job) -> Result<Vec<Wide>> {
     if best.iter().all(|best| best.is_zero() || best.0 > 1e-250f64.ln()) {
-        let cursor = Cursor::new(compiled, Detail::Entropy, job)?;
+        let cursor = Cursor::new(compiled, Detail::Entropy, false, job)?;
         return Ok((0..best.len()).map(|at| cursor.forward(0, Symbol::new(at))).collect());
     }
     let chart = compiled.chart::<Exact>(&compiled.exact, false, job)?;

@@ -144,7 +144,7 @@ impl<W: Weight> Pass<'_, '_, W> {
             }
             let (stems, mut to) = (&mut room.stems[start * lefts..][..lefts], kept);
             // Which stems are predicted at a new end is not known until the pass is over.
-            let waiting = self.earlier.get(start).map_or(&tables.stems, |ended| &ended.waiting);
+            let waiting = self.earlier.get(start).map_or(&live.stems, |ended| &ended.waiting);
             for &left in waiting_lefts {
                 let (left, from) = (left as usize, to);
                 let waiting = &waiting[left];
@@ -236,7 +236,7 @@ fn complete<W: Weight, P: Packing<W>>(
 ) -> usize {
     let (parents, completed) = (&mut parents[..stems.len()], &mut completed[..stems.len()]);
     let mut count = 0;
-    for &Stem { parent, first, end } in stems {
+    for &Stem { parent, first, end, .. } in stems {
         let (mut sum, mut rule, end) = (P::Vector::zero(), first as usize, end as usize);
         loop {
             // SAFETY: a stem has at least one rule, and they lie before its `end`. Right children

@@ -110,7 +110,7 @@ impl State {
         let terminals = self.terminals().into_iter().flatten();
         let mut words: Vec<_> =
             terminals.map(|token| compiled.lexicon.entries(token.word)).collect();
-        let mut before = Cursor::new(compiled, Detail::Mass, job)?;
+        let mut before = Cursor::new(compiled, Detail::Mass, false, job)?;
         before.read(compiled, words[..position].iter().cloned(), true, job)?;
         // A tag's probability is that of the prefix in which the word can have no other.
         let (mut tags, word) = (Vec::new(), Arc::clone(&words[position]));

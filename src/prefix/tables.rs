@@ -25,7 +25,7 @@ pub struct Tables<W> {
     pub lefts: Vec<u32>,
     /// This many lefts come first, and are *wide*. The others have no rules but to a word.
     pub wide: usize,
-    /// For each left, its stems. An entry's position is the number of its stem.
+    /// For each left, its stems.
     pub stems: Rows<Stem>,
     /// The right child and the weight of each rule.
     pub rights: Vec<(u32, W)>,
@@ -40,6 +40,8 @@ pub struct Tables<W> {
 /// A stem of a known left.
 #[derive(Clone, Copy, Default)]
 pub struct Stem {
+    /// Its position in [`Tables::stems`].
+    pub number: u32,
     /// The left side of its rules.
     pub parent: u32,
     /// Where they lie in [`Tables::rights`]. There is at least one.
@@ -56,10 +58,14 @@ pub struct LeftCorners<W> {
 }
 
 impl<W: Weight> LeftCorners<W> {
-    /// Spreads the weights of the symbols that are expected to all that can begin them.
+    /// Spreads the weights of the symbols that are expected to all that can begin them, or to those
+    /// that are `wanted`.
     #[inline(always)]
-    pub fn descend(&self, simd: impl Simd, weights: &mut [W]) {
+    pub fn descend(&self, simd: impl Simd, wanted: Option<&[bool]>, weights: &mut [W]) {
         for (target, repeat, sources) in self.closure.steps() {
+            if wanted.is_some_and(|wanted| !wanted[target]) {
+                continue;
+            }
             // With several sums, an addition need not wait for the one before.
             let (mut sums, (fours, rest)) = ([W::zero(); 4], sources.as_chunks::<4>());
             for four in fours {
@@ -108,10 +114,11 @@ impl<W: Weight> Tables<W> {
             let mut of_stems: Vec<_> = of_left.chunk_by(|a, b| a.1 == b.1).collect();
             of_stems.sort_by_key(|rules| rules.len());
             lefts.push(of_left[0].0);
-            stems.push(of_stems.into_iter().map(|rules| {
+            let numbers = stems.entries().len() as u32..;
+            stems.push(numbers.zip(of_stems).map(|(number, rules)| {
                 let first = rights.len() as u32;
                 rights.extend(rules.iter().map(|&(.., right, prob)| (right, W::from_prob(prob))));
-                Stem { parent: rules[0].1, first, end: rights.len() as u32 }
+                Stem { number, parent: rules[0].1, first, end: rights.len() as u32 }
             }));
         }
 
@@ -155,7 +162,7 @@ impl<W: Weight> Tables<W> {
         first[self.start] = W::one();
         let corners =
             LeftCorners { closure: close(rules, edges.into_iter(), job)?, first: Arc::default() };
-        corners.descend(Scalar::new(), &mut first);
+        corners.descend(Scalar::new(), None, &mut first);
         Ok(LeftCorners { first: Arc::new(first), ..corners })
     }
 

@@ -37,7 +37,7 @@ pub struct Prefix {
 impl Prefix {
     /// The empty prefix. With `parts`, surprisal is split into its parts.
     pub fn new(compiled: &Compiled, detail: Detail, parts: bool, job: &Job) -> Result<Self> {
-        let cursor = Some(Cursor::new(compiled, detail, job)?);
+        let cursor = Some(Cursor::new(compiled, detail, parts, job)?);
         Ok(Self { cursor, tally: Tally::new(compiled, parts) })
     }
 

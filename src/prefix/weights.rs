@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use crate::semiring::{Best, Closed, Probability, Semiring, Wide};
 
-/// The number of weights that are computed together. Two AVX2 registers measured better than one.
+/// The number of words that one pass reads. Two AVX2 registers measured better than one.
 pub const LANES: usize = 8;
 
 /// A weight that the chart can hold.
