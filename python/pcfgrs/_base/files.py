@@ -19,6 +19,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
+from pcfgrs._base.filesystem import LOCKS_OPEN_FILES, is_housekeeping, patiently, portable_order
 from pcfgrs.errors import InputError, MissingFileError
 
 StrPath = str | os.PathLike[str]
@@ -56,7 +57,8 @@ def find_files(source: StrPath | Iterable[StrPath]) -> list[str]:
     if name == STANDARD_STREAM or (os.path.exists(name) and not os.path.isdir(name)):
         return [name]
     pattern = os.path.join(glob.escape(name), "**", "*") if os.path.isdir(name) else name
-    files = sorted(file for file in glob.glob(pattern, recursive=True) if os.path.isfile(file))
+    found = sorted(glob.glob(pattern, recursive=True), key=portable_order)
+    files = [file for file in found if os.path.isfile(file) and not is_housekeeping(file)]
     if not files:
         raise MissingFileError("no files here" if os.path.isdir(name) else "no such file", name)
     return files
@@ -248,7 +250,7 @@ def _replacing(name: str) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        os.replace(draft, target)
+        _replace(draft, target, name)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):
             raise OSError(error.errno, error.strerror, name) from None
@@ -256,6 +258,18 @@ def _replacing(name: str) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path, name: str) -> None:
+    try:
+        patiently(os.replace, draft, target)
+    except PermissionError:
+        if not LOCKS_OPEN_FILES:
+            raise
+        # Someone opened the earlier result while the new one was made, which may have taken hours.
+        kept = draft.rename(target.with_name(f"new-{os.urandom(3).hex()}-{target.name}"))
+        problem = f"a program has this file open, so the result is beside it, in {kept.name}"
+        raise PermissionError(errno.EACCES, problem, name) from None
 
 
 def _decoded(blocks: Iterator[bytes], path: StrPath, encoding: str | None) -> Iterator[str]:

@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, ClassVar, TypeVar
 
-from pcfgrs._base.files import StrPath, blaming, read_bytes, write_bytes
+from pcfgrs._base.files import StrPath, blaming, encoding_of, read_bytes, write_bytes
+from pcfgrs.errors import InputError
 
 Self = TypeVar("Self", bound="Saved")
+
+# The first bytes of a saved file, after a program took them for a line of text.
+_REWRITTEN = re.compile(r"[^\x00-\x7f]PCFGRS\r\n")
+
+
+def check_not_rewritten(data: bytes) -> None:
+    """Refuse a saved file that was spoilt on its way, with the likely cause."""
+    if _REWRITTEN.match(data[:32].decode(encoding_of(data), "replace")):
+        raise InputError(
+            "this saved file was rewritten as text, as by PowerShell's >; make it again with -o"
+        )
 
 
 class Saved:
@@ -36,7 +49,8 @@ class Saved:
     @classmethod
     def _load(cls: type[Self], path: StrPath, *extras: Any) -> Self:
         with blaming(path):
-            return cls._from_bytes(read_bytes(path), *extras)
+            check_not_rewritten(data := read_bytes(path))
+            return cls._from_bytes(data, *extras)
 
     @classmethod
     def load(cls: type[Self], path: StrPath) -> Self:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import atexit
+import errno
 import gc
+import io
 import os
 import signal
+import stat
 import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -94,8 +97,6 @@ def _plain_failures() -> Iterator[None]:
         yield
     except KeyboardInterrupt as stop:
         _fail("interrupted", _SIGNALLED + next(iter(stop.args), signal.SIGINT))
-    except BrokenPipeError:
-        _fail(None, PIPE_CLOSED)
     except InputError as error:
         _fail(error.describe(command_line=True))
     except PcfgrsError as error:
@@ -105,8 +106,18 @@ def _plain_failures() -> Iterator[None]:
     except UnicodeEncodeError as error:
         _fail(f"cannot write {error.object[error.start : error.end]!r} as {error.encoding}")
     except OSError as error:
+        if _is_closed_pipe(error):
+            _fail(None, PIPE_CLOSED)
         reason = error.strerror or str(error)
         _fail(f"{error.filename}: {reason}" if error.filename else reason)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    # Windows calls a write to a closed pipe an invalid argument.
+    if os.name == "nt" and error.errno == errno.EINVAL and not error.filename:
+        with suppress(OSError):
+            return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
@@ -135,14 +146,18 @@ def cli() -> None:
 def main() -> None:
     """Run the command line."""
     warnings.formatwarning = lambda message, *_, **__: f"pcfgrs: warning: {message}\n"
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        # Windows has no SIGHUP, and under nohup it stays ignored.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        # Windows has SIGBREAK in place of SIGHUP, which under nohup stays ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     for name, mode in (("stdin", "r"), ("stdout", "w")):
         # In place of a closed stream, one that is empty and cannot be written.
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), mode))
+    for stream in (sys.stdout, sys.stderr):
+        # Messages are UTF-8, as results are. Off a console, Windows would use its code page.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     # Spares the exit a search for garbage among all that was loaded.
     atexit.register(gc.freeze)
     # On Windows click would expand * and ? in sentences too. Commands expand their own globs.

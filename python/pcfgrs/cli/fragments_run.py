@@ -16,6 +16,7 @@ import click
 
 import pcfgrs.dop as dop
 from pcfgrs._base.files import find_files, suffix_of, write_binary, write_text
+from pcfgrs._base.filesystem import canonical_name
 from pcfgrs.cli.shared.common import note, on_terminal, write_table
 from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, report_style
 from pcfgrs.dop.counting import BUDGET
@@ -145,11 +146,10 @@ class Run:
         # The first argument may be a glob, whose signs Windows allows in no file name.
         prefix = re.sub(r'[*?<>:"|]', "", os.path.basename(os.path.normpath(first)))
         outputs = [os.path.join(folder, f"{prefix}_{os.path.basename(file)}") for file in files]
-        if len(set(outputs)) < len(outputs):
+        if len(set(map(canonical_name, outputs))) < len(outputs):
             raise click.UsageError("two of these files have one name, so their results would too")
-        if clash := set(map(os.path.realpath, outputs)) & set(
-            map(os.path.realpath, [*files, *find_files(first)])
-        ):
+        inputs = set(map(canonical_name, [*files, *find_files(first)]))
+        if clash := [output for output in outputs if canonical_name(output) in inputs]:
             raise click.UsageError(f"{min(clash)} is both input and output; choose another folder")
         if "complete" in self.given:
             base = None

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pcfgrs._base.files import StrPath
+from pcfgrs._base.filesystem import is_housekeeping, patiently
 from pcfgrs.errors import InputError
 
 _PART = re.compile(r"part-\d{7}-of-\d{7}\.tsv")
@@ -38,11 +39,11 @@ def replacing_parts(folder: StrPath, count: int) -> Iterator[Path]:
             (draft / stray).unlink(missing_ok=True)
         _check_replaceable(target, name)
         if target.exists():
-            target.rename(earlier)
-        draft.rename(target)
+            patiently(os.rename, target, earlier)
+        patiently(os.rename, draft, target)
     finally:
         if earlier.exists() and not target.exists():
-            earlier.rename(target)
+            patiently(os.rename, earlier, target)
         # Out of the way first, so that a worker that is still running adds nothing more.
         with suppress(OSError):
             draft.rename(scratch / "dropped")
@@ -59,5 +60,5 @@ def _check_replaceable(target: Path, name: str) -> None:
     if os.path.ismount(target) or target == Path.cwd():
         raise InputError("this folder cannot be replaced; name a new one inside it", name)
     for entry in target.iterdir():
-        if not (_PART.fullmatch(entry.name) and entry.is_file()):
+        if not (entry.is_file() and (_PART.fullmatch(entry.name) or is_housekeeping(entry.name))):
             raise InputError(f"this folder holds {entry.name}; name a new or an empty one", name)

@@ -10,7 +10,7 @@ from typing import Any, cast, overload
 
 import pcfgrs._core as _core
 import pcfgrs.tree.walking as walking
-from pcfgrs._base.files import StrPath, plain_newlines
+from pcfgrs._base.files import STANDARD_STREAM, StrPath, plain_newlines, write_bytes
 from pcfgrs._base.running import whole_number
 from pcfgrs._base.strings import valid_unicode
 from pcfgrs.errors import TreeError
@@ -284,7 +284,12 @@ class Tree:
             hoot
         """
         columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-        print(self.to_text(columns, mark=mark))
+        text = self.to_text(columns, mark=mark)
+        try:
+            print(text)
+        except UnicodeEncodeError:
+            # Off a console, Windows prints in a code page that lacks the lines.
+            write_bytes(STANDARD_STREAM, f"{text}\n".encode())
 
     def to_text(self, max_width: int | None = None, *, mark: Marks = None) -> str:
         """The tree as text art; as an outline if that would be wider than ``max_width``.

@@ -21,6 +21,7 @@ from pcfgrs._base.files import (
     open_binary,
     suffix_of,
 )
+from pcfgrs._base.filesystem import canonical_name, is_locked
 from pcfgrs.errors import InputError
 from pcfgrs.formats.workbooks import WORKBOOK
 
@@ -51,9 +52,10 @@ class _File(click.Path):
             if problem := self.problem(path):
                 self.fail(problem, param, ctx)
             outputs = ctx.meta.setdefault(_OUTPUTS, {})
-            real = os.path.realpath(path)
-            if is_replaceable(path) and outputs.setdefault(real, param) is not param:
-                raise click.UsageError(f"two outputs are both {path}; they need a file each")
+            if is_replaceable(path):
+                _, owner = outputs.setdefault(canonical_name(path), (path, param))
+                if owner is not param:
+                    raise click.UsageError(f"two outputs are both {path}; they need a file each")
         # The shell may have opened a file too: `-o corpus < corpus`, or `-i corpus >> corpus`.
         if _is_open_as(path, sys.stdin if self.role == "output" else sys.stdout):
             raise _overwrites(path)
@@ -64,6 +66,8 @@ class _File(click.Path):
                 identity = _identity(file)
                 if identity and roles.setdefault(identity, self.role) != self.role:
                     raise _overwrites(file)
+        if self.role == "output" and is_locked(path):
+            self.fail(f"a program has {path} open; close it, or choose another name", param, ctx)
         return path
 
     def problem(self, path: str) -> str | None:
@@ -105,7 +109,7 @@ PICTURE_OUTPUT = _Picture("output")
 def keep_earlier_outputs() -> None:
     """Stop a command that has no input, if one of its outputs holds an earlier result."""
     context = click.get_current_context(silent=True)
-    for path in context.meta.get(_OUTPUTS, ()) if context else ():
+    for path, _ in context.meta.get(_OUTPUTS, {}).values() if context else ():
         keep_earlier(path)
 
 
@@ -118,6 +122,12 @@ def check_standard_input() -> None:
 def _unwritable(path: str) -> str | None:
     if not os.path.isdir(os.path.dirname(path) or "."):
         return f"the folder of {path} does not exist"
+    try:
+        with suppress(FileNotFoundError):
+            os.stat(path)
+    except OSError as error:
+        # A name that is too long, or on Windows one with a sign such as ? or |.
+        return f"{path}: {error.strerror}"
     real = os.path.realpath(path)
     places = (real, os.path.dirname(real)) if is_replaceable(path) else ()
     for place in filter(os.path.exists, places):
@@ -135,11 +145,14 @@ def _holds_corpus(path: str) -> bool:
     return False
 
 
-def _identity(file: str | int) -> tuple[int, int] | None:
+def _identity(file: str | int) -> tuple[int, int] | str | None:
     """What a plain file has in common under all of its names."""
     with suppress(OSError):
         if stat.S_ISREG((status := os.stat(file)).st_mode):
-            return status.st_dev, status.st_ino
+            if status.st_ino:
+                return status.st_dev, status.st_ino
+            # Some network and cloud drives number all their files 0.
+            return canonical_name(file) if isinstance(file, str) else None
     return None
 
 

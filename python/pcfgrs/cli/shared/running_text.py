@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pcfgrs._base.files import STANDARD_STREAM, display_name, find_data_files, suffix_of, write_text
+from pcfgrs._base.filesystem import canonical_name
 from pcfgrs.cli.shared.common import note, table_output
 from pcfgrs.cli.shared.paths import INPUT, OUTPUT, TABLE_OUTPUT
 from pcfgrs.errors import LimitError
@@ -80,13 +81,18 @@ def _targets(files: Sequence[str], output: str) -> dict[str, list[str]]:
         return {output: list(files)}
     if STANDARD_STREAM in files:
         raise click.UsageError("standard input has no name to give a file in a folder")
-    top = os.path.commonpath([os.path.dirname(os.path.abspath(file)) for file in files])
+    folders = [os.path.dirname(os.path.abspath(file)) for file in files]
+    if len({os.path.splitdrive(folder)[0].lower() for folder in folders}) > 1:
+        raise click.UsageError("these files are on several drives; parse each drive's separately")
+    top = os.path.commonpath(folders)
+    sources: dict[str, str] = {}
     targets: dict[str, list[str]] = {}
     for file in files:
         stem = os.path.splitext(os.path.relpath(file, top).removesuffix(".gz"))[0]
-        if (target := os.path.join(output, f"{stem}.mrg")) in targets:
-            raise click.UsageError(f"{targets[target][0]} and {file} would both become {target}")
-        targets[target] = [file]
+        target = os.path.join(output, f"{stem}.mrg")
+        if (name := canonical_name(target)) in sources:
+            raise click.UsageError(f"{sources[name]} and {file} would both become {target}")
+        sources[name], targets[target] = file, [file]
     for target in targets:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         OUTPUT.convert(target, None, click.get_current_context())

@@ -20,7 +20,9 @@ from pcfgrs._base.files import (
     write_bytes,
     write_text,
 )
+from pcfgrs._base.filesystem import canonical_name
 from pcfgrs._base.running import one_of
+from pcfgrs._base.saved import check_not_rewritten
 from pcfgrs.errors import GrammarError, InputError, PcfgrsWarning
 from pcfgrs.formats.grammars import bitpar, johnson
 from pcfgrs.formats.grammars import nltk as nltk_grammar
@@ -56,6 +58,7 @@ def load(
             raise InputError("this is the text of a grammar, not a path; use Grammar.from_string")
     data = read_bytes(path)
     with blaming(path):
+        check_not_rewritten(data)
         if format == "pcfgrs" or data.startswith(_core.Grammar.MAGIC):
             if lexicon is not None:
                 raise InputError("a saved grammar holds its own words, and takes no lexicon")
@@ -114,7 +117,7 @@ def save(
 def _save_text(grammar: _core.Grammar, path: StrPath, lexicon: StrPath | None, format: str) -> None:
     rules, start = rules_of(grammar), grammar.start
     if lexicon is not None:
-        if os.path.realpath(path_name(lexicon)) == os.path.realpath(path_name(path)):
+        if canonical_name(path_name(lexicon)) == canonical_name(path_name(path)):
             raise InputError("the rules and the lexicon need a file each")
         phrasal, lexical = bitpar.write(rules, start, binary=format == "discodop")
         with write_text(path) as first, write_text(lexicon) as second:
