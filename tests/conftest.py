@@ -44,12 +44,13 @@ def cli(tmp_path):
     def run(*args, stdin="", status=0):
         done = subprocess.run(
             [sys.executable, "-m", "pcfgrs", *map(str, args)],
-            input=stdin,
+            input=stdin.encode(),
             capture_output=True,
-            encoding="utf-8",
             cwd=tmp_path,
             timeout=300,
         )
+        # Text mode would change the line ends in both directions on Windows.
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode().replace("\r\n", "\n")
         assert "Traceback" not in done.stderr and "panicked" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done

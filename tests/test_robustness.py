@@ -28,10 +28,10 @@ from pcfgrs import (
 from pcfgrs._base.files import write_bytes, write_text
 from pcfgrs.cli import COMMANDS, main
 
-pytestmark = [
-    pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /dev/full and /proc"),
-    pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+linux_only = pytest.mark.skipif(
+    sys.platform != "linux", reason="uses fork, links or Linux's errors"
+)
 
 TREES = [
     "(S (NP (D the) (N owl)) (VP (V hoots)))",
@@ -154,6 +154,8 @@ class Shell:
 
 @pytest.fixture
 def shell(tmp_path, samples):
+    if sys.platform != "linux":
+        pytest.skip("uses fork, /dev/full and /proc")
     return Shell(tmp_path, samples)
 
 
@@ -264,12 +266,14 @@ def test_help_on_a_full_disk(shell):
     shell.fails("--help", "no space", lambda: redirect(1, "/dev/full", os.O_WRONLY))
 
 
+@linux_only
 def test_a_folder_is_no_name_for_a_file(tmp_path):
     with pytest.raises(IsADirectoryError):
         write_bytes(f"{tmp_path}/new/", b"")
     assert not list(tmp_path.iterdir())
 
 
+@linux_only
 def test_a_replaced_file_keeps_its_mode_and_its_links(tmp_path):
     file, link = tmp_path / "file", tmp_path / "link"
     file.touch(0o640)
@@ -349,7 +353,7 @@ def test_threads_share_objects_that_are_not_yet_compiled(subjects):
     assert found == [answer(subject) for subject in subjects for _ in range(4)]
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=linux_only), "spawn"])
 def test_other_processes_agree(subjects, method):
     expected = list(map(answer, subjects))
     with multiprocessing.get_context(method).Pool(1) as pool:
