@@ -70,3 +70,5 @@ notices:
 benchmark: install
 	$(BIN)/pip install -q --group benchmark
 	$(BIN)/python benchmarks/run.py $(TOPICS)
+
+include platforms.mk
