@@ -10,7 +10,7 @@
 //! |---|---|
 //! | `weights`, `packing` | the numbers, and what their SIMD lanes stand for |
 //! | `lexicon`, `tags`, `tables` | the grammar, as the recurrence reads it |
-//! | `live`, `ended`, `spans`, `forward`, `chart` | the recurrence; start at `chart` |
+//! | `live`, `ended`, `completed`, `spans`, `forward`, `chart` | the recurrence; start at `chart` |
 //! | `compiled`, `cursor` | makes charts, and keeps their numbers in range |
 //! | `measures`, `tokens` | from weights to surprisal and entropy |
 //! | `derivations`, `shapes`, `readings` | the likeliest analyses of a prefix |
@@ -19,6 +19,7 @@
 mod batch;
 mod chart;
 mod compiled;
+mod completed;
 mod cursor;
 mod derivations;
 mod ended;

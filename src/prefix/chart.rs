@@ -9,12 +9,13 @@ use std::sync::{Arc, Mutex};
 
 use pulp::{Simd, WithSimd};
 
+use super::completed::WHAT;
 use super::ended::Ended;
 use super::forward::{Forward, Opened};
 use super::lexicon::Entry;
 use super::live::{Column, Columns};
 use super::packing::{ManyEnds, OneEnd, Packing};
-use super::spans::{Observer, Pass, Room, WHAT};
+use super::spans::{Observer, Pass, Room, pass_size};
 use super::tables::Tables;
 use super::weights::{LANES, Weight};
 use crate::names::Id;
@@ -112,8 +113,8 @@ impl<W: Weight> PrefixChart<W> {
                 found: vec![(*self.ended[0]).clone(); LANES],
                 opened: vec![Opened::new(&self.tables); LANES],
             },
-            one_end: Room::new(),
-            many_ends: Room::new(),
+            one_end: Room::new(&self.tables),
+            many_ends: Room::new(&self.tables),
         });
         for word in &words[self.columns.len()..] {
             job.check()?;
@@ -200,10 +201,11 @@ impl<W: Weight> WithSimd for Steps<'_, '_, '_, W> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
         let Self { chart, last, scales, scratch, mut observe, job } = self;
-        while let Some(others) = last.checked_sub(chart.ended.len()) {
-            // The first pass is the cheapest, so it is the one with idle lanes.
-            let first = chart.ended.len();
-            let Some(scales) = &scales(chart, first - 1..first + others % LANES) else { break };
+        while chart.ended.len() <= last {
+            let word = chart.ended.len() - 1;
+            let Some(scales) = &scales(chart, word..word + pass_size(word + 1, last)) else {
+                break;
+            };
             let Scratch { lanes, one_end, many_ends, .. } = scratch;
             match scales.len() {
                 1 => chart.pass::<OneEnd>(simd, scales, (lanes, one_end), &mut observe, job)?,

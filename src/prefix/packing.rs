@@ -4,13 +4,19 @@
 
 use pulp::Simd;
 
-use super::weights::Weight;
+use super::weights::{LANES, Weight};
 use crate::semiring::Semiring;
+
+/// The first lane of a vector's second half.
+pub const LATE: usize = LANES / 2;
 
 /// The spans that a pass fills together: they have one start, and a lane for each end.
 pub trait Packing<W: Weight> {
     /// The weights of one symbol over those spans.
     type Vector: Semiring + Copy;
+
+    /// The same, for vectors that are zero in the lanes before [`LATE`].
+    type Late: Packing<W, Vector = Self::Vector>;
 
     /// The weight in one lane.
     fn get(vector: &Self::Vector, lane: usize) -> W;
@@ -26,6 +32,7 @@ pub struct OneEnd;
 
 impl<W: Weight> Packing<W> for OneEnd {
     type Vector = W;
+    type Late = Self;
 
     #[inline(always)]
     fn get(vector: &W, _: usize) -> W {
@@ -41,11 +48,12 @@ impl<W: Weight> Packing<W> for OneEnd {
     }
 }
 
-/// As many words as there are SIMD lanes, or fewer.
-pub struct ManyEnds;
+/// As many words as there are SIMD lanes, or fewer. Products leave out the lanes before `FIRST`.
+pub struct ManyEnds<const FIRST: usize = 0>;
 
-impl<W: Weight> Packing<W> for ManyEnds {
+impl<W: Weight, const FIRST: usize> Packing<W> for ManyEnds<FIRST> {
     type Vector = W::Vector;
+    type Late = ManyEnds<LATE>;
 
     #[inline(always)]
     fn get(vector: &W::Vector, lane: usize) -> W {
@@ -57,6 +65,6 @@ impl<W: Weight> Packing<W> for ManyEnds {
     }
     #[inline(always)]
     fn mul_add(simd: impl Simd, sum: W::Vector, weight: W, vector: W::Vector) -> W::Vector {
-        W::mul_add_lanes(simd, sum, weight.splat(), vector)
+        W::mul_add_lanes::<_, FIRST>(simd, sum, weight.splat(), vector)
     }
 }

@@ -14,65 +14,67 @@
 //! SIMD lanes are neighbouring k, so each rule is read once for all of them, and they have the same
 //! live symbols. A lane can be a left child of later ones, so it is closed alone, as soon as the
 //! splits before its end are joined.
-#![allow(unsafe_code)]
+//!
+//! In a long sentence X outgrows the cache. So the splits up to a pass's *anchor* are joined first,
+//! for a block of starts at once, while each part of X is at hand.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use pulp::Simd;
 
+use super::completed::Completed;
 use super::ended::Ended;
 use super::live::Column;
-use super::packing::Packing;
-use super::tables::{Stem, Tables};
-use super::weights::Weight;
+use super::packing::{LATE, Packing};
+use super::tables::Tables;
+use super::weights::{LANES, Weight};
+use crate::Result;
 use crate::names::Id;
 use crate::parallel::Job;
+use crate::rows::Rows;
 use crate::semiring::Semiring;
-use crate::simd::{Buffer, on_huge_pages};
-use crate::{Result, memory};
+use crate::simd::Buffer;
 
-/// What a refusal for want of memory calls it.
-pub const WHAT: &str = "the chart of this sentence";
+/// The number of starts in a block.
+const BLOCK: usize = 8;
+/// The anchors are the multiples of the first number, from the second on. They do not depend on
+/// how words are grouped into passes, so neither does the order of any sum.
+const ANCHOR_STEP: usize = 2 * BLOCK;
+const FIRST_ANCHOR: usize = 4 * ANCHOR_STEP;
+
+/// The last anchor before `end`, or 0.
+fn anchor(end: usize) -> usize {
+    if end > FIRST_ANCHOR { (end - 1) / ANCHOR_STEP * ANCHOR_STEP } else { 0 }
+}
+
+/// How many ends the next pass fills, of those from `first` to `last`. They have one anchor.
+pub fn pass_size(first: usize, last: usize) -> usize {
+    let next_anchor = FIRST_ANCHOR.max(anchor(first) + ANCHOR_STEP);
+    // The first pass is the cheapest, so it is the one with idle lanes.
+    (last.min(next_anchor) - first) % LANES + 1
+}
 
 /// The working memory of a pass.
 pub struct Room<V> {
-    /// By symbol, the spans of the start at hand. It is all zero between starts.
-    cell: Buffer<V>,
-    /// X without its zeros, and the parent of each of those stems.
-    completed: Vec<V>,
-    parents: Vec<u32>,
-    /// By position and then by left, where its stems lie in those. Only waiting lefts' are set.
-    stems: Vec<(usize, usize)>,
+    /// For each start of a block, its spans by symbol. They are all zero between passes.
+    cells: Buffer<V>,
+    completed: Completed<V>,
     /// The wide lefts that begin before the new words, each with its start; and their weights.
     pub spans: Vec<(u32, u32)>,
     pub insides: Vec<V>,
 }
 
-impl<V: Semiring> Room<V> {
-    /// An empty one.
-    pub fn new() -> Self {
-        let (cell, completed, parents, stems, spans, insides) = Default::default();
-        Self { cell, completed, parents, stems, spans, insides }
+impl<V: Semiring + Copy> Room<V> {
+    /// An empty one for these tables.
+    pub fn new<W: Weight>(tables: &Tables<W>) -> Self {
+        let (cells, spans, insides) = Default::default();
+        Self { cells, completed: Completed::new(tables), spans, insides }
     }
 
     /// Roughly the memory held.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.completed[..]) + size_of_val(&self.stems[..])
-    }
-
-    /// Makes room for a sentence of `length` words.
-    fn grow<W: Weight>(&mut self, tables: &Tables<W>, length: usize) -> Result<()> {
-        let stems = length * tables.stems.starts()[tables.wide] + tables.stems.entries().len();
-        if self.parents.len() < stems || self.stems.len() < length * tables.lefts.len() {
-            let lefts = length * tables.lefts.len();
-            let bytes =
-                stems * (size_of::<V>() + size_of::<u32>()) + lefts * size_of::<(usize, usize)>();
-            memory::require(bytes, WHAT)?;
-            (self.parents, self.stems) = (vec![0; stems], vec![(0, 0); lefts]);
-            // Only the part that a pass comes to is ever touched.
-            self.completed = on_huge_pages(stems);
-        }
-        self.cell.take(tables.symbols(), V::zero()).map(drop)
+        self.cells.bytes() + self.completed.bytes()
     }
 }
 
@@ -102,20 +104,27 @@ impl<W: Weight> Pass<'_, '_, W> {
         simd: impl Simd,
         room: &mut Room<P::Vector>,
     ) -> Result<()> {
-        let (tables, lefts) = (self.tables, self.tables.lefts.len());
-        room.grow(tables, self.columns.len())?;
-        let cell = &mut room.cell.items_mut()[..tables.symbols()];
-        let (completed, parents) = (&mut room.completed, &mut room.parents[..]);
-        let mut kept = 0;
+        let (tables, symbols) = (self.tables, self.tables.symbols());
+        let (first, last) = (self.earlier.len(), self.earlier.len() + self.scales.len() - 1);
+        let (anchor, completed) = (anchor(first), &mut room.completed);
+        completed.reset(tables, self.columns.len())?;
+        let cells =
+            room.cells.take(if anchor > 0 { BLOCK } else { 1 } * symbols, P::Vector::zero())?;
         room.spans.clear();
         room.insides.clear();
-        let (first, last) = (self.earlier.len(), self.earlier.len() + self.scales.len() - 1);
         self.found.iter_mut().for_each(|ended| ended.lefts.clear());
+        // Whether the spans that begin at a position all end in the second half of the lanes.
+        let is_late = |position: usize| position + 1 >= first + LATE;
         for start in (0..last).rev() {
-            if start % 8 == 0 {
+            // The splits that are joined for the whole block.
+            let far = (start + 1).next_multiple_of(BLOCK)..anchor + 1;
+            if start + 1 == far.start {
                 self.job.check()?;
+                self.join_block::<P>(simd, far.clone(), completed, cells)?;
             }
-            let Column { word, live, waiting: waiting_lefts } = &*self.columns[start];
+            let cell =
+                &mut cells[if far.is_empty() { 0 } else { start % BLOCK } * symbols..][..symbols];
+            let Column { word, live, waiting } = &*self.columns[start];
             if let Some(lane) = (start + 1).checked_sub(first) {
                 for &(tag, prob) in &**word {
                     P::put(
@@ -125,7 +134,7 @@ impl<W: Weight> Pass<'_, '_, W> {
                     );
                 }
             }
-            for end in start + 1..=last {
+            for end in (start + 1..=last).filter(|end| !far.contains(end)) {
                 let ended = match end.checked_sub(first) {
                     Some(lane) => {
                         self.finish::<P>(simd, start, lane, cell)?;
@@ -136,26 +145,23 @@ impl<W: Weight> Pass<'_, '_, W> {
                 if end == last {
                     break;
                 }
-                let stems = &room.stems[end * lefts..][..lefts];
-                for &(left, inside) in ended.over(end - start) {
-                    let (from, to) = stems[left as usize];
-                    join::<W, P>(simd, inside, &parents[from..to], &completed[from..to], cell);
+                let lefts = ended.over(end - start);
+                if is_late(end) {
+                    for &left in lefts {
+                        completed.join::<W, P::Late>(simd, end, left, cell);
+                    }
+                } else {
+                    for &left in lefts {
+                        completed.join::<W, P>(simd, end, left, cell);
+                    }
                 }
             }
-            let (stems, mut to) = (&mut room.stems[start * lefts..][..lefts], kept);
             // Which stems are predicted at a new end is not known until the pass is over.
-            let waiting = self.earlier.get(start).map_or(&live.stems, |ended| &ended.waiting);
-            for &left in waiting_lefts {
-                let (left, from) = (left as usize, to);
-                let waiting = &waiting[left];
-                if completed.len() < to + waiting.len() {
-                    completed.resize(to + waiting.len(), P::Vector::zero());
-                }
-                let out = (&mut parents[to..], &mut completed[to..]);
-                to += complete::<W, P>(simd, &tables.rights, waiting, cell, out);
-                stems[left] = (from, to);
-                // Only the next start reads the stems of tags, so its own may overwrite them.
-                kept = if left < tables.wide { to } else { kept };
+            let stems = self.earlier.get(start).map_or(&live.stems, |ended| &ended.waiting);
+            let waiting = waiting.iter().map(|&left| (left as usize, &stems[left as usize]));
+            match is_late(start) {
+                true => completed.add::<W, P::Late>(simd, tables, start, waiting, cell),
+                false => completed.add::<W, P>(simd, tables, start, waiting, cell),
             }
             for &left in &live.lefts[..if start + 1 < first { live.wide } else { 0 }] {
                 let inside = cell[tables.lefts[left as usize] as usize];
@@ -166,6 +172,36 @@ impl<W: Weight> Pass<'_, '_, W> {
             }
             for &symbol in &live.symbols {
                 cell[symbol as usize] = P::Vector::zero();
+            }
+        }
+        Ok(())
+    }
+
+    /// Joins `splits` for the block of starts that comes just before them. It goes left by left, since
+    /// neighbouring splits of one left add to the same few parents.
+    #[inline(always)]
+    fn join_block<P: Packing<W>>(
+        &self,
+        simd: impl Simd,
+        splits: Range<usize>,
+        completed: &Completed<P::Vector>,
+        cells: &mut [P::Vector],
+    ) -> Result<()> {
+        let (symbols, mut terms) = (self.tables.symbols(), Vec::new());
+        for first in splits.clone().step_by(ANCHOR_STEP) {
+            self.job.check()?;
+            for split in first..splits.end.min(first + ANCHOR_STEP) {
+                for start in splits.start - BLOCK..splits.start {
+                    let term = |&(left, inside): &(u32, W)| {
+                        (left as usize, (split as u16, (start % BLOCK) as u16, left, inside))
+                    };
+                    terms.extend(self.earlier[split].over(split - start).iter().map(term));
+                }
+            }
+            let terms = Rows::grouped(self.tables.lefts.len(), terms.drain(..));
+            for &(split, start, left, inside) in terms.entries() {
+                let cell = &mut cells[usize::from(start) * symbols..][..symbols];
+                completed.join::<W, P>(simd, split.into(), (left, inside), cell);
             }
         }
         Ok(())
@@ -205,55 +241,4 @@ impl<W: Weight> Pass<'_, '_, W> {
         }
         Ok(())
     }
-}
-
-/// Adds to `cell` what one left with this `inside` weight makes of its completed stems.
-#[inline(always)]
-fn join<W: Weight, P: Packing<W>>(
-    simd: impl Simd,
-    inside: W,
-    parents: &[u32],
-    completed: &[P::Vector],
-    cell: &mut [P::Vector],
-) {
-    for (&parent, &right) in parents.iter().zip(completed) {
-        debug_assert!((parent as usize) < cell.len());
-        // SAFETY: parents are symbols of the tables, and `fill` gives `cell` a place for each.
-        let sum = unsafe { cell.get_unchecked_mut(parent as usize) };
-        *sum = P::mul_add(simd, *sum, inside, right);
-    }
-}
-
-/// Sums the rules of each stem, with their right children in `cell`. Lists the sums that
-/// are not zero with their parents, and gives their number.
-#[inline(always)]
-fn complete<W: Weight, P: Packing<W>>(
-    simd: impl Simd,
-    rules: &[(u32, W)],
-    stems: &[Stem],
-    cell: &[P::Vector],
-    (parents, completed): (&mut [u32], &mut [P::Vector]),
-) -> usize {
-    let (parents, completed) = (&mut parents[..stems.len()], &mut completed[..stems.len()]);
-    let mut count = 0;
-    for &Stem { parent, first, end, .. } in stems {
-        let (mut sum, mut rule, end) = (P::Vector::zero(), first as usize, end as usize);
-        loop {
-            // SAFETY: a stem has at least one rule, and they lie before its `end`. Right children
-            // are symbols of the tables, and `fill` gives `cell` a place for each.
-            let (weight, right) = unsafe {
-                let &(right, weight) = rules.get_unchecked(rule);
-                (weight, cell.get_unchecked(right as usize))
-            };
-            sum = P::mul_add(simd, sum, weight, *right);
-            rule += 1;
-            if rule >= end {
-                break;
-            }
-        }
-        // Every sum is written, since a branch on its being zero would be hard to predict.
-        (parents[count], completed[count]) = (parent, sum);
-        count += usize::from(!sum.is_zero());
-    }
-    count
 }

@@ -29,9 +29,9 @@ pub trait Weight: Closed + Copy {
         sum
     }
 
-    /// The same in each lane, and rounded alike.
+    /// The same in each lane, and rounded alike. The lanes of `b` before `FIRST` must be zero.
     #[inline(always)]
-    fn mul_add_lanes<S: Simd>(
+    fn mul_add_lanes<S: Simd, const FIRST: usize>(
         _: S,
         mut sum: Self::Vector,
         a: Self::Vector,
@@ -119,7 +119,7 @@ one_number!(
         if S::F64_LANES > 1 { a.mul_add(b, sum) } else { a * b + sum }
     },
     #[inline(always)]
-    fn mul_add_lanes<S: Simd>(
+    fn mul_add_lanes<S: Simd, const FIRST: usize>(
         simd: S,
         sum: Lanes<f64>,
         a: Lanes<f64>,
@@ -128,7 +128,7 @@ one_number!(
         let mut result = sum;
         let vector =
             |lanes: &Lanes<f64>, at| pod_read_unaligned(cast_slice(&lanes.0[at..][..S::F64_LANES]));
-        for at in (0..LANES / S::F64_LANES).map(|at| at * S::F64_LANES) {
+        for at in (FIRST / S::F64_LANES..LANES / S::F64_LANES).map(|at| at * S::F64_LANES) {
             let part = simd.mul_add_e_f64s(vector(&a, at), vector(&b, at), vector(&sum, at));
             result.0[at..][..S::F64_LANES].copy_from_slice(cast_slice(&[part]));
         }
@@ -224,15 +224,15 @@ impl<T: Weight + From<f64>> Weight for Expected<T> {
         }
     }
     #[inline(always)]
-    fn mul_add_lanes<S: Simd>(
+    fn mul_add_lanes<S: Simd, const FIRST: usize>(
         simd: S,
         sum: Self::Vector,
         a: Self::Vector,
         b: Self::Vector,
     ) -> Self::Vector {
-        let mass = T::mul_add_lanes(simd, sum.mass, a.mass, b.mass);
-        let bits = T::mul_add_lanes(simd, sum.bits, a.bits, b.mass);
-        Expected { mass, bits: T::mul_add_lanes(simd, bits, a.mass, b.bits) }
+        let mass = T::mul_add_lanes::<S, FIRST>(simd, sum.mass, a.mass, b.mass);
+        let bits = T::mul_add_lanes::<S, FIRST>(simd, sum.bits, a.bits, b.mass);
+        Expected { mass, bits: T::mul_add_lanes::<S, FIRST>(simd, bits, a.mass, b.bits) }
     }
 }
 
