@@ -7,14 +7,13 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import CRAFT, PCFGRS, Bench, dev500, measure, on_one_and_two, seconds
+from harness import CRAFT, PCFGRS, Bench, dev500, length_curve, measure, on_one_and_two, seconds
 from pcfgrs import Grammar, Parser, Tree, Treebank, Word
 
 TITLE = "Parsing"
 
 # For parse_many, logprob_many and parse.
 TARGETS = {"h1v1": (70, 35, 25), "h2v2": (110, 30, 20)}
-LENGTHS = (70, 100, 130, 160, 250, 400)
 # The other parsers are slow, so they get the first sentences only.
 PEER_SENTENCES = 100
 
@@ -29,7 +28,7 @@ def run(bench: Bench) -> None:
     parser, sentences = Parser(load("h1v1"), threads=1), dev500()
     ours = seconds(lambda: [len(parser.kbest(sentence, 1000)) for sentence in sentences], 1)
     bench.fraction("1,000 best trees of each sentence, h1v1", ours, bench.baseline(), 2)
-    length_curve(bench)
+    length_curves(bench)
     factoring(bench)
     longest_sentence(bench)
     command = [*PCFGRS, "parse", "The horse raced past the barn fell."]
@@ -57,37 +56,25 @@ def kernels(bench: Bench, name: str) -> None:
     bench.speedup(f"`parse`, one sentence at a time, {name}", alone, viterbi, TARGETS[name][2])
 
 
-def length_curve(bench: Bench) -> None:
+def length_curves(bench: Bench) -> None:
     """Each call's time over the cube of the length, against its value at the first length."""
     words = [word for sentence in dev500() for word in sentence if word != "."]
-    grammars = {
-        "CRAFT's default grammar": Grammar.from_treebank(Treebank.read(CRAFT / "train.mrg")),
-        "the built-in grammar": Grammar.english(),
-    }
-    for name, grammar in grammars.items():
+    craft = Grammar.from_treebank(Treebank.read(CRAFT / "train.mrg"))
+    for name, grammar in (("CRAFT's default", craft), ("the built-in", Grammar.english())):
         parser = Parser(grammar, threads=1)
         calls = {
             "parse": parser.parse,
             "kbest": partial(parser.kbest, k=2),
-            "kbest with shares": lambda words, p=parser: p.kbest(words, 2)[0].share,
-            "logprob": parser.logprob,
             "consensus": parser.consensus,
+            "logprob": parser.logprob,
         }
-        times = {
-            call: {n: seconds(partial(work, words[:n]), 3 if n < 200 else 1) for n in LENGTHS}
-            for call, work in calls.items()
-        }
-        for call, by_length in times.items():
-            first = by_length[LENGTHS[0]] / LENGTHS[0] ** 3
-            ratios = [time / n**3 / first for n, time in by_length.items()]
-            bench.row(
-                f"`{call}`, {name}: time over length cubed at {LENGTHS} tokens",
-                f"{by_length[LENGTHS[0]]:.3g} s first; " + ", ".join(f"{r:.2f}" for r in ratios),
-                "at most 1.5",
-                max(ratios) <= 1.5,
-            )
-        what = f"`kbest(s, 2)` against `parse` at 130 tokens, {name}"
-        bench.fraction(what, times["kbest"][130], times["parse"][130], 3)
+        # Under the built-in grammar, these would take minutes each.
+        if grammar is craft:
+            calls |= {"sample": parser.sample, "marginals": parser.marginals}
+        for call, work in calls.items():
+            length_curve(bench, f"`{call}`, {name} grammar", work, words)
+        best, two = (seconds(partial(calls[call], words[:130]), 3) for call in ("parse", "kbest"))
+        bench.fraction(f"`kbest(s, 2)` against `parse` at 130 tokens, {name} grammar", two, best, 3)
 
 
 def factoring(bench: Bench) -> None:

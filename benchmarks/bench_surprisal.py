@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
-from harness import CRAFT, Bench, dev500, on_one_and_two, seconds
+from harness import CRAFT, Bench, dev500, length_curve, on_one_and_two, seconds
 from pcfgrs import Grammar, IncrementalParser, Treebank
 
 TITLE = "Surprisal and entropy"
 
 PARTS = ["syntactic_surprisal", "lexical_surprisal", "structure_entropy", "structure_reduction"]
-LENGTHS = (70, 100, 140, 200, 280, 400)
 
 
 def run(bench: Bench) -> None:
@@ -60,9 +59,7 @@ def english(bench: Bench, stories: list[list[str]]) -> None:
 
 def lengths(bench: Bench) -> None:
     tokens = [token for sentence in dev500() for token in sentence]
-    reader = IncrementalParser(Grammar.load(CRAFT / "h2v2.rules", CRAFT / "h2v2.lex"), 1)
-    times = {n: seconds(partial(reader.metrics, [tokens[:n]]), 2) for n in LENGTHS}
-    for length, time in times.items():
-        relative = time / times[LENGTHS[0]] * (LENGTHS[0] / length) ** 3
-        what = f"{length} tokens, h2v2: time over length cubed, against {LENGTHS[0]}"
-        bench.row(what, f"{time:.3g} s, {relative:.2f}", "at most 1.5", relative <= 1.5)
+    h2v2 = Grammar.load(CRAFT / "h2v2.rules", CRAFT / "h2v2.lex")
+    for name, grammar in (("h2v2", h2v2), ("the built-in grammar", Grammar.english())):
+        metrics = IncrementalParser(grammar, 1).metrics
+        length_curve(bench, f"`metrics`, {name}", lambda words, f=metrics: f([words]), tokens)

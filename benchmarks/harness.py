@@ -121,3 +121,18 @@ class Bench:
         """A row for ``ours`` seconds as a multiple of ``theirs``."""
         measured = f"{ours:.3g} s, {ours / theirs:.2f} of it"
         self.row(what, measured, f"at most {target:.2g}", ours / theirs <= target)
+
+
+LENGTHS = (70, 100, 160, 250, 400)
+
+
+def length_curve(
+    bench: Bench, what: str, work: Callable[[list[str]], object], words: list[str]
+) -> None:
+    """A row of times over the cube of the length, each against that at the first length."""
+    times = [seconds(partial(work, words[:n]), 3 if n == LENGTHS[0] else 1) for n in LENGTHS]
+    ratios = [
+        time / times[0] * (LENGTHS[0] / n) ** 3 for n, time in zip(LENGTHS, times, strict=True)
+    ]
+    measured = f"{times[0]:.3g} s; " + ", ".join(f"{ratio:.2f}" for ratio in ratios[1:])
+    bench.row(f"length curve of {what}", measured, "at most 1.5", max(ratios) <= 1.5)

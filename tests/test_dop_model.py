@@ -77,6 +77,14 @@ def test_a_sentence_that_pruning_loses_is_parsed_again():
         dop.Model.from_fragments(fragments).parse("x c", prune=0.1)
 
 
+# Only the back-off derives the second, though the grammar without parents does.
+@pytest.mark.parametrize("words", ["owls chase the young birds", "the young owls chase the birds"])
+def test_pruning_leaves_the_posteriors_of_a_smoothed_model(model, words):
+    exact, pruned = (Parser(model, prune=prune).marginals(words) for prune in (0, 1e-4))
+    assert exact.phrases.max() > 0.9
+    assert pruned.phrases == pytest.approx(exact.phrases, abs=1e-4)
+
+
 def test_constituents_give_a_tree_that_the_model_derives():
     trees = {"(S (X a b) c d)": 0.35, "(S a b (Y c d))": 0.33, "(S a b c d)": 0.32}
     best = dop.Model.from_fragments(trees).parse("a b c d", objective="constituents", threshold=0.1)

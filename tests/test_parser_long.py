@@ -71,6 +71,20 @@ def test_a_long_sentence_gives_its_rule_counts():
     assert [rule.prob for rule in learned.rules] == approx([99 / 199, 100 / 199])
 
 
+@pytest.mark.parametrize("rare", [0.1, 1e-3, 1e-5, 1e-60])
+def test_the_best_tree_is_found_however_close_and_however_unlikely(rare):
+    # Rounding cannot tell the two analyses apart, and the lengths run past each range of weights.
+    closer = rare * (1 + 1e-9)
+    text = f"S -> A [0.5] | B [0.5]\nA -> 'a' A [{rare}] | 'b' [0.5]\n"
+    parser = Parser(Grammar.from_string(f"{text}B -> 'a' B [{closer}] | 'b' [0.5]"))
+    lengths = [*range(1, 70), 130]
+    for length, best in zip(
+        lengths, parser.parse_many([["a"] * n + ["b"] for n in lengths]), strict=True
+    ):
+        assert best.tree[0].label == "B"
+        assert best.logprob == approx(math.log(0.25) + length * math.log(closer), abs=1e-9)
+
+
 def test_a_list_goes_on_below_the_range_of_rounded_weights():
     parser = Parser(
         Grammar.from_string("S -> A [0.5] | B [0.5]\nA -> 'a' A [0.5] | 'a' [0.5]\n"

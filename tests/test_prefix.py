@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 
-from pcfgrs import Grammar, GrammarError, InputError, LimitError, _core
+from pcfgrs import Grammar, GrammarError, InputError, LimitError, Parser, _core
 from pcfgrs.incremental.states import OPTIONAL
 from prefix_oracle import Engine
 
@@ -126,6 +126,31 @@ def test_a_sentence_gets_the_same_bits_in_any_batch(h1v1, dev20):
     for column in COLUMNS + add:
         joined = np.concatenate([getattr(one, column) for one in alone])
         assert np.array_equal(joined, getattr(together, column), equal_nan=True)
+
+
+AMBIGUOUS = (
+    "S -> S S [0.2] | A S [0.15] | S B [0.1] | A [0.25] | 'b' [0.3];"
+    "A -> A B [0.2] | 'a' [0.5] | S [0.1] | [0.2]; B -> 'b' S 'a' [0.3] | 'b' [0.4] | 'a' [0.3]"
+)
+
+
+@pytest.mark.parametrize("simd", _core.instruction_sets())
+@pytest.mark.parametrize("length", [1, 2, 8, 9, 10, 17, 64, 65, 66, 81, 100])
+def test_words_get_the_same_bits_however_many_are_read_at_once(length, simd, monkeypatch):
+    monkeypatch.setenv("PCFGRS_SIMD", simd)
+    words = np.random.default_rng(length).choice(["a", "b"], length).tolist()
+    grammar = Grammar.from_string(AMBIGUOUS.replace(";", "\n"))
+    reader = Engine(grammar)
+    whole = reader.measure([words], end=True)
+    assert whole.prefix_logprob[-1] == pytest.approx(Parser(grammar).logprob(words), abs=1e-9)
+    forked = reader.measure([words, [*words[: length // 2], "a"], [*words[:5], "b"]], end=True)
+    state, steps = reader.start(), []
+    for word in words:
+        steps.append(state := state.advance([word]))
+    for column in ("surprisal", "entropy"):
+        expected = getattr(whole, column)[:length].tolist()
+        assert getattr(forked, column)[:length].tolist() == expected
+        assert [getattr(step, column) for step in steps] == expected
 
 
 def test_surprisals_sum_to_the_reference_probability(h1v1, dev20, reference):
