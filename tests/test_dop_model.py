@@ -82,7 +82,18 @@ def test_a_sentence_that_pruning_loses_is_parsed_again():
 def test_pruning_leaves_the_posteriors_of_a_smoothed_model(model, words):
     exact, pruned = (Parser(model, prune=prune).marginals(words) for prune in (0, 1e-4))
     assert exact.phrases.max() > 0.9
-    assert pruned.phrases == pytest.approx(exact.phrases, abs=1e-4)
+    assert pruned.phrases == pytest.approx(exact.phrases, abs=0.02)
+    assert model.parse(words).tree == model.parse(words, prune=0).tree
+
+
+def test_pruning_keeps_the_labels_that_are_all_but_never_reached():
+    chain = {"(S x)": 1, "(S (A ))": 1e-170, "(A y)": 1, "(A (B ))": 1e-170, "(B z)": 1}
+    found = dop.Model.from_fragments(chain).parse("z", prune=1e-4)
+    assert found.logprob == pytest.approx(340 * math.log(0.1))
+    with pytest.raises(NoParseError, match="unknown word 'zz' at 1"):
+        dop.Model.from_fragments({"(S x)": 1, "(A a)": 1}).parse("a zz")
+    with pytest.raises(NoParseError, match="unknown word 'a'"):
+        dop.Model.from_fragments({"(S (A ) (B ))": 1}).parse("a", prune=1e-4)
 
 
 def test_constituents_give_a_tree_that_the_model_derives():

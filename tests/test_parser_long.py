@@ -85,6 +85,15 @@ def test_the_best_tree_is_found_however_close_and_however_unlikely(rare):
         assert best.logprob == approx(math.log(0.25) + length * math.log(closer), abs=1e-9)
 
 
+def test_the_best_of_very_many_nearly_equal_trees():
+    rng, symbols = np.random.default_rng(0), "SABCDE"
+    bodies = [f"{left} {right}" for left in symbols for right in symbols] + ["'a'", "'b'"]
+    rules = (f"{lhs} -> {rhs} [{1 + 0.01 * rng.random()}]" for lhs in symbols for rhs in bodies)
+    parser = Parser(Grammar.from_string("\n".join(rules), normalize=True))
+    words = rng.choice(["a", "b"], 25).tolist()
+    assert parser.parse(words).logprob == approx(parser.chart(words)[0, 25, "S"].logprob, abs=1e-9)
+
+
 def test_a_list_goes_on_below_the_range_of_rounded_weights():
     parser = Parser(
         Grammar.from_string("S -> A [0.5] | B [0.5]\nA -> 'a' A [0.5] | 'a' [0.5]\n"

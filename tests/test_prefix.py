@@ -128,6 +128,17 @@ def test_a_sentence_gets_the_same_bits_in_any_batch(h1v1, dev20):
         assert np.array_equal(joined, getattr(together, column), equal_nan=True)
 
 
+@pytest.mark.parametrize("length", [90, 100, 104, 130])
+def test_the_next_word_is_known_at_the_word_that_needs_wide_numbers(length):
+    reader = engine(
+        "S -> A [0.5] | B [0.5]; A -> 'a' A [0.9] | 'x' [0.1]; B -> 'a' B [0.001] | 'b' 'c' [0.999]"
+    )
+    words = ["a"] * length + ["b"]
+    assert reader.start().advance(words).next_words(5) == [("c", pytest.approx(1))]
+    found = reader.measure([words], add=["next_word_entropy"])
+    assert found.next_word_entropy[-1] == pytest.approx(0, abs=1e-9)
+
+
 AMBIGUOUS = (
     "S -> S S [0.2] | A S [0.15] | S B [0.1] | A [0.25] | 'b' [0.3];"
     "A -> A B [0.2] | 'a' [0.5] | S [0.1] | [0.2]; B -> 'b' S 'a' [0.3] | 'b' [0.4] | 'a' [0.3]"

@@ -22,6 +22,9 @@ use crate::{Result, Tree};
 /// Under a treebank grammar, the best tree of this many tokens is within the range of 16 bits.
 const LONGEST_ROUGH: usize = 64;
 
+/// Where 16 bits leave more edges in doubt for each token, it is quicker to fill the chart again.
+const PATIENCE_A_TOKEN: usize = 200;
+
 /// The derivations of a sentence; `None` until some chart has had them in range.
 type Found = Option<Result<Vec<Derivation>>>;
 
@@ -90,9 +93,16 @@ impl Parser {
         let mut found: Vec<_> = batch.scanned.iter().map(|_| None).collect();
         // With rough weights, too many trees would seem to be among the k best.
         if k == 1 && batch.scanned.iter().all(|sentence| sentence.len() <= LONGEST_ROUGH) {
-            self.search_rounded(&self.rough, batch.scanned, &mut found, k, job)?;
+            self.search_rounded(
+                &self.rough,
+                batch.scanned,
+                &mut found,
+                (k, PATIENCE_A_TOKEN),
+                job,
+            )?;
+            found.iter_mut().for_each(|found| _ = found.take_if(|found| found.is_err()));
         }
-        self.search_rounded(&self.fine, batch.scanned, &mut found, k, job)?;
+        self.search_rounded(&self.fine, batch.scanned, &mut found, (k, usize::MAX), job)?;
         let found = found.into_iter().zip(batch.scanned);
         Ok(found.map(|(it, s)| it.unwrap_or_else(|| self.search_doubles(s, k, job))).collect())
     }
@@ -103,7 +113,7 @@ impl Parser {
         engine: &RoundedEngine<W>,
         sentences: &[&Scanned],
         found: &mut [Found],
-        k: usize,
+        (k, patience): (usize, usize),
         job: &Job,
     ) -> Result<()> {
         let open = found.iter_mut().zip(sentences).filter(|(found, _)| found.is_none());
@@ -114,7 +124,8 @@ impl Parser {
             let filled = self.fill(engine, sentences, Purpose::Trees, job)?;
             for (lane, found) in found.iter_mut().enumerate() {
                 if !filled.totals[lane].is_zero() {
-                    let best = self.search(&filled.forest(lane, *rounding)?, k, W::RANGE, job);
+                    let best =
+                        self.search(&filled.forest(lane, *rounding)?, (k, patience), W::RANGE, job);
                     // A short list may go on below the range.
                     **found = Some(best).filter(|best| !best.as_ref().is_ok_and(|it| it.len() < k));
                 }
@@ -125,19 +136,23 @@ impl Parser {
 
     fn search_doubles(&self, sentence: &Scanned, k: usize, job: &Job) -> Result<Vec<Derivation>> {
         let filled = self.fill(self.best(job)?, from_ref(&sentence), Purpose::Trees, job)?;
-        let found = self.search(&filled.forest(0, 0.0)?, k, f64::NEG_INFINITY, job)?;
+        let found =
+            self.search(&filled.forest(0, 0.0)?, (k, usize::MAX), f64::NEG_INFINITY, job)?;
         if found.is_empty() { Err(self.no_derivation(sentence)) } else { Ok(found) }
     }
 
-    /// Up to `k` derivations whose scaled log weight is at least `floor`.
+    /// Up to `k` derivations whose scaled log weight is at least `floor`. The `patience` of the
+    /// search is for each token.
     fn search<W: Probability>(
         &self,
         forest: &ChartForest<W>,
-        k: usize,
+        (k, patience): (usize, usize),
         floor: f64,
         job: &Job,
     ) -> Result<Vec<Derivation>> {
-        let (mut search, mut meter) = (KBest::new(forest, k, job), Meter::new("the best trees"));
+        let patience = patience.saturating_mul(1 + forest.sentence.len());
+        let mut search = KBest::new(forest, k, job).with_patience(patience);
+        let mut meter = Meter::new("the best trees");
         let (mut found, mut rules) = (Vec::new(), Vec::new());
         while found.len() < k {
             rules.clear();

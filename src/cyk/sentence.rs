@@ -152,7 +152,7 @@ impl Scanner {
             let place = layout.place(rule.lhs) as u32;
             Some((word.index(), Emission { place, rule: at, weight: rule.prob }))
         });
-        let by_word = Rows::grouped(grammar.words.len(), lexical);
+        let by_word = Rows::grouped(grammar.words.len().max(1), lexical);
         let mut lexical_mass = vec![0.0; binary.symbols];
         for emission in by_word.entries() {
             let mass = &mut lexical_mass[emission.place as usize];

@@ -133,6 +133,8 @@ pub struct KBest<'a, F: Forest> {
     looks: FxHashSet<(u32, u64)>,
     /// How many derivations have been queued.
     queued: usize,
+    /// How many more edges may be weighed for the best derivations.
+    patience: usize,
     meter: Meter<'a>,
 }
 
@@ -141,7 +143,23 @@ impl<'a, F: Forest> KBest<'a, F> {
     pub fn new(forest: &'a F, limit: usize, job: &'a Job<'a>) -> Self {
         let (numbers, vertices, looks) = Default::default();
         let meter = Meter::new("the search for the best trees");
-        Self { forest, job, limit, numbers, vertices, looks, queued: 0, meter }
+        Self {
+            forest,
+            job,
+            limit,
+            numbers,
+            vertices,
+            looks,
+            queued: 0,
+            patience: usize::MAX,
+            meter,
+        }
+    }
+
+    /// Makes the search fail with [`Error::Limit`] once more than this many edges have been in
+    /// doubt, for a caller that has closer estimates to fall back on.
+    pub fn with_patience(self, patience: usize) -> Self {
+        Self { patience, ..self }
     }
 
     /// The log weight of the derivation of `node` at `rank` (0 is the best), if there is one.
@@ -250,6 +268,9 @@ impl<'a, F: Forest> KBest<'a, F> {
                 forest.edges(node, floor, |edge, estimate| {
                     untried.push((estimate, untried.len(), edge))
                 });
+                let too_many = || Error::Limit("too many trees are nearly the best".into());
+                self.patience =
+                    self.patience.checked_sub(untried.len() - first).ok_or_else(too_many)?;
                 untried[first..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             }
             let Some((number, first_untried, first_tried, best)) = path.last_mut() else { break };

@@ -21,6 +21,9 @@ const EDGE_PRUNE: f64 = 0.1;
 /// The most symbols that share a coarse one. The cost of an edge grows with their number.
 const LARGEST_GROUP: usize = 256;
 
+/// A symbol that is never reached counts this much, so that the coarse grammar has all its rules.
+const LEAST_COUNT: f64 = 1e-12;
+
 /// What pruning has left of one sentence's chart.
 pub struct Kept {
     /// The grammar's symbols.
@@ -38,6 +41,8 @@ pub struct Pruner {
 impl Pruner {
     /// Compiles a grammar in which each rule has one word, or one or two symbols.
     pub fn new(grammar: Arc<Grammar>, job: &Job) -> Result<Self> {
+        let counts: Vec<_> =
+            expected_counts(&grammar, job)?.iter().map(|count| count.max(LEAST_COUNT)).collect();
         let mut sizes = FxHashMap::<_, usize>::default();
         let group = |symbol| {
             let name = grammar.shown(symbol).map(str::to_owned);
@@ -46,7 +51,7 @@ impl Pruner {
             *size += 1;
             (name, *size / LARGEST_GROUP)
         };
-        let (coarse, to_coarse) = project(&grammar, &expected_counts(&grammar, job)?, group);
+        let (coarse, to_coarse) = project(&grammar, &counts, group);
         let coarse = Coarse::new(coarse, job)?;
         let level = Level::new(grammar, to_coarse.into_iter().map(Some).collect(), &coarse.rules);
         Ok(Self { coarse, level })

@@ -15,7 +15,7 @@ use super::forward::{Forward, Opened};
 use super::lexicon::Entry;
 use super::live::{Column, Columns};
 use super::packing::{ManyEnds, OneEnd, Packing};
-use super::spans::{Observer, Pass, Room, pass_size};
+use super::spans::{BLOCK, Observer, Pass, Room, pass_size};
 use super::tables::Tables;
 use super::weights::{LANES, Weight};
 use crate::names::Id;
@@ -34,6 +34,18 @@ struct Scratch<W: Weight> {
     lanes: ByLane<W>,
     one_end: Room<W>,
     many_ends: Room<W::Vector>,
+}
+
+impl<W: Weight> Scratch<W> {
+    fn new(tables: &Tables<W>) -> Result<Self> {
+        // The opened stems of each lane, and the cells of a block of starts.
+        let vectors = tables.stems.entries().len() + BLOCK * tables.symbols();
+        memory::require(vectors * size_of::<W::Vector>(), WHAT)?;
+        let (found, opened) =
+            (vec![Ended::new(W::zero()); LANES], vec![Opened::new(tables); LANES]);
+        let (one_end, many_ends) = (Room::new(tables), Room::new(tables));
+        Ok(Self { columns: Columns::new(), lanes: ByLane { found, opened }, one_end, many_ends })
+    }
 }
 
 /// Buffers for each end of a pass.
@@ -67,8 +79,7 @@ pub struct PrefixChart<W: Weight> {
 impl<W: Weight> PrefixChart<W> {
     /// The chart before any word.
     pub fn new(tables: Arc<Tables<W>>, forwards: Vec<Forward<W>>) -> Self {
-        let (lefts, waiting) = Default::default();
-        let ended = Ended { lefts, waiting, complete: tables.empty[tables.start] };
+        let ended = Ended::new(tables.empty[tables.start]);
         Self {
             tables,
             spare: Arc::default(),
@@ -107,15 +118,7 @@ impl<W: Weight> PrefixChart<W> {
         }
         // Waiting for the lock could last for ever in a forked child.
         let spare = self.spare.try_lock().ok().and_then(|mut spare| spare.pop());
-        let mut scratch = spare.unwrap_or_else(|| Scratch {
-            columns: Columns::new(),
-            lanes: ByLane {
-                found: vec![(*self.ended[0]).clone(); LANES],
-                opened: vec![Opened::new(&self.tables); LANES],
-            },
-            one_end: Room::new(&self.tables),
-            many_ends: Room::new(&self.tables),
-        });
+        let mut scratch = spare.map_or_else(|| Scratch::new(&self.tables), Ok)?;
         for word in &words[self.columns.len()..] {
             job.check()?;
             let previous = self.columns.last().map(|column| &**column);

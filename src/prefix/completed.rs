@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::packing::Packing;
 use super::tables::{Stem, Tables};
-use super::weights::Weight;
+use super::weights::{LANES, Weight};
 use crate::semiring::Semiring;
 use crate::simd::on_huge_pages;
 use crate::{Result, memory};
@@ -45,12 +45,16 @@ impl<V: Semiring + Copy> Completed<V> {
 
     /// Roughly the memory held.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.weights[..]) + size_of_val(&self.stems[..])
+        size_of_val(&self.weights[..])
+            + size_of_val(&self.parents[..])
+            + size_of_val(&self.stems[..])
     }
 
     /// Removes all positions, and makes room for `length` of them.
     pub fn reset<W: Weight>(&mut self, tables: &Tables<W>, length: usize) -> Result<()> {
         self.kept = 0;
+        // A sentence that grows word by word is not to need new room for each.
+        let length = length.next_multiple_of(LANES);
         let most = length * tables.stems.starts()[tables.wide] + tables.stems.entries().len();
         if self.parents.len() < most || self.stems.len() < length * self.lefts {
             let ranges = length * self.lefts * size_of::<Range<usize>>();

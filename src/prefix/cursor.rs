@@ -108,7 +108,7 @@ impl<W: Mass> Scaled<W> {
     /// See [`Cursor::weigh`]. `None` after an overflow, or where reading has stopped.
     fn weigh(&mut self, words: &Words, position: usize, job: &Job) -> Result<Option<PrefixWeight>> {
         let is_end = position == words.entries.len();
-        self.read(words, is_end, job)?;
+        self.read(words, is_end || words.finish, job)?;
         let weigh = |forward| {
             let ended = self.chart.ended.get(position)?;
             let weight = if is_end { ended.complete } else { self.chart.scan(forward, position) };
@@ -127,6 +127,8 @@ struct Words {
     /// The probability of each under its likeliest tag, and the product of those up to it.
     emissions: Vec<f64>,
     products: Vec<Wide>,
+    /// Whether the spans that end with the last are to be filled.
+    finish: bool,
 }
 
 #[derive(Clone)]
@@ -185,7 +187,8 @@ impl Cursor {
         finish: bool,
         job: &Job,
     ) -> Result<()> {
-        let Words { entries, emissions, products } = &mut self.words;
+        self.words.finish = finish;
+        let Words { entries, emissions, products, .. } = &mut self.words;
         for word in words {
             let emission = emission(compiled, &word);
             products.push(products.last().unwrap_or(&Wide::one()).mul(&emission.into()));

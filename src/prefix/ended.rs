@@ -15,6 +15,11 @@ pub struct Ended<W> {
 }
 
 impl<W> Ended<W> {
+    /// One without spans.
+    pub fn new(complete: W) -> Self {
+        Self { lefts: Rows::default(), waiting: Rows::default(), complete }
+    }
+
     /// The lefts that cover this many words.
     #[inline(always)]
     pub fn over(&self, width: usize) -> &[(u32, W)] {

@@ -37,7 +37,7 @@ use crate::semiring::Semiring;
 use crate::simd::Buffer;
 
 /// The number of starts in a block.
-const BLOCK: usize = 8;
+pub const BLOCK: usize = 8;
 /// The anchors are the multiples of the first number, from the second on. They do not depend on
 /// how words are grouped into passes, so neither does the order of any sum.
 const ANCHOR_STEP: usize = 2 * BLOCK;
