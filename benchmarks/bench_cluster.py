@@ -12,14 +12,16 @@ from pcfgrs import Grammar, IncrementalParser, Parser, Treebank, dop, inside_out
 TITLE = "Clusters"
 
 # Eight chunks of sentences, so that both workers stay busy.
-SENTENCES, TREES = 16_384, 100_000
+SENTENCES, TREES = 10_000, 100_000
 
 
 def run(bench: Bench) -> None:
     from distributed import Client, LocalCluster
 
     grammar = Grammar.load(CRAFT / "h1v1.rules", CRAFT / "h1v1.lex")
-    sentences = (dev500() * 33)[:SENTENCES]
+    # A sentence that is repeated is read once, so each copy is turned to begin at another word.
+    turned = [words[turn:] + words[:turn] for turn in range(40) for words in dev500()]
+    sentences = list(map(list, dict.fromkeys(map(tuple, turned))))[:SENTENCES]
     bank = Treebank(Grammar.english().sample(TREES, max_length=40))
     parser, reader = Parser(grammar, threads=2), IncrementalParser(grammar, threads=2)
     wanted, file = dop.recurring_fragments(bank[:5000]), bench.scratch / "recurring.tsv"

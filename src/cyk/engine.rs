@@ -44,6 +44,7 @@ pub(super) struct Filled<'a, W: Vectorized> {
     pass: Pass<'a, W>,
     support: Support,
     buffer: Buffer<W>,
+    was_spare: bool,
 }
 
 impl Parser {
@@ -113,7 +114,9 @@ impl Parser {
             spare.sort_by_key(Buffer::bytes);
             spare.pop()
         });
-        let mut buffer = match largest.filter(|buffer| buffer.bytes() >= bytes) {
+        let spare = largest.filter(|buffer| buffer.bytes() >= bytes);
+        let was_spare = spare.is_some();
+        let mut buffer = match spare {
             Some(buffer) => buffer,
             None => {
                 memory::require(bytes, &format!("the chart of a sentence of {len} tokens"))?;
@@ -136,7 +139,7 @@ impl Parser {
         for (total, _) in totals.iter_mut().zip(sentences).filter(|(_, s)| s.len() == 0) {
             *total = engine.tables.empty[self.binary.start.index()].clone();
         }
-        Ok(Filled { totals, parser: self, engine, pass, support, buffer })
+        Ok(Filled { totals, parser: self, engine, pass, support, buffer, was_spare })
     }
 }
 
@@ -198,8 +201,9 @@ impl<'a, W: Vectorized> Filled<'a, W> {
 impl<W: Vectorized> Drop for Filled<'_, W> {
     fn drop(&mut self) {
         if self.buffer.bytes() <= BATCH_BYTES
-            // Where memory is short, the next call may want it for something else.
-            && memory::require(2 * self.buffer.bytes(), "a spare chart").is_ok()
+            // Where memory is short, the next call may want it for something else. Asking costs as
+            // much as a short parse, so it is done once for each buffer.
+            && (self.was_spare || memory::require(2 * self.buffer.bytes(), "a spare chart").is_ok())
             && let Ok(mut spare) = self.engine.spare.try_lock()
             // A failed try at the lock makes a new buffer, so without a cap they would pile up.
             && spare.len() < self.pass.job.threads().max(4)
