@@ -94,7 +94,13 @@ def test_quadratic_output_streams_and_stops_on_ctrl_c(tmp_path, threads):
     path = tmp_path / "flat.mrg"
     path.write_text("\n".join(oracle.texts(oracle.flat_trees(random.Random(0), 10_000, 40))))
     command = [sys.executable, "-m", "pcfgrs", "fragments", path, "-j", threads]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A shell's background job inherits an ignored SIGINT.
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         try:
             assert process.stdout.readline().startswith(b"(S (X ")
             process.send_signal(signal.SIGINT)
