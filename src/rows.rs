@@ -110,6 +110,20 @@ impl<T> Rows<T> {
     }
 }
 
+impl Rows<u32> {
+    /// Taking each row for a node's edges, marks the `seeds` and all that they lead to.
+    pub fn reached(&self, seeds: impl Iterator<Item = u32>) -> Vec<bool> {
+        let mut found = vec![false; self.len()];
+        let mut agenda: Vec<_> = seeds.collect();
+        while let Some(node) = agenda.pop() {
+            if !std::mem::replace(&mut found[node as usize], true) {
+                agenda.extend(&self[node as usize]);
+            }
+        }
+        found
+    }
+}
+
 impl<T> Index<usize> for Rows<T> {
     type Output = [T];
 

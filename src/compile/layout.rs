@@ -347,17 +347,5 @@ fn widths(binary: &Binary, unary: &[UnaryEdge]) -> (Vec<bool>, Vec<bool>, Vec<Pa
     });
     let pairs: Vec<_> = pairs.collect();
     let above = Rows::grouped(binary.symbols, unary.iter().map(|e| (e.child.index(), e.parent.0)));
-    (ancestors(&above, lexical()), ancestors(&above, pairs.iter().map(|pair| pair.parent)), pairs)
-}
-
-/// Marks the `seeds` and all that lies above them.
-fn ancestors(parents: &Rows<u32>, seeds: impl Iterator<Item = u32>) -> Vec<bool> {
-    let mut found = vec![false; parents.len()];
-    let mut agenda: Vec<_> = seeds.collect();
-    while let Some(symbol) = agenda.pop() {
-        if !std::mem::replace(&mut found[symbol as usize], true) {
-            agenda.extend(&parents[symbol as usize]);
-        }
-    }
-    found
+    (above.reached(lexical()), above.reached(pairs.iter().map(|pair| pair.parent)), pairs)
 }

@@ -95,7 +95,7 @@ impl Grammar {
         token: &str,
         terminal: Option<Terminal>,
     ) -> impl Iterator<Item = Terminal> {
-        terminal.into_iter().chain(self.class_of(token))
+        terminal.into_iter().chain(std::iter::once_with(move || self.class_of(token)).flatten())
     }
 
     /// The class of any token, a known word too; `None` if the grammar has no classes.

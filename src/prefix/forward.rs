@@ -66,13 +66,13 @@ impl<W: Weight> Forward<W> {
         let terms = Rows::grouped(tables.wide, terms);
         for (left, terms) in terms.iter().enumerate().filter(|(_, terms)| !terms.is_empty()) {
             opened.iter_mut().for_each(|opened| opened.lefts[left] = true);
-            for (number, stem) in tables.stems.span(left).zip(&tables.stems[left]) {
+            for stem in &tables.stems[left] {
                 let mut sum = P::Vector::zero();
                 for &(forward, inside) in terms {
                     sum = P::mul_add(simd, sum, forward[stem.parent as usize], *inside);
                 }
                 for (lane, opened) in opened.iter_mut().enumerate() {
-                    opened.stems[number] = P::get(&sum, lane);
+                    opened.stems[stem.number as usize] = P::get(&sum, lane);
                 }
             }
         }
@@ -109,7 +109,7 @@ impl<W: Weight> Forward<W> {
             if std::mem::take(is_opened) {
                 for stem in &stems[left] {
                     let sum = opened.stems[stem.number as usize];
-                    for &(right, weight) in &tables.rights[stem.first as usize..stem.end as usize] {
+                    for &(right, weight) in tables.rules(stem) {
                         let next = &mut next[right as usize];
                         *next = W::mul_add(simd, *next, weight, sum);
                     }

@@ -82,7 +82,7 @@ pub struct Live<W> {
 
 impl<W: Weight> Live<W> {
     fn new(tables: &Tables<W>, tags: &[Symbol]) -> Self {
-        let is_live = above(tables, tags);
+        let is_live = tables.parents.reached(tags.iter().map(|tag| tag.0));
         let (mut unary_targets, mut terms) = (Vec::new(), Rows::default());
         for (target, repeat, sources) in tables.unary.steps().filter(|step| is_live[step.0]) {
             sources
@@ -98,7 +98,7 @@ impl<W: Weight> Live<W> {
         let mut stems = Rows::default();
         for of_left in tables.stems.iter() {
             for stem in of_left {
-                let rights = tables.rights[stem.first as usize..stem.end as usize].iter();
+                let rights = tables.rules(stem).iter();
                 stems.add_if(rights.fold(false, |any, rule| any | is_live[rule.0 as usize]), *stem);
             }
             stems.end_row();
@@ -126,23 +126,6 @@ impl<W: Weight> Live<W> {
             + stems
             + 2 * size_of_val(self.unary_terms.entries())
     }
-}
-
-/// For each symbol, whether it is above these tags by way of first children.
-fn above<W: Weight>(tables: &Tables<W>, tags: &[Symbol]) -> Vec<bool> {
-    let mut found = vec![false; tables.symbols()];
-    let mut agenda: Vec<_> = tags.iter().map(|tag| tag.0).collect();
-    agenda.iter().for_each(|&tag| found[tag as usize] = true);
-    while let Some(child) = agenda.pop() {
-        let (leading_on, others) = tables.parents(child as usize);
-        for &parent in leading_on {
-            if !std::mem::replace(&mut found[parent as usize], true) {
-                agenda.push(parent);
-            }
-        }
-        others.iter().for_each(|&parent| found[parent as usize] = true);
-    }
-    found
 }
 
 /// The positions of the flags that are set.

@@ -29,8 +29,8 @@ pub struct Tables<W> {
     pub stems: Rows<Stem>,
     /// The right child and the weight of each rule.
     pub rights: Vec<(u32, W)>,
-    /// Two rows for each symbol: see [`Tables::parents`].
-    parents: Rows<u32>,
+    /// For each symbol, the parents whose first word it can hold.
+    pub parents: Rows<u32>,
     /// From what covers a span to all that does through unary chains.
     pub unary: Closure<W>,
     /// For each symbol, the weight of deriving nothing.
@@ -129,16 +129,13 @@ impl<W: Weight> Tables<W> {
         parents.sort_unstable();
         parents.dedup();
         let upward = unary.iter().map(|&(child, parent, weight)| (parent, child, weight));
-        let mut is_child = vec![false; binary.symbols];
-        parents.iter().for_each(|&(child, _)| is_child[child] = true);
-        let row = |(child, parent)| (2 * child + usize::from(!is_child[parent as usize]), parent);
         Ok(Self {
             start: binary.start.index(),
             wide: lefts.partition_point(|&left| has_children[left as usize]),
             lefts,
             stems,
             rights,
-            parents: Rows::grouped(2 * binary.symbols, parents.into_iter().map(row)),
+            parents: Rows::grouped(binary.symbols, parents),
             unary: close(rules, upward, job)?,
             empty,
         })
@@ -146,13 +143,13 @@ impl<W: Weight> Tables<W> {
 
     /// The number of symbols.
     pub fn symbols(&self) -> usize {
-        self.parents.len() / 2
+        self.parents.len()
     }
 
-    /// The parents whose first word a symbol can hold: those that have such parents themselves,
-    /// and the others.
-    pub fn parents(&self, child: usize) -> (&[u32], &[u32]) {
-        (&self.parents[2 * child], &self.parents[2 * child + 1])
+    /// The right child and the weight of each of a stem's rules.
+    #[inline(always)]
+    pub fn rules(&self, stem: &Stem) -> &[(u32, W)] {
+        &self.rights[stem.first as usize..stem.end as usize]
     }
 
     /// The left-corner closure in which each symbol that is still to come weighs as in `pending`.
