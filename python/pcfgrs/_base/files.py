@@ -12,7 +12,7 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain
@@ -28,6 +28,9 @@ STANDARD_STREAM = "-"
 
 _BATCH_BYTES = 1 << 19
 _keeps_results = ContextVar("keeps_results", default=False)
+_replacement_check: ContextVar[Callable[[str, Path], None] | None] = ContextVar(
+    "replacement_check", default=None
+)
 _DOCUMENTATION = re.compile(r"(?i)(\d*readme|licen[cs]e|copying|changelog|citation)([.\-_].*)?")
 
 
@@ -145,11 +148,6 @@ def read_line_batches(path: StrPath, encoding: str | None = None) -> Iterator[li
     return line_batches(read_blocks(path), path, encoding)
 
 
-def read_chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
-    """The text of a file in large pieces, as it arrives, with its line ends as they are."""
-    return _decoded(read_blocks(path), path, encoding)
-
-
 def read_blocks(path: StrPath) -> Iterator[bytes]:
     """The bytes of a file in large blocks; from a pipe or a terminal, all that has arrived."""
     with open_binary(path) as stream:
@@ -164,7 +162,7 @@ def line_batches(
     """The lines that each block of the file ``path`` completes."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished = [""]
-    for text in chain(_decoded(blocks, path, encoding), [None]):
+    for text in chain(decoded(blocks, path, encoding), [None]):
         *lines, rest = newlines.decode(text or "", final=text is None).split("\n")
         if lines:
             lines[0], unfinished = "".join([*unfinished, lines[0]]), []
@@ -189,6 +187,16 @@ def keeping_results() -> Iterator[None]:
         yield
     finally:
         _keeps_results.reset(token)
+
+
+@contextmanager
+def checking_replacements(check: Callable[[str, Path], None]) -> Iterator[None]:
+    """Within this, ``check(name, draft)`` may refuse to let a finished draft replace a file."""
+    token = _replacement_check.set(check)
+    try:
+        yield
+    finally:
+        _replacement_check.reset(token)
 
 
 def keep_earlier(path: StrPath) -> None:
@@ -240,7 +248,7 @@ def write_text(path: StrPath, encoding: str = "utf-8") -> Iterator[TextIO]:
 @contextmanager
 def _replacing(name: str) -> Iterator[BinaryIO]:
     target = Path(name).resolve()
-    draft = target.with_name(f".pcfgrs-{os.urandom(6).hex()}.part")
+    draft = target.with_name(f".pcfgrs-{os.urandom(6).hex()}.part{'.gz' * _is_gzip(name)}")
     try:
         if target.exists() and not os.access(target, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
@@ -250,6 +258,8 @@ def _replacing(name: str) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
+        if check := _replacement_check.get():
+            check(name, draft)
         _replace(draft, target, name)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):
@@ -272,7 +282,8 @@ def _replace(draft: Path, target: Path, name: str) -> None:
         raise PermissionError(errno.EACCES, problem, name) from None
 
 
-def _decoded(blocks: Iterator[bytes], path: StrPath, encoding: str | None) -> Iterator[str]:
+def decoded(blocks: Iterator[bytes], path: StrPath, encoding: str | None) -> Iterator[str]:
+    """The text of the blocks of the file ``path``, as they arrive, with its own line ends."""
     first = next(blocks, b"")
     decoder, lines = codecs.getincrementaldecoder(encoding_of(first, encoding))(), 0
     for data in chain([first], blocks, [b""]):

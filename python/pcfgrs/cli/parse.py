@@ -29,7 +29,12 @@ from pcfgrs.cli.shared.parse_lines import (
     tree_text,
 )
 from pcfgrs.cli.shared.paths import OUTPUT_OR_FOLDER
-from pcfgrs.cli.shared.running_text import offsets_option, running_text_option, write_running_text
+from pcfgrs.cli.shared.running_text import (
+    all_prose_option,
+    offsets_option,
+    running_text_option,
+    write_running_text,
+)
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.saved import is_saved_model
@@ -53,6 +58,7 @@ if TYPE_CHECKING:
 )
 @running_text_option
 @offsets_option
+@all_prose_option
 @tagged_option
 @logprob_option
 @draw_option
@@ -84,6 +90,7 @@ def command(
     output: str,
     running_text: bool,
     offsets: str | None,
+    as_is: bool,
     tagged: bool,
     logprob: bool,
     draw: bool,
@@ -114,15 +121,15 @@ def command(
         raise click.UsageError("--features shows in trees, which --inside and --count do not write")
     if running_text and any((kbest, consensus, inside, count, logprob, draw, features, tagged)):
         raise click.UsageError("--running-text takes plain words, and writes only the best trees")
-    if not running_text and offsets:
-        raise click.UsageError("--offsets goes with --running-text")
+    if not running_text and (offsets or as_is):
+        raise click.UsageError("--offsets and --as-is go with --running-text")
     if not running_text and (output.endswith(("/", os.sep)) or os.path.isdir(output)):
         raise click.UsageError(f"{output} is a folder, which only --running-text writes to")
     parser = Parser(_load(grammar_source), prune=prune, objective=objective)
     if running_text:
         note_pruning(parser)
         sources = [*sentences, *([input_path] if input_path else [])]
-        write_running_text(parser, sources, output, offsets, encoding, threads, client)
+        write_running_text(parser, sources, output, offsets, encoding, threads, client, as_is)
         return
     lines = LineParser(parser, sentences, input_path, encoding, tagged, threads, client)
     if kbest:

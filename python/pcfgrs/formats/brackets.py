@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import (
@@ -23,6 +23,7 @@ from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import progress_bar
 from pcfgrs._base.strings import valid_unicode
 from pcfgrs.errors import InputError, TreeError
+from pcfgrs.formats.kinds import BRACKETS, EXPORT, SAVED, XML_TREES, peek, recognize
 
 # One thread does best with blocks that stay in its cache; several need enough to share.
 _SMALL_BLOCK, _LARGE_BLOCK = 1 << 18, 1 << 22
@@ -30,13 +31,8 @@ _SMALL_BLOCK, _LARGE_BLOCK = 1 << 18, 1 << 22
 # Kinds of gap between trees.
 _BLANK, _FAILED_PARSE = 0, 1
 
-# A bracket at the very start, or two opening brackets at the start of any line or after markup.
-_TREE = re.compile(rb"\A\W*?\(|(?:^|[\r>])[ \t]*\(\s*(?:[^\s()]+\s*)?\(", re.MULTILINE)
-_BINARY = re.compile(rb"[\x01-\x08]|\A%PDF-")
-
-_EXPORT = re.compile(rb"(?:\A\W*?|[\r\n])#(?:BOS[ \t]|FORMAT[ \t]+\d)")
-_XML_START = re.compile(rb"\W*?<")
-_XML_TREES = re.compile(rb"<(?:alpino_ds|terminals|edgelabel)[\s>]")
+# The formats in which nodes name their parents or children, and which are read whole.
+_LINKED = (EXPORT, XML_TREES)
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 
 _INNERMOST = re.compile(rb"\([^()]*\)")
@@ -75,21 +71,20 @@ def read_files(
         size = 0
         for file in files:
             blocks = _blocks(file, encoding, _SMALL_BLOCK if threads == 1 else _LARGE_BLOCK)
-            head = next(blocks, b"")
-            if len(files) == 1 and _core.saved_kind(head[:_SAMPLE]):
+            kind, blocks = peek(blocks, encoding)
+            head, linked = next(blocks, b""), kind in _LINKED
+            if len(files) == 1 and kind.format == SAVED:
                 with blaming(file):
                     return _core.Treebank.from_bytes(_whole(head, blocks)), Notes()
-            # Without its zero bytes UTF-16 shows its marks too.
-            start = head[:_SMALL_BLOCK].replace(b"\0", b"")
-            linked = _linked_format(start)
-            if len(files) > 1 and (is_documentation(file) or not (linked or _has_brackets(start))):
+            has_trees = linked or kind.format == BRACKETS.format
+            if len(files) > 1 and (is_documentation(file) or not has_trees):
                 skipped.append(file)
                 continue
-            reader.begin(display_name(file), _brackets_words(start, bracketed_words))
+            reader.begin(display_name(file), _brackets_words(head, bracketed_words))
             for block in [_whole(head, blocks)] if linked else chain([head], blocks):
                 if linked:
                     text = decode(block, file, encoding or _declared_encoding(block))
-                    reader.add_linked(plain_newlines(text), linked == "xml")
+                    reader.add_linked(plain_newlines(text), kind == XML_TREES)
                 # UTF-8 with plain line ends goes in as it is, which saves decoding it twice.
                 elif encoding or b"\r" in block or not reader.feed(block, threads):
                     reader.feed(_as_utf8(block, file, encoding, reader), threads)
@@ -105,12 +100,12 @@ def read_string(reader: _core.TreeReader, text: str) -> tuple[_core.Treebank, No
     if not isinstance(text, str):
         raise TreeError(f"expected trees in brackets, not {type(text).__name__}")
     text = plain_newlines(valid_unicode(text))
-    start = text[:_SMALL_BLOCK].encode()
-    reader.begin(None, _brackets_words(start, None))
-    if linked := _linked_format(start):
-        reader.add_linked(text.removeprefix("\ufeff"), linked == "xml")
+    data = text.encode()
+    reader.begin(None, _brackets_words(data, None))
+    if (kind := recognize(data)) in _LINKED:
+        reader.add_linked(text.removeprefix("\ufeff"), kind == XML_TREES)
     else:
-        reader.feed(text.encode(), 1)
+        reader.feed(data, 1)
     reader.end()
     return _finish(reader, [])
 
@@ -159,18 +154,6 @@ def _as_utf8(block: bytes, file: str, encoding: str | None, reader: _core.TreeRe
         raise error.at(error.file) from None
 
 
-def _has_brackets(start: bytes) -> bool:
-    is_text = start.startswith(_WIDE_MARKS) or not _BINARY.search(start, 0, 100)
-    return is_text and bool(_TREE.search(start))
-
-
-def _linked_format(start: bytes) -> Literal["xml", "export"] | None:
-    if _XML_START.match(start, 0, _SAMPLE) and _XML_TREES.search(start):
-        return "xml"
-    is_export = (b"#BOS" in start or b"#FORMAT" in start) and _EXPORT.search(start)
-    return "export" if is_export else None
-
-
 def _declared_encoding(data: bytes) -> str | None:
     found = _XML_ENCODING.match(data)
     return found[1].decode() if found else None
@@ -180,5 +163,7 @@ def _brackets_words(start: bytes, given: bool | None) -> bool:
     """Whether words have brackets of their own: as ``given``, or else if most at the start do."""
     if given is not None:
         return bool(given)
-    words = len(_BRACKETED_WORD.findall(start, 0, _SAMPLE))
-    return words > 1 and 2 * words > len(_INNERMOST.findall(start, 0, _SAMPLE))
+    # Without its zero bytes UTF-16 shows its brackets too.
+    sample = start[: 2 * _SAMPLE].replace(b"\0", b"")[:_SAMPLE]
+    words = len(_BRACKETED_WORD.findall(sample))
+    return words > 1 and 2 * words > len(_INNERMOST.findall(sample))

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
 
-from pcfgrs._base.files import StrPath, blaming, find_data_files, read_lines
+from pcfgrs._base.files import StrPath, blaming, find_data_files, line_batches, read_blocks
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.errors import InputError
+from pcfgrs.formats.kinds import CONLL, SAVED, TAG_MARKS, TREEBANK, Kind, peek
 from pcfgrs.formats.tables import find_delimiter, split_cells
 from pcfgrs.text.spans import tag_characters
 from pcfgrs.treebank.training import training_trees
@@ -20,7 +21,7 @@ from pcfgrs.treebank.treebank import Treebank
 
 Token = tuple[str, ...]
 
-MARKS = {"slash": "/", "underscore": "_"}
+MARKS = TAG_MARKS
 FORMATS = (*MARKS, "columns", "conllu", "trees", "words")
 TOKEN_A_LINE = ("columns", "conllu")
 
@@ -30,10 +31,6 @@ _SENTENCES_SAMPLED = 2000
 _MAX_FIELDS = 10
 _MANY_TAGS = 20
 _CONLLU_COLUMNS, _UPOS = 10, 4
-_CONLLU_LINE = re.compile(r"\d+([-.]\d+)?\t([^\t]*\t){8}")
-_TREE = re.compile(r"\([^\s()]+[ \t][^)]{1,500}\)")
-_OTHER_TREEBANK = re.compile(r"#BOS \d|<(\?xml|alpino_ds|corpus)\b")
-_MARKED = re.compile(r".+([/_])[^/_]+")
 _PREDICATE = re.compile(r"[^\s=]+=\S+")
 _INDEX = re.compile(r"[0-9]{1,15}")
 _COMMENT = re.compile(r"# [\w. -]+ = |# new(doc|par)\b|-DOCSTART-")
@@ -93,9 +90,10 @@ def read_files(
     """
     for file in find_data_files(source):
         with blaming(file):
-            rest = read_lines(file, encoding)
-            start = list(islice(rest, _LINES_SAMPLED))
-            chosen, lines = format or _recognize(start) or fallback, chain(start, rest)
+            kind, blocks = peek(read_blocks(file), encoding)
+            rest = chain.from_iterable(line_batches(blocks, file, encoding))
+            start = [] if kind.format == SAVED else list(islice(rest, _LINES_SAMPLED))
+            chosen, lines = format or _format_of(kind, start) or fallback, chain(start, rest)
             if tag_column is not None and chosen in ("trees", "words"):
                 raise InputError(f"this file is in the format {chosen}, which has no tag column")
             if chosen == "trees" and os.path.isfile(file):
@@ -251,33 +249,19 @@ def read_columns(lines: Sequence[str], least: int, last: int | None = None) -> l
     return [[token[first:last] for token in sentence] for sentence in sentences if sentence]
 
 
-def _recognize(lines: Sequence[str]) -> str | None:
-    sample = [line.strip() for line in lines[:_LINES_SAMPLED] if line.strip()]
-    if any(map(_CONLLU_LINE.match, sample)):
-        return "conllu"
-    if any(map(_OTHER_TREEBANK.match, sample)):
-        return "trees"
-    rows = [ascii_split(line) for line in sample]
-    texts = [text for row in rows for text in row]
-    # A tagged bracket, (/-LRB-, is no tree, and a tag may hold the other format's mark.
-    throughout = [name for name, mark in MARKS.items() if all(mark in t[1:-1] for t in texts)]
-    if len(throughout) == 1:
-        return throughout[0]
-    if any(line.startswith("(") and _TREE.search(line) for line in sample):
-        return "trees"
+def _format_of(kind: Kind, lines: Sequence[str]) -> str | None:
+    if kind == CONLL or kind.noun == TREEBANK or kind.format in MARKS:
+        return "conllu" if kind == CONLL else "trees" if kind.noun == TREEBANK else kind.format
+    rows = list(filter(None, map(ascii_split, lines)))
     if rows and all(len(row) == 2 and len(row[0]) == 1 and row[1] in "BMESI" for row in rows):
         return "columns"
-    # In columns the first field is a bare word, however the tags are spelt.
-    marked = [_MARKED.fullmatch(row[0]) for row in rows]
-    marks = Counter(found[1] for found in marked if found)
-    format = next((name for name, mark in MARKS.items() if 2 * marks[mark] > len(rows)), None)
     events = sum(len(row) > 2 and bool(_PREDICATE.fullmatch(row[1])) for row in rows)
-    if format is None and 2 * events > len(rows):
+    if 2 * events > len(rows):
         raise InputError(
             "these lines look like events, which --events and read_events read; "
             "if they are tagged words, name the format"
         )
-    return format
+    return None
 
 
 def _parse(lines: Sequence[str], format: str, tag_column: int | None) -> Iterable[list[Token]]:

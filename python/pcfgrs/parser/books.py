@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import io
+import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from pcfgrs._base.files import StrPath, display_name, find_data_files, read_chunks
+from pcfgrs._base.files import StrPath, decoded, display_name, find_data_files, read_blocks
 from pcfgrs.errors import InputError, LimitError, NoParseError, PcfgrsWarning
+from pcfgrs.formats.kinds import TEXT, Kind, kind_of_file, peek, recognize
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.results import Parse
 from pcfgrs.text.running import Passage, passages, sign_of_running_text
@@ -60,6 +63,7 @@ def parse_running_text(
     threads: int | None = None,
     client: Client | None = None,
     warn: bool = True,
+    as_is: bool = False,
 ) -> Iterator[ParsedSentence]:
     """Split books into sentences and parse those, as they are read, in constant memory.
 
@@ -72,6 +76,8 @@ def parse_running_text(
         threads: The threads to use; by default the parser's.
         client: A Dask client to parse on.
         warn: Whether to end with a warning if some sentences have no parse.
+        as_is: Take all of each file for prose. By default, subtitles, markup, trees and other
+            data are refused.
 
     >>> from pcfgrs import Grammar
     >>> parser = Parser(Grammar.from_string("S -> 'Owls' 'hoot' '.' | 'Bats' 'fly' '.'"))
@@ -84,10 +90,16 @@ def parse_running_text(
         raise InputError(f"expected a Parser, not {type(parser).__name__}")
     texts: Iterable[tuple[str | None, Iterable[str]]]
     if isinstance(source, io.TextIOBase):
-        texts = [(None, iter(partial(source.read, _CHARACTERS_A_READ), ""))]
+        chunks = iter(partial(source.read, _CHARACTERS_A_READ), "")
+        start = next(chunks, "")
+        if not as_is:
+            _require_prose(recognize(start.encode(errors="replace")), None)
+        texts = [(None, chain([start], chunks))]
     else:
         files = find_data_files(source)
-        texts = ((display_name(file), read_chunks(file, encoding)) for file in files)
+        if not as_is:
+            check_books(files, encoding)
+        texts = ((display_name(file), _text_of(file, encoding, as_is)) for file in files)
     sentences = (
         _unparsed(parser, file, passage)
         for file, text in texts
@@ -105,6 +117,32 @@ def find_running_text(parser: Parser, lines: Sequence[str]) -> tuple[int, str] |
     (0, 'holds several sentences')
     """
     return sign_of_running_text(lines, parser._backend.tokenizer)
+
+
+def check_books(files: Iterable[str], encoding: str | None = None) -> None:
+    """Refuse files that are no prose, so that a long run does not stop at its last file.
+
+    >>> check_books([])
+    """
+    # A pipe is checked when it is read.
+    for file in filter(os.path.isfile, files):
+        _require_prose(kind_of_file(file, encoding), file)
+
+
+def _text_of(file: str, encoding: str | None, as_is: bool) -> Iterator[str]:
+    blocks = read_blocks(file)
+    if not as_is and not os.path.isfile(file):
+        kind, blocks = peek(blocks, encoding)
+        _require_prose(kind, display_name(file))
+    return decoded(blocks, file, encoding)
+
+
+def _require_prose(kind: Kind, file: str | None) -> None:
+    if kind != TEXT:
+        remedy = "save its words as plain text, or give {} to parse all of it as prose".format
+        raise InputError(f"this is {kind.noun}, and not a book", file).with_remedy(
+            remedy("as_is=True"), remedy("--as-is")
+        )
 
 
 def _unparsed(parser: Parser, file: str | None, passage: Passage) -> ParsedSentence:

@@ -4,37 +4,31 @@ from __future__ import annotations
 
 import io
 import os
-import re
 import stat
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
 from pcfgrs._base.files import (
     STANDARD_STREAM,
-    encoding_of,
+    checking_replacements,
     find_files,
     is_replaceable,
     keep_earlier,
-    open_binary,
     suffix_of,
 )
 from pcfgrs._base.filesystem import canonical_name, is_locked
 from pcfgrs.errors import InputError
+from pcfgrs.formats.kinds import CONLL, SLASHED, TEXT, TREEBANK, Kind, kind_of_file
 from pcfgrs.formats.workbooks import WORKBOOK
 
 _OUTPUTS = "pcfgrs.outputs"
-_BYTES_SAMPLED = 1 << 16
-_CORPUS = re.compile(
-    r"""(?mx)
-      ^\ *\( (\s*\()? [^\s()]+ [\ \r\n(]        # trees in brackets
-    | ^\#BOS\  | <(alpino_ds|corpus)\b          # NEGRA export, Alpino and TIGER
-    | ^\d+\t([^\t\n]*\t){8}[^\t\n]*$            # CoNLL
-    | \A\s*([^\s/]+/[^\s/\d]+\ +){2}            # word/TAG
-    """
-)
+_CORPORA = (TREEBANK, CONLL.noun, SLASHED.noun)
 
 
 class _File(click.Path):
@@ -51,6 +45,8 @@ class _File(click.Path):
         if self.role == "output":
             if problem := self.problem(path):
                 self.fail(problem, param, ctx)
+            if _OUTPUTS not in ctx.meta:
+                ctx.find_root().with_resource(checking_replacements(partial(_check_draft, ctx)))
             outputs = ctx.meta.setdefault(_OUTPUTS, {})
             if is_replaceable(path):
                 _, owner = outputs.setdefault(canonical_name(path), (path, param))
@@ -84,9 +80,9 @@ class _Table(_File):
 
 class _Model(_File):
     def problem(self, path: str) -> str | None:
-        # In `-o *.mrg` the shell makes the first treebank the output.
-        if os.path.isfile(path) and _holds_corpus(path):
-            return f"{path} is a treebank or a corpus, which a model may not replace"
+        # Training takes long, so this much of `check_replacement` is done before it.
+        if (kind := _kind(path)) and kind.noun in _CORPORA:
+            return f"{path} is {kind.noun}, which a model may not replace"
         return super().problem(path)
 
 
@@ -113,6 +109,32 @@ def keep_earlier_outputs() -> None:
         keep_earlier(path)
 
 
+def check_replacement(context: click.Context, path: str, new: Kind) -> None:
+    """Refuse to replace a file of an input's kind with one of another kind.
+
+    In ``-o *.mrg`` the shell makes the first treebank the output. Running a command again is never
+    refused, as its earlier output is of the same kind as the new one.
+    """
+    old = _kind(path)
+    if old is None or old.noun == new.noun:
+        return
+
+    def is_like(source: str) -> bool:
+        if not os.path.isfile(source):
+            # A pipe cannot be looked into again.
+            return old.noun in _CORPORA
+        # Plain text may be anything, so only its name shows that it belongs with the inputs.
+        is_named_alike = old != TEXT or suffix_of(source) == suffix_of(path)
+        return is_named_alike and (_kind(source) or TEXT).noun == old.noun
+
+    if any(map(is_like, _inputs(context))):
+        raise click.UsageError(
+            f"{path} is {old.noun}, like the input, which {new.noun} may not replace; "
+            "give -o another name, or remove the file first",
+            context,
+        )
+
+
 def check_standard_input() -> None:
     """Refuse to read the file that standard output is being added to."""
     if _is_open_as(0, sys.stdout):
@@ -136,13 +158,26 @@ def _unwritable(path: str) -> str | None:
     return None
 
 
-def _holds_corpus(path: str) -> bool:
-    with suppress(InputError, OSError), open_binary(path) as stream:
-        head = stream.read(_BYTES_SAMPLED)
-        # Our own saved files may quote trees, and begin with a byte that no text begins with.
-        text = "" if head.startswith(b"\x89") else head.decode(encoding_of(head), "replace")
-        return bool(_CORPUS.search(text))
-    return False
+def _check_draft(context: click.Context, path: str, draft: Path) -> None:
+    check_replacement(context, path, _kind(str(draft)) or TEXT)
+
+
+def _inputs(context: click.Context) -> Iterator[str]:
+    """The files that a command reads, and any that its sentences happen to name."""
+    for param in context.command.params:
+        if isinstance(param, click.Argument) or getattr(param.type, "role", None) == "input":
+            given = context.params.get(param.name or "") or ()
+            for name in [given] if isinstance(given, str) else given:
+                with suppress(InputError):
+                    yield from find_files(name)
+
+
+def _kind(path: str) -> Kind | None:
+    """What a plain file holds, if anything."""
+    with suppress(InputError, OSError):
+        if os.path.isfile(path) and os.path.getsize(path):
+            return kind_of_file(path)
+    return None
 
 
 def _identity(file: str | int) -> tuple[int, int] | str | None:

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -13,9 +14,10 @@ import click
 from pcfgrs._base.files import STANDARD_STREAM, display_name, find_data_files, suffix_of, write_text
 from pcfgrs._base.filesystem import canonical_name
 from pcfgrs.cli.shared.common import note, table_output
-from pcfgrs.cli.shared.paths import INPUT, OUTPUT, TABLE_OUTPUT
+from pcfgrs.cli.shared.paths import INPUT, OUTPUT, TABLE_OUTPUT, check_replacement
 from pcfgrs.errors import LimitError
-from pcfgrs.parser.books import UNPARSED, find_running_text, parse_running_text
+from pcfgrs.formats.kinds import BRACKETS
+from pcfgrs.parser.books import UNPARSED, check_books, find_running_text, parse_running_text
 from pcfgrs.parser.parser import Parser
 
 if TYPE_CHECKING:
@@ -27,6 +29,9 @@ running_text_option = click.option(
     "--running-text",
     is_flag=True,
     help="The input is books as they are: files or folders. If -o is a folder, each gets a file.",
+)
+all_prose_option = click.option(
+    "--as-is", is_flag=True, help="With --running-text, take all of each file for prose."
 )
 offsets_option = click.option(
     "--offsets",
@@ -44,20 +49,26 @@ def write_running_text(
     encoding: str | None,
     threads: int | None,
     client: Client | None,
+    as_is: bool,
 ) -> None:
     """Write a tree for each sentence, report each failure, and exit with 1 if one was too long."""
     context = click.get_current_context()
     files = find_data_files(
         [INPUT.convert(name, None, context) for name in sources or [STANDARD_STREAM]]
     )
+    targets = _targets(files, output)
+    if not as_is:
+        check_books(files, encoding)
+    parse = partial(
+        parse_running_text, encoding=encoding, threads=threads, client=client, as_is=as_is
+    )
     is_over_limit = False
     with table_output(_OFFSETS, offsets) if offsets else nullcontext() as write_rows:
-        for target, inputs in _targets(files, output).items():
+        for target, inputs in targets.items():
+            check_replacement(context, target, BRACKETS)
             with write_text(target) as out:
                 for file in inputs:
-                    found = parse_running_text(
-                        parser, file, encoding=encoding, threads=threads, client=client, warn=False
-                    )
+                    found = parse(parser, file, warn=False)
                     number = -1
                     for number, sentence in enumerate(found):
                         out.write(f"{sentence.tree}\n")
