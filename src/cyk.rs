@@ -29,12 +29,13 @@ use engine::Engine;
 use hypergraph::RuleIndex;
 pub use posterior::Expectations;
 pub use pruning::Attempts;
+use sentence::Scanned;
 pub use sentence::Sentence;
-use sentence::{Scanned, Scanner};
 pub(crate) use sums::is_reliable;
 pub use table::{BackPointer, Cell, Entry};
 
-use crate::compile::{Binary, BinaryRule, Body, Layout, Tables};
+use crate::compile::{Binary, BinaryRule, Layout, Tables};
+use crate::grammar::Lexicon;
 use crate::names::Id;
 use crate::parallel::{Job, cached};
 use crate::semiring::{Best, Closed, Cost16, Cost32, Count, Rounded, Semiring, Wide};
@@ -54,7 +55,7 @@ pub struct Parser {
     grammar: Arc<Grammar>,
     binary: Binary,
     layout: Arc<Layout>,
-    scanner: Scanner,
+    lexicon: Lexicon,
     simd: InstructionSet,
     /// The weight with which each symbol derives nothing.
     empty: Vec<Wide>,
@@ -98,14 +99,14 @@ impl Parser {
         let empty = binary.empty_weights(&grammar, job)?;
         let doubles = empty.iter().map(|weight| weight.to_f64()).collect();
         let tables = Tables::new(&grammar, &binary, &layout, doubles, job)?;
-        let phrasal = binary.rules.iter().filter(|rule| !matches!(rule.body, Body::Word(_)));
+        let phrasal = binary.rules.iter().filter(|rule| !rule.body.is_lexical());
         let beside_empty = layout.unary().iter().filter_map(|edge| {
             let sibling = empty[edge.empty_sibling?.index()];
             Some(sibling.mul(&binary.rules[edge.rule].prob.into()).to_f64())
         });
         Ok(Self {
             lightest: phrasal.map(|rule| rule.prob).chain(beside_empty).fold(1.0, f64::min),
-            scanner: Scanner::new(&grammar, &binary, &layout),
+            lexicon: binary.lexicon(&grammar),
             simd: InstructionSet::chosen()?,
             sums: Engine::new(tables, f64::from_prob),
             wide: OnceLock::new(),
@@ -132,7 +133,7 @@ impl Parser {
     }
 
     fn scan(&self, sentence: &Sentence) -> Result<Scanned> {
-        self.scanner.scan(&self.grammar, &self.layout, sentence)
+        Scanned::new(sentence, &self.grammar, &self.lexicon, &self.layout)
     }
 
     fn engine<W: Closed>(&self, empty: Vec<W>, job: &Job) -> Result<Engine<W>> {

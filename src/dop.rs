@@ -127,7 +127,7 @@ impl Model {
         });
         Ok(Self {
             recipe,
-            rules: Rules::new(&pieces, grammar.words.len()),
+            rules: Rules::new(&pieces, &grammar),
             pieces,
             members: Rows::grouped(helpers + 1, members),
             labels,

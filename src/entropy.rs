@@ -7,7 +7,7 @@ mod distribution;
 
 pub use distribution::{conditioned, normalized, probabilities, reachable};
 
-use crate::grammar::{Item, Rule};
+use crate::grammar::Rule;
 use crate::linalg::{self, Matrix};
 use crate::names::Id;
 use crate::parallel::Job;
@@ -66,13 +66,10 @@ impl<'a> Branching<'a> {
         })
     }
 
-    /// Each symbol's entropy over its own rules, in bits. A factored lexicon counts as written out.
+    /// Each symbol's entropy over its own rules and the words that they leave open, in bits.
     pub fn choice_entropy(&self) -> Vec<f64> {
-        let of_words = self.grammar.factored.as_ref().map(|lexicon| lexicon.entropies());
-        self.over_rules(|rule, prob| match (of_words, &rule.rhs[..]) {
-            (Some(bits), [Item::Word(_)]) => weighted_bits(prob) + prob * bits[rule.lhs.index()],
-            _ => weighted_bits(prob),
-        })
+        let words = &self.grammar.word_choices;
+        self.over_rules(|rule, prob| weighted_bits(prob) + prob * words.entropy(rule))
     }
 
     /// The same, with all of a tag's rules to one word counted as one rule. A helper with siblings
@@ -83,8 +80,7 @@ impl<'a> Branching<'a> {
             let helpers = rule.children().filter(|&child| self.grammar.shown(child).is_none());
             helpers.for_each(|helper| is_tag[helper.index()] = false);
         }
-        let is_lexical =
-            |rule: &Rule| matches!(rule.rhs[..], [Item::Word(_)]) && is_tag[rule.lhs.index()];
+        let is_lexical = |rule: &Rule| rule.is_lexical() && is_tag[rule.lhs.index()];
         let lexical = self.over_rules(|rule, prob| if is_lexical(rule) { prob } else { 0.0 });
         let others =
             self.over_rules(|rule, prob| if is_lexical(rule) { 0.0 } else { weighted_bits(prob) });

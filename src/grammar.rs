@@ -11,7 +11,6 @@ use crate::{Error, Result, id_type, memory};
 
 mod builder;
 mod derivation;
-pub mod factored;
 pub mod latent;
 pub mod lexicon;
 mod random;
@@ -22,10 +21,9 @@ pub mod text;
 
 pub use builder::Builder;
 pub use derivation::TreeMaker;
-pub use factored::FactoredLexicon;
 pub use latent::Latent;
-pub use lexicon::{Terminal, UnknownWords};
-pub use score::{Covers, TreeScorer, word_covers};
+pub use lexicon::{Emission, Lexicon, Terminal, Token, UnknownWords, WordChoices};
+pub use score::{Cover, Covers, TreeScorer};
 
 id_type! {
     /// A nonterminal.
@@ -49,6 +47,9 @@ pub enum Item {
     Symbol(Symbol),
     /// A terminal.
     Word(Word),
+    /// Whichever terminal [`Grammar::word_choices`] chooses for the rule's left side. It is always
+    /// the whole right side.
+    AnyWord,
 }
 
 /// A weighted rule. The right side may have any length, zero included.
@@ -67,8 +68,18 @@ impl Rule {
     pub fn children(&self) -> impl DoubleEndedIterator<Item = Symbol> + Clone {
         self.rhs.iter().filter_map(|item| match item {
             Item::Symbol(symbol) => Some(*symbol),
-            Item::Word(_) => None,
+            Item::Word(_) | Item::AnyWord => None,
         })
+    }
+
+    /// Whether the right side is one terminal.
+    pub fn is_lexical(&self) -> bool {
+        matches!(self.rhs[..], [Item::Word(_) | Item::AnyWord])
+    }
+
+    /// Whether this is a lexical rule that does not name its terminal.
+    pub fn leaves_word_open(&self) -> bool {
+        matches!(self.rhs[..], [Item::AnyWord])
     }
 }
 
@@ -87,9 +98,8 @@ pub struct Grammar {
     pub start: Symbol,
     /// How tokens outside `words` map to word classes, in a grammar that has them.
     pub unknown: Option<UnknownWords>,
-    /// The tags' choices of word, where they are not written out. Each tag then has one rule for
-    /// all of them, to [`FactoredLexicon::STAND_IN`], and no other rule holds a word.
-    pub factored: Option<Arc<FactoredLexicon>>,
+    /// The words of the rules that leave their word open. Parsers read them through a [`Lexicon`].
+    pub word_choices: WordChoices,
     /// What the symbols refine, in a grammar that derives one tree in many ways.
     pub latent: Option<Arc<Latent>>,
     /// The labels that stand for parts of nodes with gaps, in a grammar of crossing branches.

@@ -15,6 +15,7 @@ pub use estimate::{EStep, Estimate};
 pub use histogram::HistogramLearner;
 pub use online::OnlineEm;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::{Grammar, Result, memory};
@@ -40,15 +41,10 @@ impl Intake {
 
 /// The grammar with each weight in a rule of its own, and no claim about where they came from.
 fn learnable(grammar: Arc<Grammar>) -> Result<Arc<Grammar>> {
-    let grammar =
-        match grammar.factored.is_some() || grammar.name.is_some() || grammar.is_unweighted {
-            true => Arc::new(Grammar {
-                name: None,
-                is_unweighted: false,
-                ..grammar.written_out()?.into_owned()
-            }),
-            false => grammar,
-        };
+    let grammar = match grammar.written_out()? {
+        Cow::Borrowed(same) if same.name.is_none() && !same.is_unweighted => Arc::clone(&grammar),
+        other => Arc::new(Grammar { name: None, is_unweighted: false, ..other.into_owned() }),
+    };
     memory::require(grammar.rules.len() * BYTES_A_RULE, "learning the grammar's weights")?;
     Ok(grammar)
 }

@@ -9,6 +9,8 @@ pub mod error;
 pub mod names;
 pub mod rows;
 
+pub mod lottery;
+
 pub mod parallel;
 
 pub mod memory;

@@ -9,7 +9,7 @@
 //! | files | job |
 //! |---|---|
 //! | `weights`, `packing` | the numbers, and what their SIMD lanes stand for |
-//! | `lexicon`, `tags`, `tables` | the grammar, as the recurrence reads it |
+//! | `tags`, `tables` | the grammar, as the recurrence reads it |
 //! | `live`, `ended`, `completed`, `spans`, `forward`, `chart` | the recurrence; start at `chart` |
 //! | `compiled`, `cursor` | makes charts, and keeps their numbers in range |
 //! | `measures`, `tokens` | from weights to surprisal and entropy |
@@ -24,7 +24,6 @@ mod cursor;
 mod derivations;
 mod ended;
 mod forward;
-mod lexicon;
 mod live;
 mod measures;
 mod packing;

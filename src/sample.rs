@@ -1,16 +1,13 @@
 //! Drawing derivations from a grammar.
 
-mod lottery;
-mod words;
-
 use std::ops::Range;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use self::lottery::Lottery;
-use self::words::WordSampler;
-use crate::grammar::{Grammar, Item, RuleId, Symbol, TreeMaker, Word};
+use crate::grammar::lexicon::WordSampler;
+use crate::grammar::{Grammar, RuleId, Symbol, TreeMaker};
+use crate::lottery::Lottery;
 use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
@@ -33,8 +30,7 @@ const WHAT: &str = "the sampled trees";
 pub struct Sampler {
     /// For each symbol, its rules.
     choices: Lottery<RuleId>,
-    /// What stands in for the lexical rules, in a grammar with a factored lexicon.
-    lexicon: Option<WordSampler>,
+    open_words: WordSampler,
     /// For each rule, its nonterminals from right to left.
     children: Rows<Symbol>,
     /// For each rule, its number of words.
@@ -70,15 +66,19 @@ impl Sampler {
     pub fn weighted(grammar: &Grammar, weights: impl IntoIterator<Item = f64>) -> Self {
         let weighted = grammar.rules.iter().zip(weights).zip(0..);
         let choices = weighted.map(|((rule, weight), id)| (rule.lhs.index(), weight, RuleId(id)));
-        let symbols = grammar.symbols.len();
-        let choices = Lottery::new(symbols, choices);
-        let lexicon = grammar.factored.as_ref().map(|words| WordSampler::new(words, symbols));
+        let choices = Lottery::new(grammar.symbols.len(), choices);
         let (mut children, mut words) = (Rows::default(), Vec::new());
         for rule in &grammar.rules {
             children.push(rule.children().rev());
             words.push((rule.rhs.len() - rule.children().count()) as u32);
         }
-        Self { choices, lexicon, children, words, start: grammar.start }
+        Self {
+            choices,
+            open_words: WordSampler::new(grammar),
+            children,
+            words,
+            start: grammar.start,
+        }
     }
 
     /// Replaces `derivation` by a random one, in leftmost order. Returns false, and leaves it
@@ -113,7 +113,8 @@ impl Sampler {
                 oversized += self.persist(&mut rng, max_words, derivation, job)?;
                 // Every thread may have a task as large as this one under way.
                 meter.add(BYTES_A_RULE * derivation.len() * TASKS_AHEAD * job.threads())?;
-                maker.push_with_words(derivation, &self.words(grammar, derivation, &mut rng));
+                let rules = derivation.iter().map(|id| &grammar.rules[id.index()]);
+                maker.push_with_words(derivation, &self.open_words.draw(rules, &mut rng));
             }
             Ok(Samples { trees: maker.finish(), oversized, bytes: 0 })
         };
@@ -127,14 +128,6 @@ impl Sampler {
             Ok(())
         })?;
         Ok(samples)
-    }
-
-    /// The words of a derivation, where a factored lexicon leaves them open; otherwise none.
-    fn words(&self, grammar: &Grammar, derivation: &[RuleId], rng: &mut impl Rng) -> Vec<Word> {
-        let Some(lexicon) = &self.lexicon else { return Vec::new() };
-        let rules = derivation.iter().map(|id| &grammar.rules[id.index()]);
-        let tags = rules.filter(|rule| matches!(rule.rhs[..], [Item::Word(_)]));
-        tags.map(|rule| lexicon.draw(rule.lhs, rng).unwrap_or_default()).collect()
     }
 
     /// Draws until a derivation fits, and returns how many ran into [`MAX_RULES`].

@@ -85,11 +85,9 @@ impl PyGrammar {
         symbols.filter(|&(at, _)| used[at]).map(row).collect()
     }
 
-    /// The number of rules, with a factored lexicon written out.
+    /// The number of rules, with one for each word of each tag.
     fn __len__(&self) -> usize {
-        let factored = self.0.factored.as_ref();
-        self.0.rules.len() + factored.map_or(0, |it| it.rule_count())
-            - factored.map_or(0, |it| it.subtags.entries().len())
+        self.0.written_out_len()
     }
 
     #[getter]
@@ -147,6 +145,7 @@ impl PyGrammar {
         let spelt = |item: &Item| match item {
             Item::Symbol(symbol) => &symbols[symbol.index()],
             Item::Word(word) => &words[word.index()],
+            Item::AnyWord => unreachable!("the rules are written out"),
         };
         const PYTHON_RULE_BYTES: usize = 400;
         memory::require(

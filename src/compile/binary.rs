@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::Error;
-use crate::grammar::{Grammar, Item, RuleId, Symbol, Word};
+use crate::grammar::{Emission, Grammar, Item, Lexicon, RuleId, Symbol, Word};
 use crate::names::Id;
 use crate::rows::Rows;
 
@@ -17,6 +17,8 @@ pub enum Body {
     Empty,
     /// One terminal.
     Word(Word),
+    /// Whichever terminal the grammar chooses for the left side, as in [`Item::AnyWord`].
+    AnyWord,
     /// One symbol.
     Unary(Symbol),
     /// Two symbols.
@@ -24,10 +26,15 @@ pub enum Body {
 }
 
 impl Body {
+    /// Whether it is one terminal.
+    pub fn is_lexical(self) -> bool {
+        matches!(self, Body::Word(_) | Body::AnyWord)
+    }
+
     /// The symbols, left to right.
     pub fn children(self) -> impl Iterator<Item = Symbol> + Clone {
         let children = match self {
-            Body::Empty | Body::Word(_) => [None, None],
+            Body::Empty | Body::Word(_) | Body::AnyWord => [None, None],
             Body::Unary(child) => [Some(child), None],
             Body::Pair(left, right) => [Some(left), Some(right)],
         };
@@ -111,6 +118,7 @@ impl Binary {
             let body = match rule.rhs[..] {
                 [] => Body::Empty,
                 [Item::Word(word)] => Body::Word(word),
+                [Item::AnyWord] => Body::AnyWord,
                 [Item::Symbol(child)] => Body::Unary(child),
                 [first, ref middle @ .., last] => {
                     let mut rest = binary.symbol_for(last, &mut known);
@@ -127,11 +135,24 @@ impl Binary {
         let productive = binary.derivable(|body| body.children().count());
         binary.rules.retain(|rule| rule.body.children().all(|child| productive[child.index()]));
         binary.nullable = binary.derivable(|body| match body {
-            Body::Word(_) => usize::MAX,
+            Body::Word(_) | Body::AnyWord => usize::MAX,
             _ => body.children().count(),
         });
-        binary.has_words = binary.derivable(|body| usize::from(!matches!(body, Body::Word(_))));
+        binary.has_words = binary.derivable(|body| usize::from(!body.is_lexical()));
         binary
+    }
+
+    /// The lexical rules, numbered as in [`Binary::rules`]. This must be the form of `grammar`.
+    pub fn lexicon(&self, grammar: &Grammar) -> Lexicon {
+        let rules = self.rules.iter().zip(0..).filter_map(|(rule, number)| {
+            let item = match rule.body {
+                Body::Word(word) => Item::Word(word),
+                Body::AnyWord => Item::AnyWord,
+                _ => return None,
+            };
+            Some((item, Emission { tag: rule.lhs, rule: number, prob: rule.prob }))
+        });
+        Lexicon::new(grammar, self.symbols, rules)
     }
 
     /// What a symbol stands for, if it is not the user's.
@@ -162,7 +183,7 @@ impl Binary {
                     push(left, Some(right), false);
                     push(right, Some(left), true);
                 }
-                Body::Empty | Body::Word(_) => {}
+                Body::Empty | Body::Word(_) | Body::AnyWord => {}
             }
         }
         edges
@@ -217,6 +238,7 @@ impl Binary {
         match item {
             Item::Symbol(symbol) => symbol,
             Item::Word(word) => self.helper_for(Helper::Word(word), known),
+            Item::AnyWord => unreachable!("only a lexical rule leaves its word open"),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The weight with which each symbol derives nothing.
 
-use super::{Binary, BinaryRule, Body};
+use super::{Binary, BinaryRule};
 use crate::fixpoint::{System, Unsolved};
 use crate::grammar::{Grammar, Symbol};
 use crate::linalg::Components;
@@ -17,7 +17,7 @@ impl Binary {
     /// The rules that can take part in deriving nothing, with their positions.
     pub fn empty_rules(&self) -> impl Iterator<Item = (usize, &BinaryRule)> {
         self.rules.iter().enumerate().filter(|(_, rule)| {
-            !matches!(rule.body, Body::Word(_))
+            !rule.body.is_lexical()
                 && rule.body.children().all(|child| self.nullable[child.index()])
         })
     }

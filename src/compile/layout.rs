@@ -337,7 +337,7 @@ impl Layout {
 /// Which symbols can cover one word, which can cover more, and the rules that split words in two.
 fn widths(binary: &Binary, unary: &[UnaryEdge]) -> (Vec<bool>, Vec<bool>, Vec<Pair>) {
     let rules = &binary.rules;
-    let lexical = || rules.iter().filter(|r| matches!(r.body, Body::Word(_))).map(|r| r.lhs.0);
+    let lexical = || rules.iter().filter(|r| r.body.is_lexical()).map(|r| r.lhs.0);
     let has_words = &binary.has_words;
     let pairs = rules.iter().zip(0..).filter_map(|(rule, at)| match rule.body {
         Body::Pair(left, right) if has_words[left.index()] && has_words[right.index()] => {

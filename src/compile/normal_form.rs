@@ -34,7 +34,7 @@ pub fn chomsky(grammar: &Grammar, job: &Job) -> Result<Grammar> {
     let mut builder = Builder::like(grammar);
     add_helpers(grammar, &binary, &mut builder);
     let lasting = binary.rules.iter().filter(|rule| match rule.body {
-        Body::Word(_) => true,
+        Body::Word(_) | Body::AnyWord => true,
         Body::Pair(left, right) => {
             binary.has_words[left.index()] && binary.has_words[right.index()]
         }
@@ -118,7 +118,7 @@ pub fn unique(grammar: &Grammar) -> Result<Grammar> {
     let mut helpers = vec![None; grammar.words.len()];
     for rule in &grammar.rules {
         let without_word = |&item: &Item| match item {
-            Item::Symbol(_) => item,
+            Item::Symbol(_) | Item::AnyWord => item,
             Item::Word(word) => Item::Symbol(
                 *helpers[word.index()].get_or_insert_with(|| add_tag(grammar, word, &mut builder)),
             ),

@@ -1,7 +1,7 @@
 //! The pieces, indexed by what they are built from.
 
 use super::pieces::{Body, Piece, Pieces};
-use crate::grammar::Symbol;
+use crate::grammar::{Emission, Grammar, Item, Lexicon, Symbol};
 use crate::names::Id;
 use crate::rows::Rows;
 use crate::simd::on_huge_pages;
@@ -40,15 +40,15 @@ pub struct Rules {
     /// By piece, by place, and then by label. A pair of children is listed only under the one with
     /// fewer parents, so that the lists of sites and other common pieces stay short.
     pub uses: Vec<Use>,
-    /// For each terminal, the pieces right above it.
-    pub by_word: Rows<Piece>,
+    /// The pieces right above words, each as a lexical rule of weight 1 that has the piece's number.
+    pub lexicon: Lexicon,
 }
 
 impl Rules {
     /// The most memory for a piece: in the reduction it has four uses.
     pub const BYTES_A_PIECE: usize = size_of::<Facts>() + 4 * size_of::<Use>() + 48;
 
-    pub fn new(pieces: &Pieces, words: usize) -> Self {
+    pub fn new(pieces: &Pieces, grammar: &Grammar) -> Self {
         let mut parents = vec![0u32; pieces.len()];
         for &body in &pieces.bodies {
             pieces.expansions(body, |body, _| {
@@ -91,11 +91,13 @@ impl Rules {
             uses[starts[row] as usize] = found;
             starts[row] += 1;
         });
-        let lexical = pieces.iter().filter_map(|(piece, _, body)| match body {
-            Body::Word(word) => Some((word.index(), piece)),
+        let lexical = pieces.iter().filter_map(|(piece, tag, body)| match body {
+            Body::Word(word) => {
+                Some((Item::Word(word), Emission { tag, rule: piece.0, prob: 1.0 }))
+            }
             _ => None,
         });
-        Self { facts: all, uses, by_word: Rows::grouped(words, lexical) }
+        Self { facts: all, uses, lexicon: Lexicon::new(grammar, grammar.symbols.len(), lexical) }
     }
 
     /// The uses of a piece in one place.

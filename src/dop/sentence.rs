@@ -4,10 +4,9 @@ use super::chart::{EntryId, PieceChart, Sources};
 use super::pieces::Piece;
 use super::{Model, Search};
 use crate::cyk::Sentence;
-use crate::grammar::{Symbol, Terminal};
+use crate::grammar::{Emission, Symbol, Token};
 use crate::latent::Kept;
 use crate::memory::Pool;
-use crate::names::Id;
 use crate::parallel::Job;
 use crate::semiring::{Closed, Probability, Wide};
 use crate::{Error, Result};
@@ -59,29 +58,19 @@ impl Model {
         self.pruner.each(sentences, search.prune, job, work)
     }
 
-    /// The pieces right above a terminal, each with the token's share of it.
-    pub(super) fn leaves(&self, terminal: Option<Terminal>) -> Vec<(Piece, f64)> {
-        let Some(Terminal { word, share, .. }) = terminal else { return Vec::new() };
-        self.rules.by_word[word.index()].iter().map(|&piece| (piece, share)).collect()
-    }
-
-    /// The word's own pieces under the tag; failing that its class's; failing that, the tag's site.
-    fn tagged_leaves(&self, token: &str, tag: &str) -> Vec<(Piece, f64)> {
-        let (grammar, symbols) = (self.pcfg(), self.shown_as(tag));
-        for terminal in grammar.terminals_under_tag(token, grammar.terminal(token)) {
-            let mut leaves = self.leaves(Some(terminal));
-            leaves.retain(|(piece, _)| symbols.contains(&self.pieces.labels[piece.index()]));
-            if !leaves.is_empty() {
-                return leaves;
-            }
-        }
-        symbols.iter().map(|&symbol| (Piece::site(symbol), 1.0)).collect()
+    /// The pieces right above a token, each with the token's share of its terminal. A forced tag
+    /// has no piece for the word, so it is a site that nothing needs to fill.
+    pub(super) fn leaves(&self, token: Token) -> Vec<(Piece, f64)> {
+        let mut found = Vec::new();
+        let is_forced = self.rules.lexicon.read(self.pcfg(), token, &mut found);
+        let piece = |it: &Emission| if is_forced { Piece::site(it.tag) } else { Piece(it.rule) };
+        found.iter().map(|emission| (piece(emission), emission.prob)).collect()
     }
 
     /// Why a sentence has no derivation. The PCFG knows the same words, and names those it lacks.
     fn no_parse(&self, Task { sentence, job, .. }: Task) -> Error {
         let grammar = self.pcfg();
-        if sentence.tokens.iter().any(|token| grammar.terminal(token).is_none())
+        if sentence.look_up(grammar).iter().any(|token| token.terminal.is_none())
             && let Err(error) = self.pruner.coarse().logprob(sentence, job)
         {
             return error;
@@ -97,9 +86,9 @@ impl Model {
 impl<'a, W: Closed> PieceChart<'a, W> {
     /// Fills a cell for each span. Returns the entry of the whole sentence, and each cell's span.
     pub fn fill_sentence(&mut self, task: Task<'a>) -> Result<(EntryId, Vec<(usize, usize)>)> {
-        let (model, Sentence { tokens, tags, .. }) = (self.model, task.sentence);
-        let len = tokens.len();
         task.sentence.check()?;
+        let (model, tokens) = (self.model, task.sentence.look_up(self.model.pcfg()));
+        let len = tokens.len();
         let at = |start: usize, end: usize| start * (len + 1) + end;
         let (mut cells, mut spans) = (vec![None; (len + 1) * (len + 1)], Vec::new());
         let mut splits = Vec::new();
@@ -112,11 +101,7 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             if labels.is_some_and(<[Symbol]>::is_empty) {
                 continue;
             }
-            let leaves = match tags.get(start).and_then(Option::as_deref) {
-                _ if end - start > 1 => Vec::new(),
-                Some(tag) => model.tagged_leaves(&tokens[start], tag),
-                None => model.leaves(model.pcfg().terminal(&tokens[start])),
-            };
+            let leaves = if end - start == 1 { model.leaves(tokens[start]) } else { Vec::new() };
             splits.clear();
             let children = |k: usize| cells[at(start, k)].zip(cells[at(k, end)]);
             match task.kept.map(|kept| kept.splits.at(start, end)) {

@@ -76,11 +76,11 @@ impl<W: Closed> PieceChart<'_, W> {
             tree = tree.subtree(1);
         }
         // In reverse preorder, a node finds its children on top of the stack, the first topmost.
-        let mut stack = Vec::new();
+        let (mut stack, mut tokens) = (Vec::new(), model.pcfg().look_up(tree.leaves(), &[]));
         for at in (0..tree.nodes.len()).rev() {
             let node = tree.subtree(at);
-            let child = if node.root().is_word() {
-                Child::Word(model.leaves(model.pcfg().terminal(node.label())))
+            let child = if let Some(token) = tokens.pop_if(|_| node.root().is_word()) {
+                Child::Word(model.leaves(token))
             } else {
                 let children = stack.split_off(stack.len() - node.children().count());
                 let label = if at == 0 && fit == RootFit::Rename { start } else { node.label() };

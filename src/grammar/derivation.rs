@@ -8,7 +8,7 @@ use super::{Grammar, Item, RuleId, Symbol, Word};
 use crate::names::Id;
 use crate::tree::{self, Name, Names, Node, Tree};
 
-/// The label of a helper symbol that a partial derivation has yet to expand.
+/// What a partial derivation shows for a helper symbol or a word that it has yet to choose.
 const UNFINISHED: &str = "…";
 
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl<'a> TreeMaker<'a> {
         self.push_with_words(derivation, &[]);
     }
 
-    /// The same, with `words` in place of the first terminals of the rules.
+    /// The same, with `words` for the rules that leave their word open, from left to right.
     pub fn push_with_words(&mut self, derivation: &[RuleId], words: &[Word]) {
         let grammar = self.grammar;
         let mut rules = derivation.iter().map(|id| &grammar.rules[id.index()]);
@@ -61,10 +61,17 @@ impl<'a> TreeMaker<'a> {
                     }
                     self.open.pop();
                 }
-                Some(&Item::Word(word)) => {
+                Some(&item @ (Item::Word(_) | Item::AnyWord)) => {
                     let token = self.tokens.get(position).copied();
-                    let word = words.get(position).copied().unwrap_or(word);
-                    let terminal = || self.names.strings.intern(grammar.words.text(word));
+                    let terminal = || {
+                        let text = match item {
+                            Item::Word(word) => grammar.words.text(word),
+                            _ => {
+                                words.get(position).map_or(UNFINISHED, |&it| grammar.words.text(it))
+                            }
+                        };
+                        self.names.strings.intern(text)
+                    };
                     tree.word(token.unwrap_or_else(terminal));
                     position += 1;
                 }

@@ -1,159 +1,187 @@
-//! The way from a token to the terminal that stands for it.
+//! From a token to its tags.
+//!
+//! A token is first looked up: it is a known word, perhaps in another typography, or it falls in a
+//! class of unknown words. Either is a *terminal*. A [`Lexicon`] then lists the tags that rewrite to
+//! that terminal. Every parser reads its tokens this way, and none needs to know whether the grammar
+//! has a rule for each word or keeps its words in a table.
+//!
+//! | file | job |
+//! |---|---|
+//! | `terminals`, `folding` | Looking a token up |
+//! | `classes`, `signatures` | Classes of unknown words: our own, and the Berkeley parser's |
+//! | `choices` | The words of tags that have no rule for each word |
+//! | `factored`, `sampling` | The table that holds such words, and drawing from it |
+//! | `saved` | All of these in saved files |
 
-use std::borrow::Cow;
-
-use super::{Grammar, Word};
-use crate::names::Vocabulary;
-
+mod choices;
 mod classes;
+mod factored;
 mod folding;
+mod sampling;
 mod saved;
 mod signatures;
+mod terminals;
 
+use std::sync::Arc;
+
+pub use choices::WordChoices;
 pub use classes::{Evidence, UnknownWords};
+use factored::FactoredTable;
+pub use factored::WordTag;
 pub use folding::folded;
-pub use saved::{UnknownWordsV1, UnknownWordsV2};
+pub use sampling::WordSampler;
+pub(super) use saved::{UnknownWordsV1, UnknownWordsV2, UnknownWordsV3, WordChoicesV2};
 pub use signatures::is_signature;
+pub use terminals::{LONGEST_WORD, Terminal, Token, plain_apostrophes, precedes_first_word, spelt};
 
-/// A token of more bytes than this is never respelt or split.
-pub const LONGEST_WORD: usize = 1000;
+use super::{Grammar, Item, Symbol, Word};
+use crate::names::Id;
+use crate::rows::Rows;
 
-/// Brackets, and how treebanks write them.
-const BRACKETS: [(&str, &str); 6] = [
-    ("(", "-LRB-"),
-    (")", "-RRB-"),
-    ("[", "-LSB-"),
-    ("]", "-RSB-"),
-    ("{", "-LCB-"),
-    ("}", "-RCB-"),
-];
-
-/// What a token is to a grammar: P(token | tag) is `share` times the weight of `tag -> word`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Terminal {
-    /// The word itself, or its class.
-    pub word: Word,
-    /// The token's share of its class; 1 for a known word.
-    pub share: f64,
-    /// Whether `word` is a class.
-    pub unknown: bool,
+/// One tag that a terminal or a token can have.
+#[derive(Clone, Copy, Debug)]
+pub struct Emission {
+    /// The tag.
+    pub tag: Symbol,
+    /// The number that the lexical rule was given when the lexicon was made.
+    pub rule: u32,
+    /// The probability that the tag rewrites to the terminal or the token.
+    pub prob: f64,
 }
 
-impl Terminal {
-    fn known(word: Word) -> Self {
-        Self { word, share: 1.0, unknown: false }
-    }
-
-    fn class(word: Word, unknown: &UnknownWords) -> Self {
-        Self { word, share: unknown.share(word), unknown: true }
-    }
+/// The lexical rules of a grammar, which are those that rewrite a symbol to one word, by word.
+#[derive(Debug)]
+pub struct Lexicon {
+    form: Form,
+    /// For each symbol, one of its lexical rules. A factored tag has no other.
+    rules: Vec<Option<u32>>,
+    /// For each symbol, the total probability of its lexical rules.
+    masses: Vec<f64>,
 }
 
-impl Grammar {
-    /// The terminal for a token inside a sentence; `None` if the grammar has neither the word nor
-    /// classes.
-    pub fn terminal(&self, token: &str) -> Option<Terminal> {
-        self.terminal_at(token, false)
+#[derive(Debug)]
+enum Form {
+    /// Each terminal's rules.
+    WrittenOut(Rows<Emission>),
+    Factored(Arc<FactoredTable>),
+}
+
+impl Lexicon {
+    /// The lexicon of the symbols that `is_wanted`. Rules are numbered as in [`Grammar::rules`].
+    pub fn of(grammar: &Grammar, is_wanted: impl Fn(Symbol) -> bool) -> Self {
+        let rules = grammar.rules.iter().zip(0..).filter_map(|(rule, number)| {
+            let is_used = rule.is_lexical() && rule.prob > 0.0 && is_wanted(rule.lhs);
+            is_used
+                .then(|| (rule.rhs[0], Emission { tag: rule.lhs, rule: number, prob: rule.prob }))
+        });
+        Self::new(grammar, grammar.symbols.len(), rules)
     }
 
-    /// The terminal for a token that follows `previous`, or that begins a sentence.
-    pub fn terminal_after(&self, previous: Option<&str>, token: &str) -> Option<Terminal> {
-        self.terminal_at(token, previous.is_none_or(precedes_first_word))
+    /// The lexicon of a model that has the terminals of `grammar` but its own rules, such as the
+    /// grammar's binary form. Each of `rules` comes with the one item of its right side.
+    pub fn new(
+        grammar: &Grammar,
+        symbols: usize,
+        rules: impl IntoIterator<Item = (Item, Emission)>,
+    ) -> Self {
+        let (mut some_rule, mut masses) = (vec![None; symbols], vec![0.0; symbols]);
+        let mut by_word = Vec::new();
+        for (item, emission) in rules {
+            some_rule[emission.tag.index()].get_or_insert(emission.rule);
+            masses[emission.tag.index()] += emission.prob;
+            if let Item::Word(word) = item {
+                by_word.push((word.index(), emission));
+            }
+        }
+        let form = match &grammar.word_choices.0 {
+            Some(table) => Form::Factored(Arc::clone(table)),
+            None => Form::WrittenOut(Rows::grouped(grammar.words.len(), by_word)),
+        };
+        Self { form, rules: some_rule, masses }
     }
 
-    /// The terminal for each token of a sentence.
-    pub fn terminals<'a>(
-        &self,
-        tokens: impl IntoIterator<Item = &'a str>,
-    ) -> impl Iterator<Item = Option<Terminal>> {
-        let mut previous = None;
-        tokens.into_iter().map(move |token| self.terminal_after(previous.replace(token), token))
+    /// For each symbol, the probability that it rewrites to one word, whichever that is.
+    pub fn masses(&self) -> &[f64] {
+        &self.masses
     }
 
-    /// The terminal that a token spells, as a `first` word or a later one. It is never guessed.
-    pub fn word(&self, token: &str, first: bool) -> Option<Word> {
-        spelt(&self.words, token).or_else(|| {
-            let unknown = self.unknown.as_ref().filter(|_| token.len() <= LONGEST_WORD)?;
-            unknown.lowered(&folded(token), &self.words, first)
-        })
-    }
-
-    fn terminal_at(&self, token: &str, first: bool) -> Option<Terminal> {
-        let word = self.word(token, first);
-        let Some(unknown) = &self.unknown else { return word.map(Terminal::known) };
-        match word.or_else(|| unknown.by_signature(token, &self.words, first)) {
-            Some(word) if unknown.is_class(word) => Some(Terminal::class(word, unknown)),
-            Some(word) => Some(Terminal::known(word)),
-            None => self.class_of(token),
+    /// Calls `visit` with each tag that can rewrite to a terminal.
+    #[inline]
+    pub fn emissions(&self, word: Word, mut visit: impl FnMut(Emission)) {
+        match &self.form {
+            Form::WrittenOut(by_word) => by_word[word.index()].iter().copied().for_each(visit),
+            Form::Factored(table) => table.emissions(word, |tag, prob| {
+                if let Some(rule) = self.rules[tag.index()] {
+                    visit(Emission { tag, rule, prob: self.masses[tag.index()] * prob });
+                }
+            }),
         }
     }
 
-    /// What a token with this `terminal` may count as when it is given a tag: the first of these
-    /// that the tag has. If it has neither, the token weighs 1.
-    pub fn terminals_under_tag(
-        &self,
-        token: &str,
-        terminal: Option<Terminal>,
-    ) -> impl Iterator<Item = Terminal> {
-        terminal.into_iter().chain(std::iter::once_with(move || self.class_of(token)).flatten())
+    /// Replaces `found` by the tags of a token. An unknown word gets its share of its class.
+    ///
+    /// If the user gave the token a tag, only the symbols that trees show as that tag are listed.
+    /// Where none of them has the word, the token is read as an unknown word. Where none has its
+    /// class either, the tag is *forced*: each of its symbols gets the weight 1, with a rule that is
+    /// really for another word. The result says whether that happened.
+    pub fn read(&self, grammar: &Grammar, token: Token, found: &mut Vec<Emission>) -> bool {
+        let has_label = |symbol: Symbol| {
+            let is_own = symbol.index() < grammar.symbols.len();
+            token.tag.is_none() || (is_own && grammar.shown(symbol) == token.tag)
+        };
+        let add = |terminal: Option<Terminal>, found: &mut Vec<Emission>| {
+            let Some(Terminal { word, share, .. }) = terminal else { return };
+            self.emissions(word, |emission| {
+                if has_label(emission.tag) {
+                    found.push(Emission { prob: emission.prob * share, ..emission });
+                }
+            });
+        };
+        found.clear();
+        add(token.terminal, found);
+        if token.tag.is_some() && found.is_empty() {
+            add(grammar.class_of(token.text), found);
+        }
+        let is_forced = token.tag.is_some() && found.is_empty();
+        if is_forced {
+            let tags = self.tags().filter(|&(tag, _)| has_label(tag));
+            found.extend(tags.map(|(tag, rule)| Emission { tag, rule, prob: 1.0 }));
+        }
+        is_forced
     }
 
-    /// The class of any token, a known word too; `None` if the grammar has no classes.
-    pub fn class_of(&self, token: &str) -> Option<Terminal> {
-        let unknown = self.unknown.as_ref()?;
-        Some(Terminal::class(unknown.classify(&folded(token), &self.words), unknown))
+    /// The symbols that have lexical rules, each with one of them.
+    pub fn tags(&self) -> impl Iterator<Item = (Symbol, u32)> {
+        (0..).map(Symbol::new).zip(&self.rules).filter_map(|(tag, rule)| Some((tag, (*rule)?)))
     }
 
-    /// Whether a terminal is a class of unknown words.
-    pub fn is_class(&self, word: Word) -> bool {
-        self.unknown.as_ref().is_some_and(|unknown| unknown.is_class(word))
+    /// For each terminal w, the sum over the symbols x of `weights[x]` P(x → w). If the weights are
+    /// the expected number of each symbol at a position, this is the distribution of the next word.
+    pub fn mix(&self, weights: &[f64]) -> Vec<f64> {
+        match &self.form {
+            Form::WrittenOut(by_word) => {
+                let term = |emission: &Emission| weights[emission.tag.index()] * emission.prob;
+                by_word.iter().map(|emissions| emissions.iter().map(term).sum()).collect()
+            }
+            Form::Factored(table) => table.mix(&self.times_masses(weights)),
+        }
     }
-}
 
-/// Whether the word after this token takes a capital as a sentence's first word does.
-pub fn precedes_first_word(token: &str) -> bool {
-    matches!(token, "-LRB-" | "-LSB-")
-        || !(token.contains(char::is_alphanumeric) || matches!(token, "," | "-" | "/" | "&"))
-}
+    /// The words of a coarser grammar of `count` symbols, in which each symbol x of this one has
+    /// become `coarse[x]` and makes up the part `shares[x]` of its uses. The subtags of one tag must
+    /// have become the same symbol.
+    pub fn merged(&self, coarse: &[Symbol], shares: &[f64], count: usize) -> WordChoices {
+        let terms = match &self.form {
+            Form::WrittenOut(by_word) => {
+                by_word.map(|it| (it.tag, it.prob * shares[it.tag.index()]))
+            }
+            Form::Factored(table) => table.mix_by_tag(&self.times_masses(shares)),
+        };
+        let terms = terms.map(|&(symbol, prob)| (coarse[symbol.index()], prob));
+        WordChoices::of(FactoredTable::unsplit(count, &terms))
+    }
 
-/// The word that is `token`, or else has its [`folded`] key, or else is how a treebank would write
-/// its brackets and quotes.
-pub fn spelt(words: &Vocabulary<Word>, token: &str) -> Option<Word> {
-    words.get(token).or_else(|| {
-        let key = (token.len() <= LONGEST_WORD).then(|| folded(token))?;
-        words.get_by_key(&key, folded).or_else(|| {
-            let marked = !key.chars().all(char::is_alphanumeric);
-            marked.then(|| spellings(&key).find_map(|spelling| words.get(&spelling)))?
-        })
-    })
-}
-
-/// Other ways to write a token, the closest first.
-fn spellings(token: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    let marks: &[&str] = match token {
-        "“" | "„" | "«" => &["``", "\""],
-        "”" | "»" => &["''", "\""],
-        "``" => &["“", "\""],
-        "''" => &["”", "\""],
-        "‘" => &["`", "'"],
-        "`" => &["‘", "'"],
-        "…" => &["..."],
-        "—" | "–" => &["--"],
-        "--" => &["—"],
-        _ => &[],
-    };
-    let escaped =
-        BRACKETS.iter().fold(token.to_owned(), |text, (raw, code)| text.replace(raw, code));
-    let raw = BRACKETS.iter().fold(token.to_owned(), |text, (raw, code)| text.replace(code, raw));
-    let respelt = [escaped.into(), raw.into()];
-    marks.iter().map(|&mark| mark.into()).chain(respelt)
-}
-
-/// A word with its curly apostrophes made straight, so that typography changes no probability.
-pub fn plain_apostrophes(word: &str) -> Cow<'_, str> {
-    if word.contains('’') && word.contains(char::is_alphanumeric) {
-        word.replace('’', "'").into()
-    } else {
-        word.into()
+    fn times_masses(&self, weights: &[f64]) -> Vec<f64> {
+        weights.iter().zip(&self.masses).map(|(weight, mass)| weight * mass).collect()
     }
 }

@@ -5,17 +5,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::factored::WordTag;
 use super::latent::{Base, Lineage};
-use super::lexicon::{UnknownWordsV1, UnknownWordsV2};
-use super::{FactoredLexicon, Grammar, Item, Latent, Rule, Symbol, Word};
+use super::lexicon::{UnknownWordsV1, UnknownWordsV2, UnknownWordsV3, WordChoicesV2};
+use super::{Grammar, Item, Latent, Rule, Symbol, Word};
 use crate::Result;
 use crate::names::{Id, RoleV1, Vocabulary};
-use crate::rows::Rows;
 use crate::store::{Format, damaged};
 use crate::tree::PartsV1;
 
-const FORMAT: Format = Format { kind: "grammar", version: 2 };
+const FORMAT: Format = Format { kind: "grammar", version: 3 };
 
 /// The rules are stored by column, which compresses well.
 #[derive(Serialize, Deserialize)]
@@ -26,7 +24,8 @@ struct RulesV1 {
     start: u32,
     left_sides: Vec<u32>,
     lengths: Vec<u32>,
-    /// All right sides end to end. Words are numbered after the symbols.
+    /// All right sides end to end. Words are numbered after the symbols. In a grammar with word
+    /// choices no rule names a word, and the number of the first word means [`Item::AnyWord`].
     items: Vec<u32>,
     /// Each distinct weight once: an estimated grammar has few.
     weights: Vec<f64>,
@@ -39,31 +38,42 @@ struct GrammarV1 {
     unknown: Option<UnknownWordsV1>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct GrammarV2 {
     rules: RulesV1,
     unknown: Option<UnknownWordsV2>,
-    factored: Option<LexiconV2>,
+    word_choices: WordChoicesV2,
     latent: Option<LatentV2>,
     parts: PartsV1,
     is_unweighted: bool,
     name: Option<String>,
 }
 
-/// A list of lists of (number, weight), by column.
 #[derive(Serialize, Deserialize)]
-struct ListsV2 {
-    lengths: Vec<u32>,
-    numbers: Vec<u32>,
-    weights: Vec<f32>,
+struct GrammarV3 {
+    rules: RulesV1,
+    unknown: Option<UnknownWordsV3>,
+    word_choices: WordChoicesV2,
+    latent: Option<LatentV2>,
+    parts: PartsV1,
+    is_unweighted: bool,
+    name: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct LexiconV2 {
-    subtags: ListsV2,
-    tags: ListsV2,
-    shared: Vec<f32>,
-    own: ListsV2,
+impl From<GrammarV1> for GrammarV2 {
+    fn from(GrammarV1 { rules, unknown }: GrammarV1) -> Self {
+        let unknown = unknown.map(Into::into);
+        let (word_choices, latent, parts, is_unweighted, name) = Default::default();
+        Self { rules, unknown, word_choices, latent, parts, is_unweighted, name }
+    }
+}
+
+impl From<GrammarV2> for GrammarV3 {
+    fn from(old: GrammarV2) -> Self {
+        let GrammarV2 { rules, unknown, word_choices, latent, parts, is_unweighted, name } = old;
+        let unknown = unknown.map(Into::into);
+        Self { rules, unknown, word_choices, latent, parts, is_unweighted, name }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,10 +93,10 @@ struct LineageV2 {
 impl Grammar {
     /// The bytes of a saved file that keeps everything.
     pub fn to_bytes(&self) -> Vec<u8> {
-        FORMAT.encode(&GrammarV2 {
+        FORMAT.encode(&GrammarV3 {
             rules: RulesV1::new(self),
-            unknown: self.unknown.as_ref().map(UnknownWordsV2::from),
-            factored: self.factored.as_deref().map(LexiconV2::new),
+            unknown: self.unknown.as_ref().map(UnknownWordsV3::from),
+            word_choices: (&self.word_choices).into(),
             latent: self.latent.as_deref().map(LatentV2::new),
             parts: (&self.parts).into(),
             is_unweighted: self.is_unweighted,
@@ -97,32 +107,26 @@ impl Grammar {
     /// The grammar in a saved file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let content = FORMAT.open(bytes)?;
-        let grammar = if content.version == 1 {
-            let GrammarV1 { rules, unknown } = content.decode()?;
-            Self { unknown: unknown.map(Into::into), ..rules.open()? }
-        } else {
-            let GrammarV2 { rules, unknown, factored, latent, parts, is_unweighted, name } =
-                content.decode()?;
-            let plain = rules.open()?;
-            let unfit = |part: &str| damaged(&format!("its {part} does not fit its rules"));
-            let factored =
-                factored.map(|it| it.open(&plain).ok_or_else(|| unfit("lexicon"))).transpose()?;
-            let latent = latent
-                .map(|it| it.open(&plain).ok_or_else(|| unfit("table of subsymbols")))
-                .transpose()?;
-            Self {
-                unknown: unknown.map(Into::into),
-                factored: factored.map(Arc::new),
-                latent: latent.map(Arc::new),
-                parts: parts.into(),
-                is_unweighted,
-                name,
-                ..plain
-            }
-        };
-        if let Some(unknown) = &grammar.unknown {
-            unknown.validate(&grammar.words)?;
+        match content.version {
+            1 => GrammarV3::from(GrammarV2::from(content.decode::<GrammarV1>()?)).open(),
+            2 => GrammarV3::from(content.decode::<GrammarV2>()?).open(),
+            _ => content.decode::<GrammarV3>()?.open(),
         }
+    }
+}
+
+impl GrammarV3 {
+    /// The grammar, if its parts fit each other.
+    fn open(self) -> Result<Grammar> {
+        let Self { rules, unknown, word_choices, latent, parts, is_unweighted, name } = self;
+        let unfit = |part: &str| damaged(&format!("its {part} does not fit its rules"));
+        let mut grammar = Grammar { parts: parts.into(), is_unweighted, name, ..rules.open()? };
+        word_choices.add_to(&mut grammar).ok_or_else(|| unfit("lexicon"))?;
+        if let Some(latent) = latent {
+            let latent = latent.open(&grammar).ok_or_else(|| unfit("table of subsymbols"))?;
+            grammar.latent = Some(Arc::new(latent));
+        }
+        grammar.unknown = unknown.map(|unknown| unknown.open(&grammar.words)).transpose()?;
         Ok(grammar)
     }
 }
@@ -139,6 +143,7 @@ impl RulesV1 {
         let number = |item: &Item| match item {
             Item::Symbol(symbol) => symbol.0,
             Item::Word(word) => grammar.symbols.len() as u32 + word.0,
+            Item::AnyWord => grammar.symbols.len() as u32,
         };
         Self {
             symbols: grammar.symbols.clone(),
@@ -192,70 +197,6 @@ impl RulesV1 {
             });
         }
         items.is_empty().then_some(rules)
-    }
-}
-
-fn is_weight(weight: f32) -> bool {
-    weight.is_finite() && weight >= 0.0
-}
-
-impl ListsV2 {
-    fn new<T>(rows: &Rows<T>, pair: impl Fn(&T) -> (u32, f32)) -> Self {
-        let (numbers, weights) = rows.entries().iter().map(pair).unzip();
-        Self { lengths: rows.iter().map(|row| row.len() as u32).collect(), numbers, weights }
-    }
-
-    /// The lists, if `entry` accepts each pair.
-    fn open<T>(self, mut entry: impl FnMut(u32, f32) -> Option<T>) -> Option<Rows<T>> {
-        let (mut rows, mut pairs) = (Rows::default(), self.numbers.into_iter().zip(self.weights));
-        for length in self.lengths {
-            for _ in 0..length {
-                let (number, weight) = pairs.next().filter(|pair| is_weight(pair.1))?;
-                rows.add(entry(number, weight)?);
-            }
-            rows.end_row();
-        }
-        Some(rows)
-    }
-}
-
-impl LexiconV2 {
-    fn new(lexicon: &FactoredLexicon) -> Self {
-        Self {
-            subtags: ListsV2::new(&lexicon.subtags, |&(symbol, prior)| (symbol.0, prior)),
-            tags: ListsV2::new(&lexicon.tags, |entry| (entry.tag, entry.prob)),
-            shared: lexicon.tags.entries().iter().map(|entry| entry.shared).collect(),
-            own: ListsV2::new(&lexicon.own, |&(place, weight)| (place.into(), weight)),
-        }
-    }
-
-    fn open(self, grammar: &Grammar) -> Option<FactoredLexicon> {
-        let mut is_subtag = vec![false; grammar.symbols.len()];
-        let subtags = self.subtags.open(|symbol, prior| {
-            let is_new = !std::mem::replace(is_subtag.get_mut(symbol as usize)?, true);
-            is_new.then_some((Symbol(symbol), prior))
-        })?;
-        let mut shared = self.shared.into_iter();
-        let tags = self.tags.open(|tag, prob| {
-            let shared = shared.next().filter(|&shared| is_weight(shared))?;
-            ((tag as usize) < subtags.len() && prob > 0.0).then_some(WordTag { tag, prob, shared })
-        })?;
-        let own = self.own.open(|place, weight| Some((u16::try_from(place).ok()?, weight)))?;
-        let fits = |(entry, own): (&WordTag, &[(u16, f32)])| {
-            let size = subtags[entry.tag as usize].len();
-            own.is_sorted_by(|a, b| a.0 < b.0)
-                && own.last().is_none_or(|last| usize::from(last.0) < size)
-        };
-        let only_stand_ins = grammar.rules.iter().all(|rule| match rule.rhs[..] {
-            [Item::Word(word)] => word == FactoredLexicon::STAND_IN && is_subtag[rule.lhs.index()],
-            _ => rule.children().count() == rule.rhs.len(),
-        });
-        let sound = only_stand_ins
-            && tags.len() == grammar.words.len()
-            && own.len() == tags.entries().len()
-            && subtags.iter().all(|tag| tag.len() <= usize::from(u16::MAX))
-            && tags.entries().iter().zip(own.iter()).all(fits);
-        sound.then(|| FactoredLexicon::new(grammar.symbols.len(), subtags, tags, own))
     }
 }
 

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Grammar, Item, Symbol, Terminal, Word};
+use super::{Emission, Grammar, Item, Lexicon, Symbol, Word};
 use crate::linalg::Components;
 use crate::names::{Id, Role};
 use crate::parallel::Job;
@@ -25,8 +25,20 @@ use crate::{Error, Result};
 /// A node of the trie of right sides.
 type State = u32;
 
-/// The weight of each item that can stand for a subtree or cover a span.
-pub type Covers = FxHashMap<Item, Wide>;
+/// Something on a rule's right side that can stand for a word, a subtree or a row of siblings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cover {
+    /// A nonterminal.
+    Symbol(Symbol),
+    /// A terminal among other items.
+    Word(Word),
+    /// The right side of any lexical rule of this tag. The rule's probability is in the cover's
+    /// weight, so the tries need only one entry for all the words of a tag.
+    WordOf(Symbol),
+}
+
+/// The weight with which each cover derives some part of a tree.
+pub type Covers = FxHashMap<Cover, Wide>;
 
 /// The rules in progress at one position: for each state, the weight by starting position.
 type Column = FxHashMap<State, FxHashMap<usize, Wide>>;
@@ -43,12 +55,13 @@ struct Roots {
 pub struct TreeScorer {
     by_label: FxHashMap<Box<str>, Roots>,
     by_symbol: Vec<Roots>,
-    next: FxHashMap<(State, Item), State>,
+    next: FxHashMap<(State, Cover), State>,
     /// The left side and weight of each rule that ends at a state.
     ends: Rows<(Symbol, Wide)>,
     /// Whether some right side goes on from a state.
     goes_on: Vec<bool>,
     helpers: usize,
+    lexicon: Lexicon,
 }
 
 impl TreeScorer {
@@ -83,23 +96,33 @@ impl TreeScorer {
             firsts.into_iter().map(|(label, at)| (label.into(), by_symbol[at])).collect();
 
         let (mut next, mut goes_on) = (FxHashMap::default(), vec![false; symbols + families.len()]);
-        let mut ends = Vec::with_capacity(grammar.rules.len());
-        for rule in rules() {
-            let mut state = by_symbol[rule.lhs.index()].own;
-            for &item in &rule.rhs {
-                let is_stand_in = grammar.factored.is_some() && matches!(item, Item::Word(_));
-                let item = if is_stand_in { any_word_of(rule.lhs) } else { item };
+        let mut ends = Vec::new();
+        let mut insert = |lhs: Symbol, rhs: &mut dyn Iterator<Item = Cover>, prob: f64| {
+            let mut state = by_symbol[lhs.index()].own;
+            for cover in rhs {
                 goes_on[state as usize] = true;
-                state = *next.entry((state, item)).or_insert_with(|| {
+                state = *next.entry((state, cover)).or_insert_with(|| {
                     goes_on.push(false);
                     goes_on.len() as State - 1
                 });
             }
-            ends.push((state as usize, (rule.lhs, Wide::from(rule.prob))));
+            ends.push((state as usize, (lhs, Wide::from(prob))));
+        };
+        for rule in rules().filter(|rule| !rule.is_lexical()) {
+            let cover = |item: &Item| match *item {
+                Item::Symbol(symbol) => Cover::Symbol(symbol),
+                Item::Word(word) => Cover::Word(word),
+                Item::AnyWord => unreachable!("only a lexical rule leaves its word open"),
+            };
+            insert(rule.lhs, &mut rule.rhs.iter().map(cover), rule.prob);
+        }
+        let lexicon = Lexicon::of(grammar, |_| true);
+        for (tag, _) in lexicon.tags() {
+            insert(tag, &mut [Cover::WordOf(tag)].into_iter(), 1.0);
         }
         let ends = Rows::grouped(goes_on.len(), ends);
         let helpers = grammar.roles.iter().filter(|role| **role == Role::Helper).count();
-        Ok(Self { by_label, by_symbol, next, ends, goes_on, helpers })
+        Ok(Self { by_label, by_symbol, next, ends, goes_on, helpers, lexicon })
     }
 
     /// The log probability that `start` derives `tree`, under the grammar that was indexed.
@@ -115,18 +138,12 @@ impl TreeScorer {
         // In reverse preorder, a node finds its children on top of the stack, the first topmost.
         let mut stack: Vec<Covers> = Vec::new();
         let mut root_children = Vec::new();
-        let words =
-            (0..tree.nodes.len()).map(|at| tree.subtree(at)).filter(|it| it.root().is_word());
-        let mut terminals: Vec<_> = grammar.terminals(words.map(|word| word.label())).collect();
+        let (mut tokens, mut found) = (grammar.look_up(tree.leaves(), tags), Vec::new());
         for at in (0..tree.nodes.len()).rev() {
             let node = tree.subtree(at);
-            if node.root().is_word() {
-                let terminal = terminals.pop().flatten();
-                let covers = match tags.get(terminals.len()).and_then(Option::as_deref) {
-                    Some(tag) => self.tagged_covers(grammar, node.label(), terminal, tag),
-                    None => terminal.map(|it| word_covers(grammar, it.word, it.share)),
-                };
-                stack.push(covers.unwrap_or_default());
+            if let Some(token) = tokens.pop_if(|_| node.root().is_word()) {
+                self.lexicon.read(grammar, token, &mut found);
+                stack.push(covers(&found, token.terminal.map(|it| (it.word, it.share))));
                 continue;
             }
             let mut children = stack.split_off(stack.len() - node.children().count());
@@ -151,7 +168,14 @@ impl TreeScorer {
             Some(_) if parts.len() == 1 => parts[0].clone(),
             Some(_) => Covers::default(),
         };
-        Ok(top.get(&Item::Symbol(start)).map_or(f64::NEG_INFINITY, |weight| weight.ln()))
+        Ok(top.get(&Cover::Symbol(start)).map_or(f64::NEG_INFINITY, |weight| weight.ln()))
+    }
+
+    /// The covers of a terminal.
+    pub fn word(&self, word: Word) -> Covers {
+        let mut found = Vec::new();
+        self.lexicon.emissions(word, |emission| found.push(emission));
+        covers(&found, Some((word, 1.0)))
     }
 
     /// The symbols shown as `like` is, with their weights over `children`. In a partial tree, those
@@ -224,48 +248,17 @@ impl TreeScorer {
         Ok(whole)
     }
 
-    /// The word's own items if the tag takes one; failing that its class's; failing that, whatever
-    /// gives each of the tag's symbols the weight 1.
-    fn tagged_covers(
-        &self,
-        grammar: &Grammar,
-        token: &str,
-        terminal: Option<Terminal>,
-        tag: &str,
-    ) -> Option<Covers> {
-        let own = self.by_label.get(tag)?.own;
-        let is_taken = |item: &Item| self.next.contains_key(&(own, *item));
-        let terminals = grammar.terminals_under_tag(token, terminal);
-        let mut covers = terminals.map(|it| word_covers(grammar, it.word, it.share));
-        covers.find(|covers| covers.keys().any(is_taken)).or_else(|| {
-            let subtags = grammar.factored.as_ref()?.subtags.entries().iter();
-            Some(subtags.map(|subtag| (any_word_of(subtag.0), Wide::one())).collect())
-        })
-    }
-
     fn complete(&self, state: State, weight: Wide, covers: &mut Covers) {
         for &(lhs, rule) in &self.ends[state as usize] {
-            add(covers, Item::Symbol(lhs), weight.mul(&rule));
+            add(covers, Cover::Symbol(lhs), weight.mul(&rule));
         }
     }
 }
 
-/// The items that stand for a token with this `share` of the terminal `word`.
-pub fn word_covers(grammar: &Grammar, word: Word, share: f64) -> Covers {
-    let mut covers = Covers::default();
-    match &grammar.factored {
-        Some(lexicon) => lexicon.emissions(word, |tag, prob| {
-            add(&mut covers, any_word_of(tag), (prob * share).into());
-        }),
-        None => add(&mut covers, Item::Word(word), share.into()),
-    }
-    covers
-}
-
-/// A factored lexicon weighs a word anew under each tag, so the tries give each tag a terminal of
-/// its own in place of the stand-in.
-fn any_word_of(tag: Symbol) -> Item {
-    Item::Word(Word(tag.0))
+/// The covers of a token that has these emissions, and this share of a terminal.
+fn covers(emissions: &[Emission], terminal: Option<(Word, f64)>) -> Covers {
+    let under_tags = emissions.iter().map(|it| (Cover::WordOf(it.tag), it.prob.into()));
+    under_tags.chain(terminal.map(|(word, share)| (Cover::Word(word), share.into()))).collect()
 }
 
 #[inline]

@@ -1,12 +1,11 @@
 //! Starting at another symbol, or at a label that the grammar has split into several.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::{Builder, FactoredLexicon, Grammar, Item, Rule, Symbol};
+use super::{Builder, Grammar, Item, Rule, Symbol};
 use crate::Result;
 use crate::linalg::{self, Matrix};
 use crate::memory::Meter;
@@ -27,10 +26,10 @@ impl Grammar {
             counts.fill(1.0);
         }
         let starts: Vec<_> = starts.into_iter().filter(|it| counts[it.index()] > 0.0).collect();
-        // A latent grammar's parser sums over derivations, and a factored tag has no rules to merge.
-        let is_tag =
-            |rule: &Rule| matches!(rule.rhs[..], [Item::Word(_)]) && starts.contains(&rule.lhs);
-        if self.latent.is_some() || self.factored.is_some() && self.rules.iter().any(is_tag) {
+        // Merging rules keeps one derivation for each tree. A latent grammar's parser sums over
+        // derivations anyway, and rules that leave their word open cannot be merged.
+        let is_open = |rule: &Rule| rule.leaves_word_open() && starts.contains(&rule.lhs);
+        if self.latent.is_some() || self.rules.iter().any(is_open) {
             self.start = self.add_symbol(name, Role::Helper);
             for (symbol, prob) in shares(&starts, &counts) {
                 self.rules.push(Rule {
@@ -42,10 +41,6 @@ impl Grammar {
         } else {
             self.start = self.add_merged(starts, name, &counts, job)?;
         }
-        self.factored = self.factored.map(|old| {
-            let (subtags, tags, own) = (old.subtags.clone(), old.tags.clone(), old.own.clone());
-            Arc::new(FactoredLexicon::new(self.roles.len(), subtags, tags, own))
-        });
         Ok(self)
     }
 

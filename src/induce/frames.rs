@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::markovization::{NO_COMPLEMENT, is_verb};
-use crate::grammar::{Item, Symbol};
+use crate::grammar::{Emission, Lexicon, Symbol};
 use crate::linalg::{self, Matrix};
 use crate::names::Id;
 use crate::parallel::Job;
@@ -14,6 +14,8 @@ use crate::{Error, Grammar, Result};
 pub struct Frames {
     /// By symbol: its frame, and how often a sentence has the symbol.
     tags: Vec<Option<(String, f64)>>,
+    /// The words of those tags.
+    lexicon: Lexicon,
 }
 
 impl Frames {
@@ -37,8 +39,9 @@ impl Frames {
         let mut start = vec![0.0; frames.len()];
         start[grammar.start.index()] = 1.0;
         let uses = linalg::solve(&Matrix::grouped(frames.len(), parents), &start, &|_| 0.0, job)?;
+        let lexicon = Lexicon::of(grammar, |tag| frames[tag.index()].is_some());
         let tags = frames.into_iter().zip(uses).map(|(frame, uses)| Some((frame?, uses)));
-        Ok(Self { tags: tags.collect() })
+        Ok(Self { tags: tags.collect(), lexicon })
     }
 
     /// The probability of each frame, given that `token` is a main verb, the likeliest first.
@@ -47,16 +50,11 @@ impl Frames {
         let known = grammar.terminal_after(None, token).filter(|found| !found.unknown);
         let Some(word) = known.map(|found| found.word) else { return Vec::new() };
         let mut weights = BTreeMap::<&str, f64>::new();
-        let mut add = |symbol: Symbol, prob: f64| {
-            if let Some((frame, uses)) = &self.tags[symbol.index()] {
+        self.lexicon.emissions(word, |Emission { tag, prob, .. }| {
+            if let Some((frame, uses)) = &self.tags[tag.index()] {
                 *weights.entry(frame).or_default() += uses * prob;
             }
-        };
-        match &grammar.factored {
-            Some(lexicon) => lexicon.emissions(word, add),
-            None => (grammar.rules.iter().filter(|rule| rule.rhs[..] == [Item::Word(word)]))
-                .for_each(|rule| add(rule.lhs, rule.prob)),
-        }
+        });
         let total: f64 = weights.values().sum();
         let mut frames: Vec<_> = weights.into_iter().filter(|frame| frame.1 > 0.0).collect();
         frames.iter_mut().for_each(|frame| frame.1 /= total);

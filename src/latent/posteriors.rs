@@ -10,7 +10,7 @@ use super::graph::{Edge, Graph, NONE};
 use super::level::Level;
 use crate::Result;
 use crate::cyk::Sentence;
-use crate::grammar::Symbol;
+use crate::grammar::Emission;
 use crate::induce::latent::block::{Kernel, NO_CHILD, Run, dot, numbers, numbers_mut, runs};
 use crate::memory::require;
 use crate::names::Id;
@@ -41,7 +41,7 @@ pub struct Workspace {
     added: [Vec<Run>; 2],
     /// For each node of that cell, whether the last round added enough to go on.
     is_active: Vec<bool>,
-    emissions: Vec<(Symbol, usize, f64)>,
+    emissions: Vec<Emission>,
     /// The inside weights that the words alone give, before unary rules.
     words: Vec<Run>,
     scratch: Vec<Run>,
@@ -134,22 +134,20 @@ impl Workspace {
 
     /// Sets the inside weights that lexical edges give. Each token's are scaled, which cancels.
     fn read_words(&mut self, level: &Level, graph: &Graph, sentence: &Sentence) {
-        let terminals: Vec<_> =
-            level.grammar.terminals(sentence.tokens.iter().map(String::as_str)).collect();
+        let tokens = sentence.look_up(&level.grammar);
         for (cell, edges) in
             graph.cells.iter().zip(graph.edges.iter()).filter(|(cell, _)| cell.span.len() == 1)
         {
-            let at = cell.span.start;
-            let tag = sentence.tags.get(at).and_then(Option::as_deref);
-            level.emissions(&sentence.tokens[at], terminals[at], tag, &mut self.emissions);
-            let largest = self.emissions.iter().map(|emission| emission.2).fold(0.0, f64::max);
+            level.lexicon.read(&level.grammar, tokens[cell.span.start], &mut self.emissions);
+            let largest = self.emissions.iter().map(|emission| emission.prob).fold(0.0, f64::max);
             for edge in edges.iter().take_while(|edge| edge.children[1] == NONE) {
-                let (symbol, own) =
-                    (graph.nodes[edge.parent as usize].symbol, span(&self.starts, edge.parent));
-                for &(_, place, weight) in
-                    self.emissions.iter().filter(|emission| emission.0 == symbol)
-                {
-                    numbers_mut(&mut self.inside[own.clone()])[place] = (weight / largest) as f32;
+                let symbol = graph.nodes[edge.parent as usize].symbol;
+                let own = numbers_mut(&mut self.inside[span(&self.starts, edge.parent)]);
+                for emission in &self.emissions {
+                    let (coarse, place) = level.place(emission.tag);
+                    if coarse == symbol {
+                        own[place] = (emission.prob / largest) as f32;
+                    }
                 }
             }
         }

@@ -2,15 +2,12 @@
 //! expects it (Petrov and Klein 2007).
 
 use std::hash::Hash;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::grammar::factored::WordTag;
-use crate::grammar::{FactoredLexicon, Item, Rule, Symbol};
+use crate::grammar::{Item, Lexicon, Rule, Symbol};
 use crate::names::{Id, Role};
 use crate::parallel::Job;
-use crate::rows::Rows;
 use crate::{Grammar, Result};
 
 /// How often each symbol occurs in a tree, on average; 1 where that is infinite.
@@ -63,7 +60,7 @@ pub fn project<Group: Eq + Hash>(
         let lhs = symbols[rule.lhs.index()];
         let item = |item: &Item| match item {
             Item::Symbol(child) => Item::Symbol(symbols[child.index()]),
-            Item::Word(_) => Item::Word(FactoredLexicon::STAND_IN),
+            Item::Word(_) | Item::AnyWord => Item::AnyWord,
         };
         let rhs = rule.rhs.iter().map(item).collect();
         let id = *ids.entry((lhs, Clone::clone(&rhs))).or_insert_with(|| {
@@ -74,56 +71,9 @@ pub fn project<Group: Eq + Hash>(
     }
     let totals = new.totals();
     new.rules.iter_mut().for_each(|rule| rule.prob /= totals[rule.lhs.index()]);
-    new.factored = Some(Arc::new(lexicon(grammar, counts, &symbols, &totals)));
+    let share =
+        |(count, symbol): (&f64, &Symbol)| count / totals[symbol.index()].max(f64::MIN_POSITIVE);
+    let shares: Vec<_> = counts.iter().zip(&symbols).map(share).collect();
+    new.word_choices = Lexicon::of(grammar, |_| true).merged(&symbols, &shares, totals.len());
     (new, symbols)
-}
-
-/// The lexicon of the new symbols, each of which is its own tag.
-fn lexicon(
-    grammar: &Grammar,
-    counts: &[f64],
-    symbols: &[Symbol],
-    totals: &[f64],
-) -> FactoredLexicon {
-    let share = |old: Symbol| {
-        counts[old.index()] / totals[symbols[old.index()].index()].max(f64::MIN_POSITIVE)
-    };
-    let mut entries = Vec::new();
-    if let Some(lexicon) = &grammar.factored {
-        let sums = lexicon
-            .mix_entries(&grammar.symbols.iter().map(|(old, _)| share(old)).collect::<Vec<_>>());
-        for word in 0..lexicon.tags.len() {
-            for (entry, &sum) in lexicon.tags[word].iter().zip(&sums[lexicon.tags.span(word)]) {
-                let subtag = lexicon.subtags[entry.tag as usize].first();
-                entries.extend(subtag.map(|subtag| (word, (symbols[subtag.0.index()], sum))));
-            }
-        }
-    } else {
-        for rule in &grammar.rules {
-            if let [Item::Word(word)] = rule.rhs[..] {
-                entries
-                    .push((word.index(), (symbols[rule.lhs.index()], rule.prob * share(rule.lhs))));
-            }
-        }
-    }
-    let (mut tags, mut own, mut subtags) =
-        (Rows::<WordTag>::default(), Rows::default(), Rows::default());
-    let mut sums = vec![0.0; totals.len()];
-    for row in Rows::grouped(grammar.words.len(), entries).iter() {
-        row.iter().for_each(|&(symbol, prob)| sums[symbol.index()] += prob);
-        for &(symbol, _) in row {
-            let prob = std::mem::take(&mut sums[symbol.index()]);
-            if prob > 0.0 {
-                tags.add(WordTag {
-                    tag: symbol.0,
-                    prob: (prob as f32).max(f32::MIN_POSITIVE),
-                    shared: 1.0,
-                });
-                own.end_row();
-            }
-        }
-        tags.end_row();
-    }
-    (0..totals.len()).for_each(|symbol| subtags.push([(Symbol::new(symbol), 1.0)]));
-    FactoredLexicon::new(totals.len(), subtags, tags, own)
 }

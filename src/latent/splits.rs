@@ -1,7 +1,7 @@
 //! What training made of each symbol, for people to read.
 
 use super::projection::expected_counts;
-use crate::grammar::{Item, Symbol, Word};
+use crate::grammar::{Lexicon, Symbol, Word};
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::{Grammar, Result};
@@ -35,17 +35,9 @@ pub fn subsymbols<'a>(grammar: &'a Grammar, words: usize, job: &Job) -> Result<V
             list.truncate(words);
         }
     };
-    if let Some(lexicon) = &grammar.factored {
-        grammar
-            .words
-            .iter()
-            .for_each(|(word, _)| lexicon.emissions(word, |tag, prob| offer(tag, word, prob)));
-    } else {
-        for rule in &grammar.rules {
-            if let [Item::Word(word)] = rule.rhs[..] {
-                offer(rule.lhs, word, rule.prob);
-            }
-        }
+    let lexicon = Lexicon::of(grammar, |_| true);
+    for (word, _) in grammar.words.iter() {
+        lexicon.emissions(word, |emission| offer(emission.tag, word, emission.prob));
     }
     let counts = expected_counts(grammar, job)?;
     let described = |(symbol, name): (Symbol, &'a str)| {

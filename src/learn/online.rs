@@ -127,7 +127,7 @@ impl OnlineEm {
             OnlineState { batch_size, decay, tally: Intake { parsed, skipped }, means, pending };
         let grammar = Grammar::from_bytes(&grammar)?;
         let sound = state.batch_size > 0
-            && grammar.factored.is_none()
+            && !grammar.rules.iter().any(|rule| rule.leaves_word_open())
             && (0.0..=1.0).contains(&state.decay)
             && in_range(&state.means, grammar.rules.len(), 1e100)
             && in_range(&state.pending, grammar.rules.len(), 1e100);

@@ -4,13 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::chart::PrefixChart;
 use super::forward::Forward;
-use super::lexicon::{Entry, Lexicon};
 use super::tables::{LeftCorners, Rules, Tables};
-use super::tags::Tags;
+use super::tags::{Entry, Tags};
 use super::weights::{Ceiling, Exact, Expected, Mass, quotient};
 use crate::compile::{Binary, Helper};
 use crate::entropy::{Branching, Entropies, probabilities};
-use crate::grammar::{Rule, Terminal};
+use crate::grammar::{Lexicon, Rule, Terminal, Word};
 use crate::names::Id;
 use crate::parallel::{Job, cached};
 use crate::semiring::{Semiring, Wide};
@@ -61,7 +60,7 @@ impl Compiled {
         let binary = Binary::new(&grammar);
         let entropies = Branching::new(&grammar, &probs).entropies(job)?;
         let empty = with_helpers(&binary, empty_weights(&grammar, &binary, job)?, Exact::zero());
-        let lexicon = Lexicon::new(&grammar, &binary);
+        let lexicon = binary.lexicon(&grammar);
         let tags = Tags::new(&grammar, &binary, &lexicon, job)?;
         let (masses, plain, ceiling, exact) = Default::default();
         Ok(Self { grammar, binary, lexicon, tags, entropies, empty, masses, plain, ceiling, exact })
@@ -74,7 +73,14 @@ impl Compiled {
 
     /// The entries of a token's terminal, and its share of that; none if the grammar lacks it.
     pub fn entries(&self, token: Option<Terminal>) -> (Arc<[Entry]>, f64) {
-        token.map_or((Arc::default(), 1.0), |token| (self.lexicon.entries(token.word), token.share))
+        token.map_or((Arc::default(), 1.0), |token| (self.entries_of(token.word), token.share))
+    }
+
+    /// The symbols that rewrite to a terminal, with their probabilities.
+    pub fn entries_of(&self, word: Word) -> Arc<[Entry]> {
+        let mut entries = Vec::new();
+        self.lexicon.emissions(word, |emission| entries.push((emission.tag, emission.prob)));
+        entries.into()
     }
 
     /// Whether the start symbol's entropy is finite, as plain numbers need it to be.

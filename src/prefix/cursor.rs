@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use super::chart::PrefixChart;
 use super::compiled::{Compiled, Start};
-use super::lexicon::Entry;
+use super::tags::Entry;
 use super::weights::{Ceiling, Exact, Expected, Mass, quotient};
 use crate::Result;
 use crate::grammar::Symbol;
@@ -265,6 +265,6 @@ impl Cursor {
 
 /// The probability of a word under its likeliest tag, given that the tag becomes some word.
 fn emission(compiled: &Compiled, word: &[Entry]) -> f64 {
-    let given_tag = word.iter().map(|&(tag, prob)| prob / compiled.lexicon.masses[tag.index()]);
+    let given_tag = word.iter().map(|&(tag, prob)| prob / compiled.lexicon.masses()[tag.index()]);
     given_tag.fold(LEAST_EMISSION, f64::max).min(1.0)
 }

@@ -14,7 +14,7 @@ use super::tables::Tables;
 use crate::Result;
 use crate::compile::{Body, Helper};
 use crate::forest::kbest::{Edge, Forest};
-use crate::grammar::{FactoredLexicon, Symbol, Word};
+use crate::grammar::{Emission, Symbol, Word};
 use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
@@ -26,8 +26,7 @@ pub struct RuleIndex {
     /// The tables of the Viterbi pass.
     pub tables: Arc<Tables<Best>>,
     logprobs: Vec<f64>,
-    /// Rules to one word, by that word; and all others by left side.
-    by_word: Rows<usize>,
+    /// The rules that are not lexical, by left side.
     by_parent: Rows<usize>,
     /// Rules by child, with whether it is the right one.
     by_child: Rows<(usize, bool)>,
@@ -38,12 +37,11 @@ pub struct RuleIndex {
 impl RuleIndex {
     /// The index of a grammar. With `hides`, derivations that look alike are to count as one.
     pub fn new(compiled: &Compiled, hides: bool, job: &Job) -> Result<Self> {
-        let Compiled { grammar, binary, .. } = compiled;
-        let (mut lexical, mut others, mut uses) = (Vec::new(), Vec::new(), Vec::new());
+        let binary = &compiled.binary;
+        let (mut others, mut uses) = (Vec::new(), Vec::new());
         for (at, rule) in binary.rules.iter().enumerate() {
-            match rule.body {
-                Body::Word(word) => lexical.push((word.index(), at)),
-                _ => others.push((rule.lhs.index(), at)),
+            if !rule.body.is_lexical() {
+                others.push((rule.lhs.index(), at));
             }
             let children = rule.body.children().zip([false, true]);
             uses.extend(children.map(|(child, is_right)| (child.index(), (at, is_right))));
@@ -52,7 +50,6 @@ impl RuleIndex {
         Ok(Self {
             tables: Arc::new(tables),
             logprobs: binary.rules.iter().map(|rule| rule.prob.ln()).collect(),
-            by_word: Rows::grouped(grammar.words.len(), lexical),
             by_parent: Rows::grouped(binary.symbols, others),
             by_child: Rows::grouped(binary.symbols, uses),
             looks: hides.then(|| looks(compiled)),
@@ -125,15 +122,12 @@ impl<'a> Derivations<'a> {
         words: &[Word],
         job: &Job,
     ) -> Result<Self> {
-        let lexical = |word: Word| match &compiled.grammar.factored {
-            None => rules.by_word[word.index()].iter().map(|&rule| (rule, 0.0)).collect(),
-            Some(lexicon) => {
-                let share = |&rule: &usize| {
-                    (rule, lexicon.prob(compiled.binary.rules[rule].lhs, word).ln())
-                };
-                let all = rules.by_word[FactoredLexicon::STAND_IN.index()].iter().map(share);
-                all.filter(|(_, share)| share.is_finite()).collect()
-            }
+        let lexical = |word: Word| {
+            let mut found = Vec::new();
+            compiled.lexicon.emissions(word, |Emission { rule, prob, .. }| {
+                found.push((rule as usize, prob.ln() - rules.logprobs[rule as usize]));
+            });
+            found
         };
         let position = |&word| Position { lexical: lexical(word), ..Position::default() };
         let mut positions: Vec<_> = words.iter().map(position).collect();
@@ -147,7 +141,7 @@ impl<'a> Derivations<'a> {
             position.inside.push(cell);
             Ok(())
         };
-        let entries: Vec<_> = words.iter().map(|&word| compiled.lexicon.entries(word)).collect();
+        let entries: Vec<_> = words.iter().map(|&word| compiled.entries_of(word)).collect();
         let mut unscaled = |_: &_, words: Range<usize>| Some(vec![Best::one(); words.len()]);
         let mut chart = PrefixChart::new(Arc::clone(&rules.tables), vec![start.clone()]);
         chart.read((&entries, true), &mut unscaled, Some(&mut record), job)?;
@@ -213,7 +207,7 @@ impl<'a> Derivations<'a> {
                                 [inside(from, split, left), inside(split, to, right)],
                             );
                         }),
-                        Body::Empty | Body::Word(_) => {}
+                        Body::Empty | Body::Word(_) | Body::AnyWord => {}
                     }
                 }
             }

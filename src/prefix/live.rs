@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::lexicon::Entry;
 use super::tables::{Stem, Tables};
+use super::tags::Entry;
 use super::weights::Weight;
 use crate::grammar::Symbol;
 use crate::rows::Rows;

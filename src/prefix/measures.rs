@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use super::compiled::Compiled;
 use super::cursor::PrefixWeight;
-use super::lexicon::Entry;
+use super::tags::Entry;
 use super::weights::Exact;
 use crate::grammar::Symbol;
 use crate::names::Id;

@@ -16,7 +16,7 @@ use super::measures::Tally;
 use super::shapes::Shapes;
 use super::weights::Exact;
 use crate::forest::kbest::KBest;
-use crate::grammar::{Item, RuleId, Symbol, TreeMaker, TreeScorer, Word};
+use crate::grammar::{Cover, RuleId, Symbol, TreeMaker, TreeScorer, Word};
 use crate::memory::Meter;
 use crate::names::{Id, Role};
 use crate::parallel::Job;
@@ -206,8 +206,8 @@ impl Search<'_> {
                     continue;
                 }
                 let terms = shapes.covers(shape).iter().filter_map(|(&item, inside)| match item {
-                    Item::Symbol(root) => Some(root_weight(root) + inside.ln()),
-                    Item::Word(_) => None,
+                    Cover::Symbol(root) => Some(root_weight(root) + inside.ln()),
+                    Cover::Word(_) | Cover::WordOf(_) => None,
                 });
                 let largest = terms.clone().fold(weight, f64::max);
                 weight = largest + terms.map(|term| (term - largest).exp()).sum::<f64>().ln();

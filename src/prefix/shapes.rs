@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::compiled::Compiled;
 use super::tags::Label;
 use crate::Result;
-use crate::grammar::{Covers, Item, RuleId, Symbol, TreeScorer, Word, word_covers};
+use crate::grammar::{Cover, Covers, Item, RuleId, Symbol, TreeScorer, Word};
 use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
@@ -72,6 +72,7 @@ impl<'a> Shapes<'a> {
                 Some(&Item::Word(word)) => {
                     words.next().map_or(Shape::Promised(word), |&read| Shape::Read(read))
                 }
+                Some(Item::AnyWord) => Shape::Read(*words.next().expect("its word has been read")),
                 Some(&Item::Symbol(symbol)) => match rules.next() {
                     Some(rule) => {
                         open.push(Frame { lhs: symbol, rest: &rule.rhs, first: shapes.len() });
@@ -100,11 +101,13 @@ impl<'a> Shapes<'a> {
         }
         let Compiled { grammar, tags, .. } = self.compiled;
         let found = match &shape {
-            &Shape::Read(word) => (word_covers(grammar, word, 1.0), true),
-            &Shape::Promised(word) => (Covers::from_iter([(Item::Word(word), Wide::one())]), false),
+            &Shape::Read(word) => (self.scorer.word(word), true),
+            &Shape::Promised(word) => {
+                (Covers::from_iter([(Cover::Word(word), Wide::one())]), false)
+            }
             Shape::Pending(label) => {
                 let symbols = (0..grammar.symbols.len()).filter(|&at| tags.labels[at] == *label);
-                (symbols.map(|at| (Item::Symbol(Symbol::new(at)), Wide::one())).collect(), false)
+                (symbols.map(|at| (Cover::Symbol(Symbol::new(at)), Wide::one())).collect(), false)
             }
             Shape::Node(_, children) => {
                 let begun = children.iter().filter(|&&child| self.found[child].1).count();
@@ -112,7 +115,7 @@ impl<'a> Shapes<'a> {
                 (self.scorer.node(lhs, &children, begun, job)?, true)
             }
         };
-        let entries = found.0.capacity() * size_of::<(Item, Wide)>();
+        let entries = found.0.capacity() * size_of::<(Cover, Wide)>();
         self.meter.add(entries + 4 * size_of::<(Shape, Covers)>())?;
         self.found.push(found);
         self.numbers.insert(shape, self.found.len() - 1);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::cursor::{Cursor, Detail};
-use super::lexicon::Entry;
 use super::measures::{Entropy, Measures};
 use super::parser::IncrementalParser;
 use super::readings::Analysis;
+use super::tags::Entry;
 use super::tokens::{Continuation, Prefix};
 use super::weights::quotient;
 use crate::compile::check_length;
@@ -108,8 +108,7 @@ impl State {
         }
         let compiled = &self.parser.compiled;
         let terminals = self.terminals().into_iter().flatten();
-        let mut words: Vec<_> =
-            terminals.map(|token| compiled.lexicon.entries(token.word)).collect();
+        let mut words: Vec<_> = terminals.map(|token| compiled.entries_of(token.word)).collect();
         let mut before = Cursor::new(compiled, Detail::Mass, false, job)?;
         before.read(compiled, words[..position].iter().cloned(), true, job)?;
         // A tag's probability is that of the prefix in which the word can have no other.

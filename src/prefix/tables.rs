@@ -204,7 +204,7 @@ fn first_children<W: Weight>(binary: &Binary, before: &[W], after: &[W]) -> Vec<
                 link(left, &after[right.index()]);
                 link(right, &before[left.index()]);
             }
-            Body::Empty | Body::Word(_) => {}
+            Body::Empty | Body::Word(_) | Body::AnyWord => {}
         }
     }
     edges

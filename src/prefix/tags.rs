@@ -5,10 +5,9 @@
 use std::collections::BTreeMap;
 use std::f64::consts::LN_2;
 
-use super::lexicon::{Entry, Lexicon};
 use super::weights::quotient;
 use crate::compile::{Binary, Body};
-use crate::grammar::Symbol;
+use crate::grammar::{Lexicon, Symbol};
 use crate::linalg::{Closure, Diverges};
 use crate::names::{Id, Vocabulary};
 use crate::parallel::Job;
@@ -20,6 +19,9 @@ id_type! {
     /// A label of the visible trees.
     Label
 }
+
+/// A symbol, and its probability of rewriting to the word at hand.
+pub type Entry = (Symbol, f64);
 
 /// The grammar's symbols, grouped by the label that trees show for them.
 pub struct Tags {
@@ -48,7 +50,7 @@ impl Tags {
             }
             _ => None,
         });
-        let (mut masses, mut through_hidden) = (lexicon.masses.clone(), None);
+        let (mut masses, mut through_hidden) = (lexicon.masses().to_vec(), None);
         if only_children.clone().any(|(_, child, _)| masses[child] > 0.0) {
             let closure = Closure::of(binary.symbols, only_children, job)?
                 .map_err(|Diverges(symbol)| binary.diverges(grammar, Symbol::new(symbol)))?;

@@ -26,9 +26,19 @@ id_type! {
     Class
 }
 
-/// The word classes of a treebank grammar. They are its last terminals.
+/// The rules by which a token finds its class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scheme {
+    /// Those of this file.
+    ShapeAndSuffix,
+    /// The Berkeley parser's, which `signatures.rs` has.
+    Berkeley,
+}
+
+/// A grammar's classes of unknown words. They are its last terminals.
 #[derive(Clone, Debug)]
 pub struct UnknownWords {
+    pub(super) scheme: Scheme,
     /// Such as `lower`, `lower:ing` or `capital=NN`.
     pub(super) keys: Vocabulary<Class>,
     /// For each class, the part of it that one token gets.
@@ -152,7 +162,11 @@ impl UnknownWords {
         }
         let distributions = tallies.into_iter().map(|tally| tally.likely).collect();
         let shares = vec![1.0; keys.len()];
-        (Self { keys, shares, capitalized, splits_hyphens: false, caseless: None }, distributions)
+        let scheme = Scheme::ShapeAndSuffix;
+        (
+            Self { scheme, keys, shares, capitalized, splits_hyphens: false, caseless: None },
+            distributions,
+        )
     }
 
     /// Sets the classes' shares, and appends their names to the known `words`.
@@ -168,7 +182,7 @@ impl UnknownWords {
     }
 
     /// Checks a loaded model against the terminals of its grammar.
-    pub fn validate(&self, words: &Vocabulary<Word>) -> Result<()> {
+    pub(super) fn validate(&self, words: &Vocabulary<Word>) -> Result<()> {
         let classes = self.keys.len();
         let sound = classes > 0
             && self.shares.len() == classes

@@ -1,6 +1,6 @@
 //! The Berkeley parser's classes of unknown words, such as `UNK-LC-ing`, for its own grammars.
 
-use super::classes::{Class, UnknownWords};
+use super::classes::{Class, Scheme, UnknownWords};
 use crate::grammar::Word;
 use crate::names::{Id, Vocabulary};
 
@@ -24,7 +24,14 @@ impl UnknownWords {
             words.intern(name);
         }
         let shares = vec![1.0; keys.len()];
-        Self { keys, shares, capitalized, splits_hyphens: false, caseless: None }
+        Self {
+            scheme: Scheme::Berkeley,
+            keys,
+            shares,
+            capitalized,
+            splits_hyphens: false,
+            caseless: None,
+        }
     }
 
     /// The terminal for a token's signature, or for as much of it as the lexicon has; `None` if
@@ -35,7 +42,7 @@ impl UnknownWords {
         words: &Vocabulary<Word>,
         first: bool,
     ) -> Option<Word> {
-        if !is_signature(self.keys.text(Class::default())) {
+        if self.scheme != Scheme::Berkeley {
             return None;
         }
         let parts = signature(token, words, first);

@@ -15,11 +15,11 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::corpus::{Corpus, TOP};
-use super::lexicon::lexicon;
+use super::lexicon::word_choices;
 use super::model::SMOOTHING;
 use super::thinning::{Member, Subsymbol};
 use crate::grammar::latent::{Base, Lineage};
-use crate::grammar::{Builder, FactoredLexicon, Item, Latent, Rule, Symbol};
+use crate::grammar::{Builder, Item, Latent, Rule, Symbol};
 use crate::induce::backoff::{BACKOFF, with_backoff};
 use crate::names::{Id, Role};
 use crate::parallel::Job;
@@ -33,16 +33,14 @@ pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) 
     }
     let backoff_tags = assembly.add_backoff()?;
     job.check()?;
-    let lexicon =
-        lexicon(base, corpus, members, SMOOTHING.words, assembly.grammar.symbols.len(), |tag| {
-            assembly.subtags(members, tag)
-        });
+    let word_choices =
+        word_choices(base, corpus, members, SMOOTHING.words, |tag| assembly.subtags(members, tag));
     // With these weights, the subtags of one member together choose words as their tag does.
     for (category, tag) in corpus.categories.iter().enumerate() {
         let Some(&backoff) = backoff_tags.get(&assembly.coarse[category]) else { continue };
         for place in 0..members[0].subsymbols[category].paths.len() {
             let subtag = assembly.symbols[&(0, (category, place))];
-            assembly.add_rule(backoff, [subtag], tag.count * lexicon.share(subtag));
+            assembly.add_rule(backoff, [subtag], tag.count * word_choices.share(subtag));
         }
     }
     let Assembly { mut grammar, latent, .. } = assembly;
@@ -50,7 +48,7 @@ pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) 
     grammar.rules.retain(|rule| rule.prob > 0.0);
     grammar.rules.iter_mut().for_each(|rule| rule.prob /= totals[rule.lhs.index()]);
     grammar.rules.sort_by_key(|rule| rule.lhs);
-    Ok(Grammar { factored: Some(Arc::new(lexicon)), latent: Some(Arc::new(latent)), ..grammar })
+    Ok(Grammar { word_choices, latent: Some(Arc::new(latent)), ..grammar })
 }
 
 struct Assembly<'a> {
@@ -167,7 +165,7 @@ impl<'a> Assembly<'a> {
                 if is_tag {
                     self.grammar.rules.push(Rule {
                         lhs: symbol,
-                        rhs: smallvec![Item::Word(FactoredLexicon::STAND_IN)],
+                        rhs: smallvec![Item::AnyWord],
                         prob: 1.0,
                     });
                 } else if category == TOP {

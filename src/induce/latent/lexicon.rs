@@ -9,24 +9,23 @@ use super::block::numbers;
 use super::corpus::Corpus;
 use super::thinning::Member;
 use crate::Grammar;
-use crate::grammar::factored::WordTag;
-use crate::grammar::{FactoredLexicon, Item, Symbol};
+use crate::grammar::lexicon::WordTag;
+use crate::grammar::{Item, Symbol, WordChoices};
 use crate::names::Id;
 use crate::rows::Rows;
 
 /// A word's own weight under a subtag is left out below this part of what the prior gives it.
 const LEAST_OWN: f32 = 0.2;
 
-/// The lexicon of a grammar with this many symbols, in which `subtags_of` a category are those.
+/// The words of the members' subtags. `subtags_of` gives the finished grammar's symbols for a tag.
 /// Each word gets `smoothing` uses' worth of the subtags of rare words.
-pub fn lexicon(
+pub fn word_choices(
     base: &Grammar,
     corpus: &Corpus,
     members: &[Member],
     smoothing: f32,
-    symbols: usize,
     subtags_of: impl Fn(usize) -> Vec<Symbol>,
-) -> FactoredLexicon {
+) -> WordChoices {
     let (mut subtags, mut tags) = (Rows::default(), vec![None; base.symbols.len()]);
     let mut seen = FxHashMap::default();
     let models = |category: usize| members.iter().map(move |member| &member.subsymbols[category]);
@@ -70,7 +69,7 @@ pub fn lexicon(
         own.end_row();
         WordTag { tag: tag as u32, prob: prob as f32, shared }
     });
-    FactoredLexicon::new(symbols, subtags, entries, own)
+    WordChoices::factored(subtags, entries, own)
 }
 
 /// An estimate to two or three digits, which is all that it has. Saved files then compress well.

@@ -1,24 +1,20 @@
-//! A lexicon that is not written out as rules.
+//! A table of P(word | subtag) that is far smaller than the rules would be.
 //!
-//! A tag t is split into subtags x, and every word of the tag is a word of all of them. Written
-//! out, that is millions of rules. Instead,
+//! A tag t is split into subtags x, and every word w of the tag is a word of all of them:
 //!
 //! ```text
 //! P(w | x) = P(w | t) (own(x | t, w) + shared(t, w) prior(x)) / Z(x)
 //! ```
 //!
-//! where `own` lists only the subtags that the word was seen under, the prior is what rare words
-//! have in common, and Z(x) makes the subtag's words sum to 1.
+//! The bracket is P(x | t, w). In it, `own` lists only the subtags that the word was seen under,
+//! and the prior is the distribution of subtags that rare words have in common. Z(x) makes the
+//! subtag's words sum to 1, so it is P(x | t).
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use smallvec::smallvec;
-
-use super::{Grammar, Item, Rule, Symbol, Word};
+use crate::grammar::{Symbol, Word};
 use crate::names::Id;
 use crate::rows::Rows;
-use crate::{Result, memory};
 
 /// A word under one tag.
 #[derive(Clone, Copy, Debug)]
@@ -27,13 +23,13 @@ pub struct WordTag {
     pub tag: u32,
     /// P(w | t).
     pub prob: f32,
-    /// The weight of the subtags' priors.
+    /// The part of the word's uses under the tag that goes to the subtags by their priors.
     pub shared: f32,
 }
 
 /// The probability of each terminal under each subtag.
 #[derive(Debug)]
-pub struct FactoredLexicon {
+pub struct FactoredTable {
     /// For each tag, its subtags with their priors.
     pub subtags: Rows<(Symbol, f32)>,
     /// For each terminal, its tags.
@@ -42,22 +38,15 @@ pub struct FactoredLexicon {
     pub own: Rows<(u16, f32)>,
     /// 1 / Z for each entry of `subtags`.
     scales: Vec<f64>,
-    /// For each of the grammar's symbols, its tag and its place under it.
+    /// For each symbol up to the last subtag, its tag and its place among that tag's subtags.
     places: Vec<Option<(u32, u16)>>,
+    /// For the same symbols, the entropy of the choice of terminal.
     entropies: OnceLock<Vec<f64>>,
 }
 
-impl FactoredLexicon {
-    /// The terminal that stands for any word in the rules of a grammar with such a lexicon.
-    pub const STAND_IN: Word = Word(0);
-
-    /// The lexicon of a grammar with this many symbols. All indices must be in range.
-    pub fn new(
-        symbols: usize,
-        subtags: Rows<(Symbol, f32)>,
-        tags: Rows<WordTag>,
-        own: Rows<(u16, f32)>,
-    ) -> Self {
+impl FactoredTable {
+    /// The table with these fields. All their indices must be in range.
+    pub fn new(subtags: Rows<(Symbol, f32)>, tags: Rows<WordTag>, own: Rows<(u16, f32)>) -> Self {
         let (mut totals, mut shared) =
             (vec![0.0; subtags.entries().len()], vec![0.0; subtags.len()]);
         for (entry, own) in tags.entries().iter().zip(own.iter()) {
@@ -67,7 +56,8 @@ impl FactoredLexicon {
                 totals[first + usize::from(place)] += prob * f64::from(weight);
             }
         }
-        let mut places = vec![None; symbols];
+        let symbols = subtags.entries().iter().map(|subtag| subtag.0.index() + 1).max();
+        let mut places = vec![None; symbols.unwrap_or(0)];
         for (tag, members) in subtags.iter().enumerate() {
             for (place, &(symbol, prior)) in members.iter().enumerate() {
                 totals[subtags.span(tag).start + place] += shared[tag] * f64::from(prior);
@@ -79,7 +69,28 @@ impl FactoredLexicon {
         Self { subtags, tags, own, scales, places, entropies: OnceLock::new() }
     }
 
-    /// Calls `visit` with each symbol that can be `word`, and P(word | symbol).
+    /// The table of this many symbols, each of which is a tag with one subtag. For each terminal,
+    /// `terms` lists symbols with weights, which are added up where a symbol is listed again.
+    pub fn unsplit(symbols: usize, terms: &Rows<(Symbol, f64)>) -> Self {
+        let (mut subtags, mut tags, mut own) = (Rows::default(), Rows::default(), Rows::default());
+        (0..symbols).for_each(|symbol| subtags.push([(Symbol::new(symbol), 1.0)]));
+        let mut sums = vec![0.0; symbols];
+        for row in terms.iter() {
+            row.iter().for_each(|&(symbol, prob)| sums[symbol.index()] += prob);
+            for &(symbol, _) in row {
+                let prob = std::mem::take(&mut sums[symbol.index()]);
+                if prob > 0.0 {
+                    let prob = (prob as f32).max(f32::MIN_POSITIVE);
+                    tags.add(WordTag { tag: symbol.0, prob, shared: 1.0 });
+                    own.end_row();
+                }
+            }
+            tags.end_row();
+        }
+        Self::new(subtags, tags, own)
+    }
+
+    /// Calls `visit` with each subtag that can be `word`, and P(word | subtag).
     #[inline]
     pub fn emissions(&self, word: Word, mut visit: impl FnMut(Symbol, f64)) {
         for entry in self.tags.span(word.index()) {
@@ -87,9 +98,9 @@ impl FactoredLexicon {
         }
     }
 
-    /// The same for one entry of [`FactoredLexicon::tags`].
+    /// The same for one entry of [`FactoredTable::tags`].
     #[inline]
-    pub fn entry_emissions(&self, entry: usize, mut visit: impl FnMut(Symbol, f64)) {
+    fn entry_emissions(&self, entry: usize, mut visit: impl FnMut(Symbol, f64)) {
         let WordTag { tag, prob, shared } = self.tags.entries()[entry];
         let scales = &self.scales[self.subtags.span(tag as usize)];
         let mut own = self.own[entry].iter().peekable();
@@ -104,30 +115,13 @@ impl FactoredLexicon {
         }
     }
 
-    /// P(word | symbol).
-    pub fn prob(&self, symbol: Symbol, word: Word) -> f64 {
-        let mut prob = 0.0;
-        let tag = self.place(symbol).map(|(tag, _)| tag);
-        for entry in
-            self.tags.span(word.index()).filter(|&at| Some(self.tags.entries()[at].tag) == tag)
-        {
-            self.entry_emissions(entry, |found, weight| {
-                prob += if found == symbol { weight } else { 0.0 }
-            });
-        }
-        prob
-    }
-
     /// Z(x), which is the subtag's share of its tag's words.
     pub fn share(&self, subtag: Symbol) -> f64 {
-        let Some((tag, place)) = self.place(subtag) else { return 0.0 };
+        let Some((tag, place)) = self.places.get(subtag.index()).copied().flatten() else {
+            return 0.0;
+        };
         let scale = self.scales[self.subtags.span(tag as usize)][usize::from(place)];
         if scale > 0.0 { 1.0 / scale } else { 0.0 }
-    }
-
-    /// A symbol's tag and its place under that tag, if it is a subtag.
-    pub fn place(&self, symbol: Symbol) -> Option<(u32, u16)> {
-        *self.places.get(symbol.index())?
     }
 
     /// Σ weights(x) P(w | x) for each terminal w, with a weight for each of the grammar's symbols.
@@ -136,8 +130,17 @@ impl FactoredLexicon {
         (0..self.tags.len()).map(|word| sums[self.tags.span(word)].iter().sum()).collect()
     }
 
-    /// The same sums, apart for each entry of [`FactoredLexicon::tags`].
-    pub fn mix_entries(&self, weights: &[f64]) -> Vec<f64> {
+    /// The same sums apart for each of a terminal's tags, which is named by its first subtag.
+    pub fn mix_by_tag(&self, weights: &[f64]) -> Rows<(Symbol, f64)> {
+        let mut sums = self.mix_entries(weights).into_iter();
+        self.tags.map(|entry| {
+            let subtag = self.subtags[entry.tag as usize].first().map(|subtag| subtag.0);
+            (subtag.unwrap_or_default(), sums.next().expect("each entry has a sum"))
+        })
+    }
+
+    /// The same sums apart for each entry of [`FactoredTable::tags`].
+    fn mix_entries(&self, weights: &[f64]) -> Vec<f64> {
         let subtags = self.subtags.entries().iter().zip(&self.scales);
         let scaled: Vec<f64> =
             subtags.map(|(subtag, scale)| weights[subtag.0.index()] * scale).collect();
@@ -155,10 +158,15 @@ impl FactoredLexicon {
         (0..self.tags.entries().len()).map(of_entry).collect()
     }
 
-    /// For each of the grammar's symbols, the entropy in bits of its choice of terminal.
-    pub fn entropies(&self) -> &[f64] {
+    /// The entropy in bits of a subtag's choice of terminal.
+    pub fn entropy(&self, subtag: Symbol) -> f64 {
+        self.entropies()[subtag.index()]
+    }
+
+    fn entropies(&self) -> &[f64] {
         self.entropies.get_or_init(|| {
-            // Words with no weights of their own share one row of logarithms, which is summed once.
+            // For a word with no weights of its own, P(w | x) is a factor of the word times a factor
+            // of the subtag. So the sums over such words are taken once for each tag.
             let mut bits = vec![0.0; self.places.len()];
             let mut plain = vec![(0.0, 0.0); self.subtags.len()];
             for (at, entry) in self.tags.entries().iter().enumerate() {
@@ -185,35 +193,8 @@ impl FactoredLexicon {
         })
     }
 
-    /// The number of rules that the lexicon would be, written out.
+    /// The number of rules that the table would be, written out.
     pub fn rule_count(&self) -> usize {
         self.tags.entries().iter().map(|entry| self.subtags[entry.tag as usize].len()).sum()
-    }
-}
-
-impl Grammar {
-    /// The same distribution as plain rules, for whatever reads or changes rules one by one.
-    pub fn written_out(&self) -> Result<Cow<'_, Self>> {
-        let Some(lexicon) = &self.factored else { return Ok(Cow::Borrowed(self)) };
-        let count = self.rules.len() + lexicon.rule_count();
-        memory::require(2 * count * size_of::<Rule>(), "the grammar's lexicon as rules")?;
-        let mut masses = vec![0.0; self.symbols.len()];
-        let mut rules = Vec::with_capacity(count);
-        for rule in &self.rules {
-            match rule.rhs[..] {
-                [Item::Word(_)] => masses[rule.lhs.index()] = rule.prob,
-                _ => rules.push(rule.clone()),
-            }
-        }
-        for (word, _) in self.words.iter() {
-            lexicon.emissions(word, |lhs, prob| {
-                if masses[lhs.index()] > 0.0 {
-                    let prob = masses[lhs.index()] * prob;
-                    rules.push(Rule { lhs, rhs: smallvec![Item::Word(word)], prob });
-                }
-            });
-        }
-        rules.sort_by_key(|rule| (rule.lhs != self.start, rule.lhs));
-        Ok(Cow::Owned(Self { rules, factored: None, latent: None, ..self.clone() }))
     }
 }

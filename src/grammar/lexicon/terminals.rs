@@ -1,0 +1,167 @@
+//! The way from a token to the terminal that stands for it.
+
+use std::borrow::Cow;
+
+use super::classes::UnknownWords;
+use super::folding::folded;
+use crate::grammar::{Grammar, Word};
+use crate::names::Vocabulary;
+
+/// A token of more bytes than this is never respelt or split.
+pub const LONGEST_WORD: usize = 1000;
+
+/// Brackets, and how treebanks write them.
+const BRACKETS: [(&str, &str); 6] = [
+    ("(", "-LRB-"),
+    (")", "-RRB-"),
+    ("[", "-LSB-"),
+    ("]", "-RSB-"),
+    ("{", "-LCB-"),
+    ("}", "-RCB-"),
+];
+
+/// What a token is to a grammar: P(token | tag) is `share` times the weight of `tag -> word`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Terminal {
+    /// The word itself, or its class.
+    pub word: Word,
+    /// The token's share of its class; 1 for a known word.
+    pub share: f64,
+    /// Whether `word` is a class.
+    pub unknown: bool,
+}
+
+impl Terminal {
+    fn known(word: Word) -> Self {
+        Self { word, share: 1.0, unknown: false }
+    }
+
+    fn class(word: Word, unknown: &UnknownWords) -> Self {
+        Self { word, share: unknown.share(word), unknown: true }
+    }
+}
+
+/// A token of a sentence that has been looked up.
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    /// The user's spelling.
+    pub text: &'a str,
+    /// `None` if the grammar has neither the word nor classes.
+    pub terminal: Option<Terminal>,
+    /// The tag that the user gave it, if any.
+    pub tag: Option<&'a str>,
+}
+
+impl Grammar {
+    /// Looks up the tokens of a sentence. `tags` is empty, or has an entry for each token.
+    pub fn look_up<'a>(
+        &self,
+        tokens: impl IntoIterator<Item = &'a str>,
+        tags: &'a [Option<String>],
+    ) -> Vec<Token<'a>> {
+        let mut previous = None;
+        let token = |(at, text): (usize, &'a str)| Token {
+            text,
+            terminal: self.terminal_after(previous.replace(text), text),
+            tag: tags.get(at).and_then(Option::as_deref),
+        };
+        tokens.into_iter().enumerate().map(token).collect()
+    }
+
+    /// The terminal for a token inside a sentence; `None` if the grammar has neither the word nor
+    /// classes.
+    pub fn terminal(&self, token: &str) -> Option<Terminal> {
+        self.terminal_at(token, false)
+    }
+
+    /// The terminal for a token that follows `previous`, or that begins a sentence.
+    pub fn terminal_after(&self, previous: Option<&str>, token: &str) -> Option<Terminal> {
+        self.terminal_at(token, previous.is_none_or(precedes_first_word))
+    }
+
+    /// The terminal for each token of a sentence.
+    pub fn terminals<'a>(
+        &self,
+        tokens: impl IntoIterator<Item = &'a str>,
+    ) -> impl Iterator<Item = Option<Terminal>> {
+        self.look_up(tokens, &[]).into_iter().map(|token| token.terminal)
+    }
+
+    /// The terminal that a token spells, apart from typography and from the capital of a `first`
+    /// word. A token that could only be given a class has none.
+    pub fn word(&self, token: &str, first: bool) -> Option<Word> {
+        spelt(&self.words, token).or_else(|| {
+            let unknown = self.unknown.as_ref().filter(|_| token.len() <= LONGEST_WORD)?;
+            unknown.lowered(&folded(token), &self.words, first)
+        })
+    }
+
+    fn terminal_at(&self, token: &str, first: bool) -> Option<Terminal> {
+        let word = self.word(token, first);
+        let Some(unknown) = &self.unknown else { return word.map(Terminal::known) };
+        match word.or_else(|| unknown.by_signature(token, &self.words, first)) {
+            Some(word) if unknown.is_class(word) => Some(Terminal::class(word, unknown)),
+            Some(word) => Some(Terminal::known(word)),
+            None => self.class_of(token),
+        }
+    }
+
+    /// The class of any token, a known word too; `None` if the grammar has no classes.
+    pub(super) fn class_of(&self, token: &str) -> Option<Terminal> {
+        let unknown = self.unknown.as_ref()?;
+        Some(Terminal::class(unknown.classify(&folded(token), &self.words), unknown))
+    }
+
+    /// Whether a terminal is a class of unknown words.
+    pub fn is_class(&self, word: Word) -> bool {
+        self.unknown.as_ref().is_some_and(|unknown| unknown.is_class(word))
+    }
+}
+
+/// Whether the word after this token takes a capital as a sentence's first word does.
+pub fn precedes_first_word(token: &str) -> bool {
+    matches!(token, "-LRB-" | "-LSB-")
+        || !(token.contains(char::is_alphanumeric) || matches!(token, "," | "-" | "/" | "&"))
+}
+
+/// The word that is `token`, or else has its [`folded`] key, or else is how a treebank would write
+/// its brackets and quotes.
+pub fn spelt(words: &Vocabulary<Word>, token: &str) -> Option<Word> {
+    words.get(token).or_else(|| {
+        let key = (token.len() <= LONGEST_WORD).then(|| folded(token))?;
+        words.get_by_key(&key, folded).or_else(|| {
+            let marked = !key.chars().all(char::is_alphanumeric);
+            marked.then(|| spellings(&key).find_map(|spelling| words.get(&spelling)))?
+        })
+    })
+}
+
+/// Other ways to write a token, the closest first.
+fn spellings(token: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let marks: &[&str] = match token {
+        "“" | "„" | "«" => &["``", "\""],
+        "”" | "»" => &["''", "\""],
+        "``" => &["“", "\""],
+        "''" => &["”", "\""],
+        "‘" => &["`", "'"],
+        "`" => &["‘", "'"],
+        "…" => &["..."],
+        "—" | "–" => &["--"],
+        "--" => &["—"],
+        _ => &[],
+    };
+    let escaped =
+        BRACKETS.iter().fold(token.to_owned(), |text, (raw, code)| text.replace(raw, code));
+    let raw = BRACKETS.iter().fold(token.to_owned(), |text, (raw, code)| text.replace(code, raw));
+    let respelt = [escaped.into(), raw.into()];
+    marks.iter().map(|&mark| mark.into()).chain(respelt)
+}
+
+/// A word with its curly apostrophes made straight, so that typography changes no probability.
+pub fn plain_apostrophes(word: &str) -> Cow<'_, str> {
+    if word.contains('’') && word.contains(char::is_alphanumeric) {
+        word.replace('’', "'").into()
+    } else {
+        word.into()
+    }
+}
