@@ -1,4 +1,4 @@
-"""The notations of courses and tools are read right or refused, and keep their start symbols."""
+"""The notations of courses and tools are never misread in silence, and keep their start symbols."""
 
 import math
 from fractions import Fraction
@@ -118,40 +118,99 @@ def test_several_start_lines_are_a_choice():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (written("{lhs} -> {rhs} ! {p}"), "'!' in the same place"),
-        (written("{lhs} -> {rhs} p: {p}"), "'p' in the same place"),
         (written("{lhs} -> {rhs} p={p}"), "looks like a weight"),
-        (written("{lhs} -> {rhs} # p = {p}"), "'p' in the same place"),
+        (written("{lhs} -> {rhs} # p = {p}"), "looks like a weight"),
         (written("{lhs} -> {rhs} -{p}"), "logarithms"),
-        (written("{lhs} -> {rhs} ;"), "';' in the same place"),
-        (written("{lhs} -> {rhs};"), "a mark that is not read"),
-        (written("{lhs} : {rhs} {p}"), "':' in the same place"),
-        (written("{lhs}, {rhs}, {p}"), "ends in ','"),
+        (written("{lhs}, {rhs}, {p}"), "looks like a weight"),
         (written("{lhs},{rhs},{p}"), "expected a rule"),
-        (written("{lhs} {p} {rhs}"), "expected a rule"),
         (written("{lhs} {rhs}"), "expected a rule"),
-        (written("{p} {lhs} {rhs}") + "\nVP -> fly", "as in the first rule"),
-        (written("{lhs} -> {rhs} ; {p}") + "\nN -> fly 1.0", "write all of them alike"),
+        (written("{p} {lhs} {rhs}") + "\nVP -> fly", "as on the other lines"),
+        (written("{lhs} -> {rhs} ; {p}") + "\nN -> fly 1.0", "looks like a weight"),
         (written("{lhs} -> {rhs} [{p}]", "Owls\n"), "Owls has no rules"),
         ("S -> N [1.0]\nN -> a 0.9 | b 0.1", "looks like a weight"),
         ("S -> N 'a'\nN -> 'b' | 0.5", "looks like a weight"),
-        ("S -> N V*\nN -> a\nV -> b", "a mark that is not read"),
-        ("S -> N hoot\nN -> 'owls' | bats", "quote all words, or none"),
-        ("1 S N\n1 N owls | bats", "give each rule a line"),
-        (written("q({lhs} -> {rhs}) {p}"), "something before it"),
-        (written("({lhs} {rhs}) {p}"), "something before it"),
-        (written("{lhs} -> {rhs} {n} {p}"), "not read as their weight"),
-        (written("{n} {lhs} {rhs} {p}"), "weight"),
-        (written("{lhs} -> {n} {rhs}"), "not read as their weight"),
-        ("S -> N hoot\nN -> owls 9\nN -> bats 1", "not read as their weight"),
-        (written("{lhs} $\\to$ {rhs} {p}"), "in the same place"),
-        ("<S> ::= <N><V>\n<N> ::= owls\n<V> ::= hoot", "blanks between symbols"),
-        ("1.0 S -> N // top\n1.0 N -> owls", "begins no comment"),
+        ("S -> a 0.5\nS -> b", "looks like a weight"),
     ],
 )
-def test_other_notations_are_refused_with_their_line(text, cause):
+def test_a_weight_that_would_be_missed_is_refused_with_its_line(text, cause):
     with pytest.raises(GrammarError, match=rf"line \d: .*{cause}"):
         Grammar.from_string(text)
+
+
+@pytest.mark.parametrize("comment", ["(* a comment *)", "/* rule 1 */", "(*0.5*)"])
+@pytest.mark.parametrize(
+    "text", ["{}\nS -> a", "S -> a\n{}", "S -> a {}", "S -> 'a' [1.0] {}", "S -> A {0}\nA -> a {0}"]
+)
+def test_another_languages_comment_gets_a_message_about_comments(comment, text):
+    with pytest.raises(GrammarError, match=r"line \d: .*comment.* #"):
+        Grammar.from_string(text.format(comment))
+
+
+SLIPS = [
+    (written("{lhs} -> {rhs} ! {p}"), "begins or ends with !"),
+    (written("{lhs} -> {rhs} p: {p}"), "begins or ends with p"),
+    (written("{lhs} -> {rhs} ;"), "begins or ends with ;"),
+    (written("{lhs} : {rhs} {p}"), "begins or ends with :"),
+    (written("{lhs} $\\to$ {rhs} {p}"), "begins or ends with"),
+    (written("{lhs} -> {rhs} {n} {p}"), "begins or ends with a number"),
+    (written("{n} {lhs} {rhs} {p}"), "begins or ends with a number"),
+    (written("{lhs} -> {n} {rhs}"), "begins or ends with a number"),
+    (written("q({lhs} -> {rhs}) {p}"), "each bracket"),
+    (written("({lhs} {rhs}) {p}"), "each bracket"),
+    (written("{lhs} -> {rhs};"), r"VP; \(line 1\): read as a plain name"),
+    ("S -> N hoot\nN -> owls 9\nN -> bats 1", "not read as counts"),
+    ("S -> N V*\nN -> a\nV -> b", r"V\* \(line 1\)"),
+    ("S -> N (PP)\nN -> a\nPP -> b", r"\(PP\) \(line 1\)"),
+    ("<s> ::= <n><v>\n<n> ::= owls\n<v> ::= hoot", "blanks between its symbols"),
+    ("S -> N hoot\nN -> 'owls' | bats", "no rules and no quotes"),
+    ("1 S N\n1 N owls | bats", r"\| \(line 2\)"),
+    ("1.0 S -> N // top\n1.0 N -> owls", r"// \(line 1\)"),
+]
+
+
+@pytest.mark.parametrize(("text", "cause"), SLIPS)
+def test_a_slip_that_only_costs_parses_is_a_warning_unless_the_format_is_named(text, cause):
+    with pytest.warns(PcfgrsWarning, match=cause):
+        grammar = Grammar.from_string(text)
+    assert Grammar.from_string(text, format="text") == grammar
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        ("E -> E + 1 | E - 1 | x", "x + 1 - 1"),
+        ("E -> x | E + 1 | E - 1", "x + 1"),
+        ("E -> E + 1\nE -> E - 1\nE -> x", "x - 1"),
+        ("S -> E\nE -> 2 * E | E ^ 2 | y", "2 * y ^ 2"),
+        ("S -> x = 1 | y", "x = 1"),
+        ("N -> 0.25 | 0.5", "0.5"),
+        ("S -> owls | 1", "1"),
+    ],
+)
+def test_numbers_among_the_words_are_read_without_a_warning(text, sentence):
+    assert Parser(Grammar.from_string(text)).count(sentence.split()) >= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "rhs"),
+    [
+        ("S -> room 1 | room 2", "room 1"),
+        ("S -> up 50% | down", "up 50%"),
+        ("E -> x * 0.5 | x", "x * 0.5"),
+        ("C -> (* text *)", "(* text *)"),
+        ("S -> a # p = 0.5\nS -> b", "a"),
+        ("7 S NP VP\n3 S VP", "NP VP"),
+    ],
+)
+def test_the_named_format_doubts_nothing(text, rhs):
+    with pytest.raises(GrammarError):
+        Grammar.from_string(text)
+    assert Grammar.from_string(text, format="text").rules[0].rhs == tuple(map(Word, rhs.split()))
+
+
+@pytest.mark.parametrize("layout", ["{lhs} -> {rhs} {p}", "{lhs} -> {q} ; {p}", "{n} {lhs} {rhs}"])
+def test_the_named_format_has_every_documented_notation(layout):
+    assert Grammar.from_string(written(layout), format="text") == OWLS
 
 
 def test_rules_without_their_lexicon_are_told_from_eisners():

@@ -266,9 +266,8 @@ def test_a_mark_after_a_leading_weight_is_the_word():
         ("S -> a 70% | b 30%", "looks like a weight"),
         ("S -> a (p=0.7) | b (p=0.3)", "looks like a weight"),
         ("S -> 0.7 a | 0.3 b", "looks like a weight"),
-        ("S -> A 3 | b 1 ; A -> a 2", "may be a weight or a word"),
+        ("S -> A 3 | b 1 ; A -> a 2", "may be a count or a word"),
         ("S -> a [0.7] the usual one", "follows a rule's weight"),
-        ("S -> N (PP) ; N -> a ; PP -> b", "not read as optional"),
     ],
 )
 def test_notation_that_is_not_read_does_not_pass_as_words(text, cause):

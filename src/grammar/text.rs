@@ -1,17 +1,18 @@
-//! Reading the text of grammars. A file is read right or refused, and never misread.
+//! Reading the text of grammars.
 //!
 //! Each reader adds rules to a [`Draft`], which checks their weights. The formats of other programs
-//! are fixed (`tools`, `berkeley`). Typed grammars vary, so `notation` first finds the one
-//! description that all lines fit, `typed` reads by it, and `slips` refuses what would pass as
-//! words by mistake. Every pass goes over the text itself, so memory is needed only for the rules.
+//! are fixed (`tools`, `berkeley`). Typed grammars vary: `notation` finds which of the documented
+//! notations a file keeps to, and `typed` reads it through `lines` and `tokens`. Unless the caller
+//! named the format, `doubts` then catches what would be taken for words or comments by mistake.
+//! Every pass goes over the text itself, so memory is needed only for the rules.
 
 mod berkeley;
+mod doubts;
 mod draft;
 mod fault;
 mod fields;
 mod lines;
 mod notation;
-mod slips;
 mod tokens;
 mod tools;
 mod trailing;
@@ -76,7 +77,7 @@ pub fn read(source: Source, job: &Job) -> Read<(Grammar, RuleLines, Vec<String>)
     match format {
         GrammarFormat::Text | GrammarFormat::Nltk => {
             let hints =
-                Hints { counts: normalize, has_words: source.format.is_some(), named_like_rules };
+                Hints { counts: normalize, is_literal: source.format.is_some(), named_like_rules };
             typed::read(rules, hints, &mut draft, job)?;
             if format == GrammarFormat::Nltk && draft.start.is_none() {
                 draft.start = draft.first_left_side();

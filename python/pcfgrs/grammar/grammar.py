@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
-from pcfgrs._base.running import whole_number
+from pcfgrs._base.running import one_of, whole_number
 from pcfgrs.errors import InputError
 from pcfgrs.grammar.rules import Rule, Word, rules_of, terminals_of
 
@@ -56,23 +56,30 @@ class Grammar:
 
     @classmethod
     def from_string(
-        cls, text: str, start: str | None = None, *, normalize: bool = False
+        cls,
+        text: str,
+        start: str | None = None,
+        *,
+        normalize: bool = False,
+        format: str | None = None,
     ) -> Grammar:
         """Read rules such as ``S -> NP VP [0.8] | VP [0.2]`` or ``0.8 S -> NP VP``.
 
         Weights are kept as written. A left side without any has equally likely rules, and with
         ``normalize`` they are counts. The start symbol is ``start``, else that of a ``%start``
         line, else the first of ROOT, TOP and S that is or reaches the first left side, else the
-        first left side.
+        first left side. With ``format="text"``, nothing is refused or warned of as a likely slip.
 
         >>> Grammar.from_string("N -> owls | bats\\nS -> N hoot")
         <Grammar: 3 rules, 2 nonterminals, 3 words, start S>
         """
-        from pcfgrs.formats.grammars.reading import from_text
+        from pcfgrs.formats.grammars.reading import ONE_TEXT, from_text
 
         if not isinstance(text, str):
             raise InputError(f"expected the text of a grammar, not {type(text).__name__}")
-        return cls._wrap(from_text(text, _name(start), normalize))
+        if format is not None:
+            one_of("format", format, ONE_TEXT)
+        return cls._wrap(from_text(text, _name(start), normalize, format))
 
     @classmethod
     def load(
@@ -90,7 +97,8 @@ class Grammar:
 
         ``decode`` reads symbols such as ``NP|<JJ>`` and ``NP^<S>`` as the work of binarization,
         so that trees come back without them. A ``format`` is needed only for one of Mark
-        Johnson's files (``"johnson"``) whose name does not end in ``.lt``.
+        Johnson's files (``"johnson"``) whose name does not end in ``.lt``. With ``"text"``, nothing
+        is refused or warned of as a likely slip.
 
         >>> Grammar.from_string("S -> owls hoot").save("owls.pcfg")
         >>> Grammar.load("owls.pcfg").rules

@@ -1,9 +1,5 @@
 //! The smallest pieces of a grammar's text: lines, fields, arrows and numbers.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::fault::{Read, TextFault, excerpt};
 
 /// An arrow comes before any shorter one that it ends with.
@@ -50,20 +46,10 @@ pub fn is_number(field: &str) -> bool {
     value(field).is_some()
 }
 
-/// Whether a number is written as probabilities are, and no count or numeral is.
+/// Whether a number is written as a probability: `0.5`, `1.0` or `1/4`, but not `1` or `1.`.
 pub fn is_probability(number: &str) -> bool {
-    number.contains(['.', '/', 'e', 'E']) && value(number).is_some_and(|value| value.abs() <= 1.0)
-}
-
-/// Whether a field could be a probability in any notation: `{0.8}`, `80%`, `0,8`, `p=0.8`.
-pub fn is_weight_like(field: &str) -> bool {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        let number = r"-?0?[.,][0-9]+|1[.,]0+|[0-9.]+%|[0-9.]+[eE]-[0-9]+";
-        let bare = format!(r"[\[({{<]?(\w*[^\w.,-])?({number})[\])}}>]?[,;.]?");
-        Regex::new(&format!(r"^({bare}|[({{<](\w+=)?(1|[0-9]+/[0-9]+)[)}}>])$"))
-            .expect("it is valid")
-    });
-    field.bytes().any(|byte| byte.is_ascii_digit()) && PATTERN.is_match(field)
+    number.trim_end_matches('.').contains(['.', '/', 'e', 'E'])
+        && value(number).is_some_and(|value| value.abs() <= 1.0)
 }
 
 /// The weight that a field on this line gives.
@@ -84,7 +70,7 @@ pub fn weight(field: &str, line: u32) -> Read<f64> {
     }
 }
 
-/// Whether a number is zero, or the usual spelling of this tiny double, and so lost nothing.
+/// Whether the double `tiny` kept all the digits of the `number` that it was read from.
 fn spells(number: &str, tiny: f64) -> bool {
     let digits = |number: &str| {
         let is_hexadecimal = number.contains(['x', 'X']);
@@ -156,7 +142,7 @@ pub fn unescaped(token: &str, line: u32) -> Read<String> {
     String::from_utf16(&units).map_err(|_| fault("valid Unicode"))
 }
 
-/// Refuses the spaces that text copied from a page has where its author saw blanks.
+/// Refuses no-break spaces and their kin, which look like blanks in text copied from a page.
 pub fn check_spaces(text: &str, line: u32) -> Read<()> {
     let is_special = |letter: &char| {
         matches!(letter, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}')

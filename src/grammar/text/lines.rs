@@ -10,6 +10,8 @@ use super::fields::{
 use super::trailing::is_mark;
 use crate::parallel::Job;
 
+const LINES_THAT_SHOW_THE_HEAD: usize = 1000;
+
 /// How every rule of a file begins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Head {
@@ -41,21 +43,18 @@ pub enum Statement<'a> {
 }
 
 impl Head {
-    /// The head of the first rule in a text. Where that line could have its weight at either end,
-    /// the other lines decide.
+    /// An arrow if the first rule plainly has one, and else the head that fits most lines.
     pub fn of(text: &str) -> Self {
-        let is_rule = |line: &&str| arrow_head(line).is_some() || start(line, 0).is_none();
-        let mut lines = statements(text).map(|(_, line)| line).filter(is_rule).peekable();
-        let Some(first) = lines.peek().filter(|first| arrow_head(first).is_none()) else {
+        let has_head = |line: &&str| start(line, 0).is_none() && !line.starts_with('|');
+        let text = statements(text).map(|(_, line)| line);
+        let first: Vec<_> = text.filter(has_head).take(LINES_THAT_SHOW_THE_HEAD).collect();
+        if first.first().is_some_and(|line| at_spaced_arrow(line).is_some()) {
             return Self::Arrow;
-        };
-        let fits = |head: Self, line: &str| head.split(line, 0).is_some();
-        match (fits(Self::WeightFirst, first), fits(Self::WeightLast, first)) {
-            (true, true) if lines.all(|line| fits(Self::WeightFirst, line)) => Self::WeightFirst,
-            (_, true) => Self::WeightLast,
-            (true, false) => Self::WeightFirst,
-            (false, false) => Self::Arrow,
         }
+        let fitting = |head: &Self| first.iter().filter_map(|line| head.split(line, 0)).count();
+        // Of heads that fit equally well, the last is taken.
+        let heads = [Self::WeightLast, Self::WeightFirst, Self::Arrow];
+        heads.into_iter().max_by_key(fitting).unwrap_or(Self::Arrow)
     }
 
     /// Calls `visit` with each statement, and fails at a line that is none.
@@ -94,6 +93,7 @@ impl Head {
         waiting.map_or(Ok(()), |last| visit(Statement::Rules(last)))
     }
 
+    /// The parts of a line, if it has this head.
     fn split(self, text: &str, number: u32) -> Option<Line<'_>> {
         let (first, rest) = first_field(text);
         let (weight, lhs, body) = match self {
@@ -111,11 +111,12 @@ impl Head {
         Some(Line { number, lhs, weight, body })
     }
 
+    /// The fault of a line that does not have this head.
     fn misfit(self, text: &str, number: u32) -> TextFault {
         let wanted = match self {
             Self::Arrow => "a rule such as S -> NP VP [0.8]",
-            Self::WeightFirst => "a weight, a left side and a right side, as in the first rule",
-            Self::WeightLast => "a left side, a right side and a weight, as in the first rule",
+            Self::WeightFirst => "a weight, a left side and a right side, as on the other lines",
+            Self::WeightLast => "a left side, a right side and a weight, as on the other lines",
         };
         let message = format!("expected {wanted}, not {}; a comment begins with #", excerpt(text));
         check_spaces(text, number).err().unwrap_or_else(|| TextFault::new(number, message))
@@ -157,7 +158,7 @@ pub fn statements(text: &str) -> impl Iterator<Item = (u32, &str)> {
     lines.filter(|(_, line)| !line.is_empty() && !is_comment(line))
 }
 
-/// The Penn Treebank has a tag `#`, whose rules are no comments.
+/// Whether a line is a comment. The Penn Treebank has a tag `#`, whose rules are not.
 fn is_comment(line: &str) -> bool {
     if line.starts_with('#') {
         let (first, rest) = first_field(line);
@@ -168,6 +169,7 @@ fn is_comment(line: &str) -> bool {
     line.strip_prefix("//").is_some_and(|rest| after_arrow(rest.trim_start()).is_none())
 }
 
+/// The start symbol that a line names, if that is all it does.
 fn start(text: &str, number: u32) -> Option<Line<'_>> {
     let directive = text.strip_prefix('%').map(|rest| first_field(rest.trim_start()));
     let directive = directive.filter(|(name, _)| name.eq_ignore_ascii_case("start"));
@@ -184,7 +186,7 @@ fn start(text: &str, number: u32) -> Option<Line<'_>> {
     Some(Line { number, lhs, weight, body: "" })
 }
 
-/// Like [`first_field`], but `symbol"…"` may hold blanks.
+/// The first name in a text, and the rest. Only `symbol"…"` may hold blanks.
 fn symbol(text: &str) -> (&str, &str) {
     let escaped = text.strip_prefix("symbol").and_then(json_length);
     match escaped.map(|length| text.split_at("symbol".len() + length)) {

@@ -3,18 +3,25 @@
 use rustc_hash::FxHashSet;
 
 use super::fault::{Read, TextFault, excerpt};
-use super::fields::{
-    check_spaces, fields, first_field, is_arrow, is_blank, is_number, json_length,
-};
-use super::lines::Line;
-use super::trailing::Tail;
+use super::fields::{check_spaces, first_field, is_arrow, is_blank, is_number, json_length};
+use super::lines::{Head, Line};
+use super::trailing::{TIGHT_MARKS, marked_number};
+use crate::memory;
 
 const QUOTES: [(char, char); 4] = [('\'', '\''), ('"', '"'), ('‘', '’'), ('“', '”')];
 /// What a treebank cuts off a word, with an apostrophe that opens no quotation.
 const CLITICS: [&str; 7] = ["'s", "'re", "'ve", "'ll", "'d", "'m", "'em"];
 
-/// The left sides of a file, as they are written.
-pub type LeftSides<'a> = FxHashSet<&'a str>;
+/// What has to be known of a file to cut its right sides into tokens.
+pub struct Syntax<'a> {
+    pub head: Head,
+    /// As they are written.
+    pub left_sides: FxHashSet<&'a str>,
+    /// If weights end their rules, the mark before them, which may be empty.
+    pub mark: Option<&'a str>,
+    /// Whether each line is one rule, in which no quote, bar or bracket is special.
+    pub is_table: bool,
+}
 
 /// One place on a right side.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,75 +40,50 @@ pub enum Written<'a> {
 #[derive(Default)]
 pub struct Alternative<'a> {
     pub tokens: Vec<Written<'a>>,
-    /// A weight in square brackets, or before the left side.
     pub weight: Option<&'a str>,
     /// What follows a `#`.
     pub comment: &'a str,
 }
 
-impl<'a> Written<'a> {
-    /// A name without quotes.
-    pub fn named(name: &'a str, left_sides: &LeftSides) -> Self {
-        if left_sides.contains(name) { Self::Symbol(name) } else { Self::Bare(name) }
-    }
-
-    /// The name, if it has no quotes; otherwise nothing.
-    pub fn unquoted(self) -> &'a str {
-        match self {
-            Self::Symbol(name) | Self::Bare(name) => name,
-            Self::Quoted(_) | Self::Escaped(_) => "",
-        }
-    }
+enum Lexeme<'a> {
+    Token(Written<'a>),
+    Clitic(&'a str),
+    Weight(&'a str),
+    Bar,
+    Comment,
+    /// Quotes with nothing in them.
+    Nothing,
 }
 
 impl<'a> Alternative<'a> {
-    /// The number that ends the rule.
-    pub fn tail(&self) -> Option<Tail<'a>> {
-        let mut names = self.tokens.iter().rev().map(|token| token.unquoted());
-        let last = names.next()?;
-        Tail::of(names.next().unwrap_or_default(), last)
+    /// The names that have no quotes and are no left sides.
+    pub fn bare_names(&self) -> impl Iterator<Item = &'a str> {
+        self.tokens.iter().filter_map(|token| match *token {
+            Written::Bare(name) => Some(name),
+            _ => None,
+        })
     }
 
-    /// Starts on a line.
-    fn begin(&mut self, weight: Option<&'a str>) {
-        self.tokens.clear();
-        (self.weight, self.comment) = (weight, "");
-    }
-
-    /// Takes a line as one rule, whose fields are names whatever they hold. With `comments`, a `#`
-    /// begins one, unless it is a left side or all of the right side.
-    pub fn read_plain(&mut self, line: &Line<'a>, left_sides: &LeftSides, comments: bool) {
-        self.begin(line.weight);
-        let tokens = fields(line.body).map(|field| Written::named(field, left_sides));
-        let is_comment =
-            |token: &Written| matches!(token, Written::Bare(name) if name.starts_with('#'));
-        self.tokens
-            .extend(tokens.take_while(|it| !(comments && is_comment(it) && line.body != "#")));
-    }
-
-    /// Calls `visit` with each rule of a line that may have quotes, bars, brackets and a comment.
+    /// Calls `visit` with each rule of a line. They take turns in `self`, to save allocations.
     pub fn read(
         &mut self,
         line: &Line<'a>,
-        left_sides: &LeftSides,
-        mut visit: impl FnMut(&mut Self) -> Read<()>,
+        syntax: &Syntax,
+        mut visit: impl FnMut(&Self) -> Read<()>,
     ) -> Read<()> {
         let fault = |message: &str| Err(TextFault::new(line.number, message));
-        self.begin(line.weight);
+        // Every second byte may be a name, which is held here, in the rule and in its key.
+        memory::require(line.body.len() * 2 * size_of::<Written>(), "a rule's right side")?;
+        self.tokens.clear();
+        (self.weight, self.comment) = (line.weight, "");
         // Whether a weight has followed some of the rule, and whether one is the last thing read.
         let (mut closed, mut after_weight) = (false, false);
         let (mut rest, mut at_field) = (line.body.trim_start_matches(is_blank), true);
         while !rest.is_empty() {
-            let field = if at_field { first_field(rest).0 } else { "" };
-            // A left side is one symbol wherever it stands, whatever it holds: ADVP|PRT, N[3], '', #.
-            let is_symbol = at_field && field != "|" && !(field == "#" && after_weight);
-            let (piece, length) = match is_symbol && left_sides.contains(field) {
-                true => (Lexeme::Written(Written::Symbol(field)), field.len()),
-                false => piece(rest, left_sides),
-            };
+            let (lexeme, length) = syntax.lexeme(rest, at_field, self, after_weight);
             let after = rest[length..].trim_start_matches(is_blank);
             let was_after_weight = std::mem::take(&mut after_weight);
-            match piece {
+            match lexeme {
                 Lexeme::Comment => {
                     let is_all = rest == "#" && self.tokens.is_empty() && !was_after_weight;
                     let weight = rest.rfind('[').and_then(|at| bracketed(&rest[at..]));
@@ -115,14 +97,12 @@ impl<'a> Alternative<'a> {
                 }
                 Lexeme::Bar => {
                     visit(self)?;
-                    self.begin(None);
-                    closed = false;
+                    self.tokens.clear();
+                    (self.weight, closed) = (None, false);
                 }
                 Lexeme::Weight(_) if self.weight.is_some() => {
-                    return fault(&format!(
-                        "a rule of {} has two weights; is a | missing?",
-                        line.lhs
-                    ));
+                    let lhs = line.lhs;
+                    return fault(&format!("a rule of {lhs} has two weights; is a | missing?"));
                 }
                 Lexeme::Weight(number) => {
                     (self.weight, closed, after_weight) =
@@ -133,8 +113,8 @@ impl<'a> Alternative<'a> {
                 }
                 Lexeme::Nothing => {}
                 Lexeme::Clitic(name) => self.tokens.push(Written::Bare(name)),
-                Lexeme::Written(token) => {
-                    if let Written::Bare(name) = token {
+                Lexeme::Token(token) => {
+                    if let (Written::Bare(name), false) = (token, syntax.is_table) {
                         check_bare(name, closed, line.number)?;
                     }
                     self.tokens.push(token);
@@ -146,50 +126,98 @@ impl<'a> Alternative<'a> {
     }
 }
 
+impl Syntax<'_> {
+    /// What `text` begins with, and its length. `rule` holds what came before it.
+    fn lexeme<'a>(
+        &self,
+        text: &'a str,
+        at_field: bool,
+        rule: &Alternative,
+        after_weight: bool,
+    ) -> (Lexeme<'a>, usize) {
+        // With an arrow, `N -> 12` has a word. Without one, even an empty rule has a weight.
+        let is_lone = rule.tokens.is_empty() && self.mark == Some("") && self.head == Head::Arrow;
+        if let Some((number, length)) = self.trailing_weight(text).filter(|_| !is_lone) {
+            return (Lexeme::Weight(number), length);
+        }
+        // A left side is one symbol wherever it stands, whatever it holds: ADVP|PRT, N[3], '', #.
+        let field = if at_field { first_field(text).0 } else { "" };
+        let is_syntax = field == "|" && !self.is_table || field == "#" && after_weight;
+        if !is_syntax && self.left_sides.contains(field) {
+            return (Lexeme::Token(Written::Symbol(field)), field.len());
+        }
+        let length = if !self.is_table {
+            match punctuation_or_quotation(text) {
+                Some(found) => return found,
+                None => bare_length(text),
+            }
+        } else if text.starts_with('#')
+            && self.head == Head::WeightFirst
+            && !(text == "#" && rule.tokens.is_empty())
+        {
+            return (Lexeme::Comment, text.len());
+        } else {
+            first_field(text).0.len()
+        };
+        let mut marks = text[..length].rmatch_indices(TIGHT_MARKS).map(|(at, _)| at).take(1);
+        let weight_at = marks.find(|&at| at > 0 && self.trailing_weight(&text[at..]).is_some());
+        let name = &text[..weight_at.unwrap_or(length)];
+        let is_symbol = name != field && self.left_sides.contains(name);
+        (
+            Lexeme::Token(if is_symbol { Written::Symbol(name) } else { Written::Bare(name) }),
+            name.len(),
+        )
+    }
+
+    /// The weight that `text` begins with, if the rule ends there; and its length with its mark.
+    fn trailing_weight<'a>(&self, text: &'a str) -> Option<(&'a str, usize)> {
+        let (number, after) = marked_number(text, self.mark?)?;
+        let ends_rule = match after.trim_start_matches(is_blank).chars().next() {
+            Some('|') => !self.is_table,
+            Some('#') => !self.left_sides.contains("#"),
+            next => next.is_none(),
+        };
+        ends_rule.then_some((number, text.len() - after.len()))
+    }
+}
+
 /// Whether a field begins and ends with quotes that hold something.
 pub fn is_quoted(field: &str) -> bool {
     let inside = |&(open, close)| field.strip_prefix(open)?.strip_suffix(close);
     QUOTES.iter().filter_map(inside).any(|word: &str| !word.is_empty())
 }
 
-enum Lexeme<'a> {
-    Written(Written<'a>),
-    Clitic(&'a str),
-    Weight(&'a str),
-    Bar,
-    Comment,
-    /// Quotes with nothing in them.
-    Nothing,
+/// Whether a right side has a weight in square brackets. `N[3]` may be a symbol, and is not counted.
+pub fn has_bracketed_weight(body: &str) -> bool {
+    let rule = body.split(" # ").next().unwrap_or(body);
+    rule.match_indices('[').any(|(at, _)| {
+        let is_attached = rule[..at].ends_with(char::is_alphanumeric);
+        bracketed(&rule[at..]).is_some_and(|(number, _)| !is_attached || number.contains('.'))
+    })
 }
 
-/// What `text` begins with, and its length.
-fn piece<'a>(text: &'a str, left_sides: &LeftSides) -> (Lexeme<'a>, usize) {
+/// The lexeme that `text` begins with and its length, unless it is a name without quotes.
+fn punctuation_or_quotation(text: &str) -> Option<(Lexeme<'_>, usize)> {
     if text.starts_with('|') {
-        return (Lexeme::Bar, 1);
+        return Some((Lexeme::Bar, 1));
     } else if text.starts_with('#') {
-        return (Lexeme::Comment, text.len());
+        return Some((Lexeme::Comment, text.len()));
     } else if let Some((number, length)) = bracketed(text) {
-        return (Lexeme::Weight(number), length);
+        return Some((Lexeme::Weight(number), length));
     } else if let Some(string) = text.strip_prefix("word").or(text.strip_prefix("symbol"))
         && let Some(length) = json_length(string)
     {
         let length = text.len() - string.len() + length;
-        return (Lexeme::Written(Written::Escaped(&text[..length])), length);
+        return Some((Lexeme::Token(Written::Escaped(&text[..length])), length));
     } else if let Some(clitic) = clitic(text) {
-        return (Lexeme::Clitic(clitic), clitic.len());
+        return Some((Lexeme::Clitic(clitic), clitic.len()));
     }
-    for (open, close) in QUOTES {
-        if let Some((word, _)) = text.strip_prefix(open).and_then(|rest| rest.split_once(close)) {
-            let piece = if word.is_empty() {
-                Lexeme::Nothing
-            } else {
-                Lexeme::Written(Written::Quoted(word))
-            };
-            return (piece, open.len_utf8() + word.len() + close.len_utf8());
-        }
-    }
-    let name = &text[..bare_length(text)];
-    (Lexeme::Written(Written::named(name, left_sides)), name.len())
+    QUOTES.into_iter().find_map(|(open, close)| {
+        let (word, rest) = text.strip_prefix(open)?.split_once(close)?;
+        let lexeme =
+            if word.is_empty() { Lexeme::Nothing } else { Lexeme::Token(Written::Quoted(word)) };
+        Some((lexeme, text.len() - rest.len()))
+    })
 }
 
 /// The number in the square brackets that `text` begins with, and their length.
@@ -210,7 +238,8 @@ fn clitic(text: &str) -> Option<&str> {
     CLITICS.into_iter().find(is_there).filter(|_| !is_closed())
 }
 
-/// The length of the name that `text` begins with. NLTK needs no blank before a quote or a weight.
+/// The length of the name that `text` begins with. As in NLTK, a quoted word or a weight may follow
+/// it without a blank, but the apostrophe in `O'Neil's` and the bar in `NP|<JJ>` belong to it.
 fn bare_length(text: &str) -> usize {
     let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
     let ends = |&(at, letter): &(usize, char)| {
@@ -231,12 +260,13 @@ fn bare_length(text: &str) -> usize {
     text.char_indices().skip(1).find(ends).map_or(text.len(), |(at, _)| at)
 }
 
-/// Whether this is all that people type after a weight: a closing mark, or any language's comment.
+/// Whether `text`, which follows a rule's weight, is only a closing mark or a comment.
 fn ends_line(text: &str) -> bool {
     let text = text.strip_prefix([';', ',', '.']).unwrap_or(text).trim_start_matches(is_blank);
     text.is_empty() || text.starts_with(['#', '%']) || text.starts_with("//")
 }
 
+/// Refuses a name without quotes that breaks the syntax.
 fn check_bare(name: &str, follows_weight: bool, line: u32) -> Read<()> {
     check_spaces(name, line)?;
     let is_failed_weight = name.split_once('[').is_some_and(|(before, inside)| match before {
@@ -258,8 +288,8 @@ fn check_bare(name: &str, follows_weight: bool, line: u32) -> Read<()> {
         format!("{} is not a weight; write one as [0.25], [1/4] or [2.5e-1]", excerpt(name))
     } else if follows_weight {
         format!(
-            "{} follows a rule's weight; alternatives take a |, each left side a line of its own, \
-             and a comment a #",
+            "{} follows a rule's weight; begin a comment with #, put | between alternatives, \
+             and give each left side a line of its own",
             excerpt(name)
         )
     } else {

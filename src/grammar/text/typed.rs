@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use super::doubts::Doubts;
 use super::draft::{Draft, WeightKind};
 use super::fault::{Read, TextFault};
 use super::fields::{unescaped, weight};
 use super::lines::{Head, Line, joined};
 use super::notation::Notation;
-use super::slips::Slips;
 use super::tokens::Written;
 use crate::grammar::Item;
 use crate::names::Role;
@@ -18,8 +18,8 @@ use crate::parallel::Job;
 pub struct Hints {
     /// Its weights are counts, so whole numbers at the ends of rules are weights.
     pub counts: bool,
-    /// It is said to hold its own words, however much they look like tags.
-    pub has_words: bool,
+    /// Its format was named, so it is read as documented and nothing in it is doubted.
+    pub is_literal: bool,
     /// Its file is named like rules that go with a lexicon.
     pub named_like_rules: bool,
 }
@@ -30,13 +30,13 @@ pub fn read(text: &str, hints: Hints, draft: &mut Draft, job: &Job) -> Read<()> 
     let text = if head == Head::Arrow { joined(text) } else { Cow::Borrowed(text) };
     let notation = Notation::of(&text, head, hints.counts, job)?;
     // A treebank closes a quotation with '', which is otherwise the empty right side.
-    let has_treebank_quotes = notation.is_table && text.contains("``");
+    let has_treebank_quotes = notation.syntax.is_table && text.contains("``");
     let is_nothing = |name| matches!(name, "ε" | "ϵ") || name == "''" && !has_treebank_quotes;
-    draft.reserve(notation.rules)?;
-    let mut slips = Slips::new(&notation);
+    draft.reserve(notation.lines)?;
+    let mut doubts = (!hints.is_literal).then(|| Doubts::new(&notation, hints.named_like_rules));
     let mut rhs = Vec::new();
     notation.each_rule(job, |line, rule| {
-        slips.inspect(line, rule)?;
+        doubts.as_mut().map_or(Ok(()), |doubts| doubts.inspect(line, rule))?;
         let builder = &mut draft.builder;
         let lhs = builder.symbol(&line.name()?);
         // A punctuation tag is spelt like its word, and nobody means `, -> ,` as a cycle.
@@ -61,12 +61,9 @@ pub fn read(text: &str, hints: Hints, draft: &mut Draft, job: &Job) -> Read<()> 
         let weight = rule.weight.map(|number| weight(number, line.number)).transpose()?;
         draft.add(lhs, &rhs, weight, line.number)
     })?;
-    if head != Head::Arrow && !hints.has_words && slips.words_are_tags(hints.named_like_rules) {
-        return Err(TextFault::lacks_lexicon("a BitPar or disco-dop grammar"));
-    }
-    slips.report(&mut draft.warnings)?;
+    draft.warnings.extend(doubts.map(Doubts::warnings).transpose()?.unwrap_or_default());
     if head == Head::WeightFirst {
-        // Eisner's rules for his format.
+        // Eisner's format starts at ROOT, and its weights may be counts or probabilities.
         (draft.weights, draft.start) = (WeightKind::Either, draft.left_side("ROOT"));
     }
     add_start(&notation.starts, draft)
@@ -77,7 +74,8 @@ fn is_bracket_name(name: &str) -> bool {
     name.len() == 5 && name.starts_with('-') && name.ends_with("B-")
 }
 
-/// Start symbols with weights, as Columbia's format allows, go under a helper that chooses one.
+/// Sets the start symbol that these lines name. Several with weights, as Columbia's format allows,
+/// go under a helper that chooses one.
 fn add_start(starts: &[Line], draft: &mut Draft) -> Read<()> {
     let Some(first) = starts.first() else { return Ok(()) };
     let mut choices = Vec::new();

@@ -14,6 +14,9 @@ from pcfgrs._base.files import plain_newlines
 from pcfgrs.errors import GrammarError, PcfgrsWarning
 from pcfgrs.grammar.rules import Word
 
+# The formats that keep a whole grammar in one text.
+ONE_TEXT = ("text", "nltk", "johnson", "earleyx", "collins")
+
 
 def from_text(
     text: str,
