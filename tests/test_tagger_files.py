@@ -174,8 +174,10 @@ def test_token_numbers_are_never_words(tmp_path, numbers):
 def test_a_folder_is_read_without_its_documentation(tmp_path):
     (tmp_path / "README.md").write_text("Owl corpus\n")
     (tmp_path / "owls.txt").write_text("Owls N\n")
-    assert read_tagged(tmp_path) == [[("Owls", "N")]]
-    assert list(read_events(tmp_path)) == [(["N"], "Owls")]
+    with pytest.warns(PcfgrsWarning, match="skipped .*README.md"):
+        assert read_tagged(tmp_path) == [[("Owls", "N")]]
+    with pytest.warns(PcfgrsWarning, match="skipped .*README.md"):
+        assert list(read_events(tmp_path)) == [(["N"], "Owls")]
     assert read_tagged(tmp_path / "README.md") == [[("Owl", "corpus")]]
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pcfgrs import InputError, Treebank, TreeError, _core
+from pcfgrs import InputError, PcfgrsWarning, Treebank, TreeError, _core
 
 OWLS, BATS = "(S (N owls) (V hoot))", "(S (N bats) (V fly))"
 
@@ -133,7 +133,8 @@ def test_folders_globs_and_lists(tmp_path):
     others = {"README": f"An example:\n{OWLS}".encode(), "a.sh": b"f() (ls)", "b": b"\0" * 9}
     for name, content in others.items():
         (tmp_path / name).write_bytes(content)
-    bank = Treebank.read(tmp_path)
+    with pytest.warns(PcfgrsWarning, match=r"skipped .*a\.sh, .*b; no trees"):
+        bank = Treebank.read(tmp_path)
     assert bank == Treebank([OWLS, BATS]) == Treebank.read(f"{tmp_path}/**/*.mrg*")
     assert bank.skipped_files == [str(tmp_path / name) for name in others]
     assert (bank[0].file, bank[0].line) == (str(tmp_path / "01" / "z.mrg"), 3)

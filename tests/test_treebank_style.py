@@ -92,7 +92,8 @@ def test_failed_parses_are_not_learned():
 def test_a_pdf_among_the_files_is_skipped(tmp_path):
     (tmp_path / "guide.pdf").write_bytes(b"%PDF-1.5\n%\xb5\xb5\n(a (b))")
     (tmp_path / "a.mrg").write_text("(S (N owls))")
-    assert len(Treebank.read(tmp_path).skipped_files) == 1
+    with pytest.warns(PcfgrsWarning, match=r"skipped .*guide\.pdf"):
+        assert len(Treebank.read(tmp_path).skipped_files) == 1
 
 
 def test_a_few_odd_leaves_pass():

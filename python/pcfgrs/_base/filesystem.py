@@ -32,7 +32,8 @@ def portable_order(path: str) -> str:
 
 def is_housekeeping(file: str) -> bool:
     """Whether Explorer or Finder left this file, which they hide from the user."""
-    return os.path.basename(file).lower() in _HOUSEKEEPING
+    name = os.path.basename(file).lower()
+    return name in _HOUSEKEEPING or name.startswith("._")
 
 
 def patiently(move: Callable[[Path, Path], object], source: Path, target: Path) -> None:

@@ -14,7 +14,7 @@ from pcfgrs._base.files import (
     STANDARD_STREAM,
     blaming,
     encoding_of,
-    find_files,
+    listing,
     open_binary,
     plain_newlines,
     read_text,
@@ -95,7 +95,7 @@ def _read(source: str, reading: Reading) -> Sequence[Tree | Picture]:
     if source.lstrip().startswith("(") and not os.path.exists(source):
         return [Tree.from_string(source)]
     is_plain = reading == Reading(reading.encoding, reading.skip_bad)
-    if not is_plain or find_files(source) != [source] or _is_treebank_file(source, reading):
+    if not is_plain or listing(source)[0] != [source] or _is_treebank_file(source, reading):
         return read_treebank([source], reading)
     text = read_text(source, reading.encoding)
     with blaming(source):

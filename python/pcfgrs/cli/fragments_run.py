@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 import click
 
 import pcfgrs.dop as dop
-from pcfgrs._base.files import find_files, suffix_of, write_binary, write_text
+from pcfgrs._base.files import listing, suffix_of, write_binary, write_text
 from pcfgrs._base.filesystem import canonical_name
 from pcfgrs.cli.shared.common import note, on_terminal, write_table
 from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, report_style
@@ -148,7 +148,7 @@ class Run:
         outputs = [os.path.join(folder, f"{prefix}_{os.path.basename(file)}") for file in files]
         if len(set(map(canonical_name, outputs))) < len(outputs):
             raise click.UsageError("two of these files have one name, so their results would too")
-        inputs = set(map(canonical_name, [*files, *find_files(first)]))
+        inputs = set(map(canonical_name, [*files, *listing(first)[0]]))
         if clash := [output for output in outputs if canonical_name(output) in inputs]:
             raise click.UsageError(f"{min(clash)} is both input and output; choose another folder")
         if "complete" in self.given:

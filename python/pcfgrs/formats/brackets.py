@@ -18,6 +18,7 @@ from pcfgrs._base.files import (
     is_documentation,
     open_binary,
     plain_newlines,
+    warn_of_skipped,
 )
 from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import progress_bar
@@ -92,6 +93,8 @@ def read_files(
                 if progress:
                     progress(size >> 20)
             reader.end()
+    if unexpected := [file for file in skipped if not is_documentation(file)]:
+        warn_of_skipped(unexpected, "no trees were found there as text")
     return _finish(reader, skipped)
 
 

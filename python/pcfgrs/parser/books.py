@@ -43,7 +43,7 @@ class ParsedSentence(NamedTuple):
     """In characters of the file as it is: ``\\r\\n`` is two, and a byte-order mark is none."""
     end: int
     text: str
-    """Its words, with one space between them."""
+    """Its words, with one space between them, and without marks of italics or of a line end."""
     tokens: list[str]
     parse: Parse | None
     problem: NoParseError | LimitError | None
@@ -77,7 +77,8 @@ def parse_running_text(
         client: A Dask client to parse on.
         warn: Whether to end with a warning if some sentences have no parse.
         as_is: Take all of each file for prose. By default, subtitles, markup, trees and other
-            data are refused.
+            data are refused, and Project Gutenberg's header and licence are left out, with a
+            warning.
 
     >>> from pcfgrs import Grammar
     >>> parser = Parser(Grammar.from_string("S -> 'Owls' 'hoot' '.' | 'Bats' 'fly' '.'"))
@@ -103,7 +104,9 @@ def parse_running_text(
     sentences = (
         _unparsed(parser, file, passage)
         for file, text in texts
-        for passage in passages(text, parser._backend.tokenizer)
+        for passage in passages(
+            text, parser._backend.tokenizer, None if as_is else partial(_warn, file)
+        )
     )
     parsed = _parsed(parser, sentences, threads, client)
     return _with_warning(parsed) if warn else parsed
@@ -135,6 +138,10 @@ def _text_of(file: str, encoding: str | None, as_is: bool) -> Iterator[str]:
         kind, blocks = peek(blocks, encoding)
         _require_prose(kind, display_name(file))
     return decoded(blocks, file, encoding)
+
+
+def _warn(file: str | None, message: str) -> None:
+    warnings.warn(f"{file}: {message}" if file else message, PcfgrsWarning, stacklevel=2)
 
 
 def _require_prose(kind: Kind, file: str | None) -> None:

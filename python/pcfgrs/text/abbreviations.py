@@ -50,6 +50,9 @@ FIRST_WORDS = _words(
 )
 """With a capital, these begin a sentence far more often than they are a name or part of one."""
 
+CONJUNCTIONS = _words("and or")
+"""These may follow a suspended hyphen."""
+
 QUESTION_WORDS = _words(
     "what who why how where which is are was were do does did can could would should have has had"
 )

@@ -12,10 +12,11 @@ from itertools import groupby
 
 import pcfgrs._core as _core
 from pcfgrs.text.abbreviations import BEFORE_NUMBERS, FIRST_WORDS, QUESTION_WORDS, TITLES
-from pcfgrs.text.characters import CLOSERS, OPENERS, QUOTES, is_picture
-from pcfgrs.text.tokenizer import Tokenizer
+from pcfgrs.text.characters import CLOSERS, OPENERS, QUOTES, STOPS, is_picture
+from pcfgrs.text.tokenizer import Tokenizer, last_part
 
-_STOPS = tuple(".?!…。？！؟।")
+_STOPS = tuple(STOPS)
+_DASHES = "-—―–"
 _ALWAYS_CLOSING = frozenset((*")]}）”’»›」』", "''", "-RRB-", "-RSB-", "-RCB-"))
 # Standing alone, these close a quotation if the mark that they answer has opened one.
 _ANSWERS = {'"': '"', "'": "'", "“": "„", "‘": "‚", "«": "»"}
@@ -43,7 +44,7 @@ def lazy_sentences(words: Iterable[str], tokenizer: Tokenizer) -> Iterator[Itera
 
 def looks_finished(text: str) -> bool:
     """Whether a text ends as a sentence does."""
-    return text.rstrip().rstrip(CLOSERS + " ").endswith(_STOPS)
+    return text.rstrip().rstrip(CLOSERS + _DASHES + _EMPHASIS + " ").endswith(_STOPS)
 
 
 class _Splitter:
@@ -82,7 +83,7 @@ class _Splitter:
         return (
             word in _ALWAYS_CLOSING
             or _ANSWERS.get(word) in self._open_quotes
-            or not word.strip("".join(_STOPS) + CLOSERS * word.startswith(_STOPS))
+            or not word.strip(STOPS + CLOSERS * word.startswith(_STOPS))
         )
 
     def _follow_quotes(self, word: str) -> None:
@@ -93,35 +94,40 @@ class _Splitter:
             self._open_quotes.add(opened)
 
     def _starts_sentence(self, word: str) -> bool:
-        ending = self._ending.rstrip(CLOSERS + _EMPHASIS).replace("…", "...")
+        # A dash after a stop, as in `left.--`, changes nothing. One hyphen is part of a word.
+        has_dash = self._ending.rstrip(CLOSERS).endswith(("--", *_DASHES[1:]))
+        marked = self._ending.rstrip(_DASHES * has_dash)
+        ending = marked.rstrip(CLOSERS + _EMPHASIS + _DASHES * has_dash).replace("…", "...")
         if not ending.endswith(_STOPS) or word.startswith((",", ";", ":")):
             return False
-        is_closed = self._ending.endswith(tuple(CLOSERS))
+        is_closed = marked.endswith(tuple(CLOSERS))
         last = ending.lstrip(OPENERS + _EMPHASIS)
         following = found[0] if (found := _LETTERS.search(word)) else ""
         is_first_word = following.istitle() and following.lower() in FIRST_WORDS
         if last.endswith("..") and not last.endswith("...."):
             return is_first_word or (is_closed and word[0] in QUOTES)
         if following.islower() and following[0].islower():
+            if has_dash:
+                return False
             # Before a small letter, a short word with a stop is likely an abbreviation, and a
             # question is likely a quoted one. Stimuli all in lower case give no such hint.
             is_plain_stop = last.endswith(" .") or (last.endswith(".") and len(last) > _SHORT)
             is_sure = (is_plain_stop and not is_closed) or self._first.islower()
             return is_sure and not last.endswith("..") and not self._is_abbreviation(last)
         if not last.endswith("."):
-            is_quoted = is_closed and self._ending[-1] in QUOTES
+            is_quoted = is_closed and marked[-1] in QUOTES
             return not is_quoted or word[0] in OPENERS or self._follows_quotation(following)
-        stem = last[:-1]
-        if stem.lower() in BEFORE_NUMBERS and following[:1].isdigit() and not is_closed:
+        if last[:-1].isdigit() and self._first.lstrip(OPENERS) == last:
             return False
-        if stem.isdigit() and self._first.lstrip(OPENERS) == last:
+        stem = last_part(last)[:-1]
+        if stem.lower() in BEFORE_NUMBERS and following[:1].isdigit() and not is_closed:
             return False
         if self._is_abbreviation(last):
             return stem not in TITLES and is_first_word and word != "A."
         return True
 
     def _is_abbreviation(self, word: str) -> bool:
-        return self._tokenizer.is_abbreviation(word, self._before_ending)
+        return self._tokenizer.is_abbreviation(last_part(word), self._before_ending)
 
     def _follows_quotation(self, word: str) -> bool:
         """Whether a word after ``?”`` or ``!”`` starts afresh, and is not who said it."""

@@ -14,6 +14,9 @@ import pcfgrs._core as _core
 QUOTES = "\"'`“”„‟‘’‚‛«»‹›「」『』＂〝〞〟"
 OPENERS = QUOTES + "([{（¿¡"
 CLOSERS = QUOTES + ")]}）"
+STOPS = ".?!…。？！؟।"
+DASH = r"--+|[—―–]+"
+ADDRESS = re.compile(r"\w+://|www\.|[\w.+-]+@\w")
 BRACKET_NAME = re.compile(r"-[LR][RSC]B-")
 
 _READ_ALOUD = "%‰&#@§"

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice, pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, islice, pairwise, repeat
 from typing import NamedTuple
 
 from pcfgrs.text.boundaries import lazy_sentences, looks_finished, split_sentences
+from pcfgrs.text.gutenberg import book_lines
+from pcfgrs.text.mending import HYPHENS, IN_BOOKS, Word, located, mended
 from pcfgrs.text.tokenizer import Tokenizer
 
 # Text without sentence ends is handed over in passages of at least this many words, which is more
@@ -26,7 +28,8 @@ _SHORT_LINE = 40
 _LINE_END = re.compile(r"\r\n?|\n")
 _SPACED = re.compile(r".*\s", re.DOTALL)
 _FIRST_LETTER = re.compile(r"[^\W_]")
-_INNER_STOP = re.compile(r"[.?!]\W*\s\W*[^\W\da-z]")
+# It starts from the word before the stop, so that a run of stops is scanned once.
+_INNER_STOP = re.compile(r"\w[^\w.?!]*[.?!]\W+[^\W\da-z]")
 
 
 class Passage(NamedTuple):
@@ -38,15 +41,12 @@ class Passage(NamedTuple):
     line: int
 
 
-class _Word(NamedTuple):
-    text: str
-    start: int
-    line: int
-    paragraph: int
-
-
-def passages(chunks: Iterable[str], tokenizer: Tokenizer) -> Iterator[Passage]:
+def passages(
+    chunks: Iterable[str], tokenizer: Tokenizer, note: Callable[[str], None] | None = None
+) -> Iterator[Passage]:
     """The sentences of a text that arrives in chunks, in constant memory. Each word is in one.
+
+    With ``note``, Project Gutenberg's header and licence are left out, and it is told so.
 
     >>> from pcfgrs import Grammar
     >>> tokenizer = Tokenizer(Grammar.english()._core)
@@ -54,18 +54,20 @@ def passages(chunks: Iterable[str], tokenizer: Tokenizer) -> Iterator[Passage]:
     >>> [(" ".join(words), start, end) for words, start, end, _ in found]
     [('Owls', 0, 4), ('They hoot.', 6, 16), ('They hunt.', 17, 27)]
     """
-    unplaced: deque[_Word] = deque()
+    unplaced: deque[Word] = deque()
 
-    def texts(words: Iterable[_Word]) -> Iterator[str]:
+    def texts(words: Iterable[Word]) -> Iterator[str]:
         for word in words:
             unplaced.append(word)
             yield word.text
 
-    for _, paragraph in groupby(_words(chunks, tokenizer), lambda word: word.paragraph):
+    parts = _line_parts(chunks)
+    typed = _words(book_lines(parts, note) if note else zip(parts, repeat(True)), tokenizer)
+    for _, paragraph in groupby(mended(typed, tokenizer, IN_BOOKS), lambda word: word.paragraph):
         for sentence in lazy_sentences(texts(paragraph), tokenizer):
             for words in _bounded(sentence):
                 own = [unplaced.popleft() for _ in words]
-                yield Passage(words, own[0].start, own[-1].start + len(words[-1]), own[0].line)
+                yield Passage(words, own[0].start, own[-1].end, own[0].line)
 
 
 def _bounded(sentence: Iterator[str]) -> Iterator[list[str]]:
@@ -77,16 +79,16 @@ def _bounded(sentence: Iterator[str]) -> Iterator[list[str]]:
     yield words
 
 
-def _words(chunks: Iterable[str], tokenizer: Tokenizer) -> Iterator[_Word]:
+def _words(parts: Iterable[tuple[str, bool]], tokenizer: Tokenizer) -> Iterator[Word]:
+    """What stands between the spaces of those parts of lines that are marked as kept."""
     paragraphs, offset, line, is_new_line = _Paragraphs(), 0, 1, True
-    for part in _line_parts(chunks):
-        if is_new_line:
+    for part, is_kept in parts:
+        if not is_kept:
+            paragraphs = _Paragraphs(paragraphs.number + 1)
+        elif is_new_line:
             paragraphs.read(part)
-        at = 0
-        for word in tokenizer.words(part):
-            at = part.index(word, at)
-            yield _Word(word, offset + at, line, paragraphs.number)
-            at += len(word)
+        for text, start, end, _, _ in located(part, tokenizer.between_spaces(part * is_kept)):
+            yield Word(text, offset + start, offset + end, line, paragraphs.number)
         is_new_line = part.endswith(("\n", "\r"))
         offset, line = offset + len(part), line + is_new_line
 
@@ -112,8 +114,8 @@ def _line_parts(chunks: Iterable[str]) -> Iterator[str]:
 class _Paragraphs:
     """Tells the line ends that close a paragraph or a heading from those that only wrap."""
 
-    def __init__(self) -> None:
-        self.number = 0
+    def __init__(self, number: int = 0) -> None:
+        self.number = number
         self._last = ""
         self._margin = _UNWRAPPED
         self._before_last = ""
@@ -135,12 +137,14 @@ class _Paragraphs:
     def _starts_paragraph(self, line: str, is_indented: bool) -> bool:
         last = self._last
         letter = _FIRST_LETTER.search(line)
+        is_broken = last.endswith(HYPHENS) and last[-2:-1].isalnum()
         if letter and letter[0].islower():
             # A page break or double spacing may put a blank line inside a sentence.
-            return self._after_blank and (len(last) < _SHORT_LINE or looks_finished(last))
+            is_whole = len(last) < _SHORT_LINE or looks_finished(last)
+            return self._after_blank and is_whole and not is_broken
         if self._after_blank or self._since_unwrapped < _LINES_REMEMBERED:
             return True
-        if last.endswith((",", ";")):
+        if is_broken or last.endswith((",", ";")):
             return False
         if is_indented and not last[-1:].isalnum() and not last.endswith("."):
             return True

@@ -1,10 +1,11 @@
 """Splitting text into tokens the way a grammar's own lexicon does.
 
-White space cuts a string into *displayed words*. A word that the grammar knows is one token. Any
-other loses its outer punctuation, then its clitics, and is then cut at inner dashes, slashes and
-brackets. A grammar without word classes cannot read an unknown piece, so there a cut inside a word
-is made only if every piece is known. How a word is cut depends on no later word, except that
-`Tokenizer.tokens` leaves a whole string alone if it is already tokenized.
+White space cuts a string into *displayed words*, which `mending` frees of typesetting. A word that
+the grammar knows is one token. Any other loses its outer punctuation, then its clitics, and is
+then cut at inner dashes, slashes and brackets. A grammar without word classes cannot read an
+unknown piece, so there a cut inside a word is made only if every piece is known. How a word is cut
+depends on no later word, except that `Tokenizer.tokens` leaves a whole string alone if it is
+already tokenized.
 """
 
 from __future__ import annotations
@@ -20,8 +21,17 @@ from typing import Protocol
 import pcfgrs._core as _core
 from pcfgrs._base.strings import ascii_split, ascii_words, valid_unicode
 from pcfgrs.errors import InputError
-from pcfgrs.text.abbreviations import ALSO_WORDS, NAMES, PLAIN
-from pcfgrs.text.characters import BRACKET_NAME, OPENERS, cut_as_typed, is_invisible, is_picture
+from pcfgrs.text.abbreviations import ALSO_WORDS, CONJUNCTIONS, FIRST_WORDS, NAMES, PLAIN
+from pcfgrs.text.characters import (
+    ADDRESS,
+    BRACKET_NAME,
+    DASH,
+    OPENERS,
+    cut_as_typed,
+    is_invisible,
+    is_picture,
+)
+from pcfgrs.text.mending import IN_ANY_TEXT, MAY_NEED_MENDING, located, mended
 
 Text = str | Iterable[str]
 """A string that is still to be split, or a list of tokens."""
@@ -32,11 +42,12 @@ _CLITIC = re.compile(r"(?i)(.*\w)(n['‘`]t|['‘`](?:s|m|d|re|ve|ll))")
 _ELISION = re.compile(r"(\w+')(\w.*)")
 _FUSED = {"cannot": 3, "gonna": 3, "wanna": 3, "gotta": 3, "gimme": 3, "lemme": 3}
 _RUN = re.compile(r"\.{2,}|-{2,}|``|''")
-_ADDRESS = re.compile(r"\w+://|www\.|[\w.+-]+@\w")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.){2,}|[A-Z][a-z]\.[A-Z]\.")
 _BREAK = re.compile(
     r"(\.{2,}|-{2,}|[—―–…()\[\]{}“”„«»\";%?!，。、；：！？]|(?<!\d)[,:/]|[,:/](?!\d))"
 )
+# What follows the last dash of a word, or the three or more characters after its last other break.
+_LAST_PART = re.compile(rf"(?s).*(?:{DASH}|[-/,;:(“\"](?=...))[{re.escape(OPENERS)}]*(?=\w)")
 _WORDS_REMEMBERED = 50_000
 # The symbols before it, such as ℃ and №, are read aloud.
 _FIRST_EMOJI = "\u2300"
@@ -103,7 +114,14 @@ class Tokenizer:
         return list(chain.from_iterable(self.measured(self.words(text))))
 
     def words(self, text: str) -> Iterator[str]:
-        """The displayed words of a string: what stands between its spaces."""
+        """The displayed words of a string."""
+        words = self.between_spaces(text)
+        if not MAY_NEED_MENDING.search(text):
+            return words
+        return (word.text for word in mended(located(text, words), self, IN_ANY_TEXT))
+
+    def between_spaces(self, text: str) -> Iterator[str]:
+        """What stands between the spaces of a string, as it was typed."""
         if text.isascii():
             return ascii_words(text)
         parts = ([word] if self._knows(word) else word.split() for word in ascii_words(text))
@@ -141,6 +159,14 @@ class Tokenizer:
                 and not (self._knows(stem) or self._knows(stem.lower()))
             )
         )
+
+    def may_end_sentence(self, word: str, following: str) -> bool:
+        """Whether the stop on a word can be a sentence's, before a word with a capital."""
+        return following.lower() in FIRST_WORDS or not self.is_abbreviation(last_part(word))
+
+    def is_conjunction(self, word: str) -> bool:
+        """Whether a word may follow a suspended hyphen."""
+        return word in CONJUNCTIONS
 
     def may_be_name(self, word: str) -> bool:
         """Whether a word with a capital is more than a common word at the start of a sentence."""
@@ -182,6 +208,8 @@ class Tokenizer:
         """Whether an unknown word plainly holds several tokens, whatever stands around it."""
         if not self._lexicon.has_classes or is_invisible(word):
             return True
+        if word[0] == word[-1] == "_" and word[1:-1].isalpha():
+            return True
         if word[-1] in ",;?!" and word[-2:-1].isalpha():
             return True
         if " " in word and word.replace(" ", "").isalpha():
@@ -221,7 +249,7 @@ class Tokenizer:
         before: list[str] = []
         after: list[str] = []
         while not self._is_whole(word):
-            if word[0] not in OPENERS and (mark := _last_mark(word)):
+            if word[0] not in OPENERS and (mark := self._loose_end(word)):
                 after.append(mark)
                 word = word[: -len(mark)]
             elif mark := _first_mark(word):
@@ -230,6 +258,12 @@ class Tokenizer:
             else:
                 break
         return [*before, *self._cut_inside(word), *reversed(after)]
+
+    def _loose_end(self, word: str) -> str | None:
+        """The punctuation that closes a word. The stop of ``man--Mr.`` is not loose."""
+        mark = _last_mark(word)
+        is_fixed = mark == "." and (last := last_part(word)) != word and self.is_abbreviation(last)
+        return None if is_fixed else mark
 
     def _is_whole(self, word: str) -> bool:
         if self._knows(word):
@@ -251,7 +285,7 @@ class Tokenizer:
         return faced
 
     def _cut_inside(self, word: str) -> list[str]:
-        if self._knows(word) or _ADDRESS.match(word) or BRACKET_NAME.search(word):
+        if self._knows(word) or ADDRESS.match(word) or BRACKET_NAME.search(word):
             return [word]
         parts = list(filter(None, _BREAK.split(word)))
         if len(parts) > 1:
@@ -307,6 +341,16 @@ class Tokenizer:
         """Whether the lexicon mostly cuts after an apostrophe, as in French, not before it."""
         words = [word for word in self._lexicon.containing("'") if word.strip("'")]
         return sum(word.endswith("'") - word.startswith("'") for word in words) > 0
+
+
+def last_part(word: str) -> str:
+    """The end of a word in which an abbreviation may stand, without opening marks.
+
+    >>> [last_part(word) for word in ("man--Mr.", "non-U.S.", "(Dr.", "A/B.")]
+    ['Mr.', 'U.S.', 'Dr.', 'A/B.']
+    """
+    earlier = _LAST_PART.match(word[-_core.LONGEST_WORD :])
+    return earlier.string[earlier.end() :] if earlier else word.lstrip(OPENERS)
 
 
 def _token_list(sentence: Iterable[str]) -> list[str]:

@@ -17,9 +17,9 @@ import click
 from pcfgrs._base.files import (
     STANDARD_STREAM,
     checking_replacements,
-    find_files,
     is_replaceable,
     keep_earlier,
+    listing,
     suffix_of,
 )
 from pcfgrs._base.filesystem import canonical_name, is_locked
@@ -57,8 +57,8 @@ class _File(click.Path):
             raise _overwrites(path)
         roles = ctx.meta.setdefault("pcfgrs.files", {})
         # The reader reports a missing input, in its own words.
-        with suppress(InputError):
-            for file in find_files(path) if self.role == "input" else [path]:
+        with suppress(InputError, OSError):
+            for file in listing(path)[0] if self.role == "input" else [path]:
                 identity = _identity(file)
                 if identity and roles.setdefault(identity, self.role) != self.role:
                     raise _overwrites(file)
@@ -168,8 +168,8 @@ def _inputs(context: click.Context) -> Iterator[str]:
         if isinstance(param, click.Argument) or getattr(param.type, "role", None) == "input":
             given = context.params.get(param.name or "") or ()
             for name in [given] if isinstance(given, str) else given:
-                with suppress(InputError):
-                    yield from find_files(name)
+                with suppress(InputError, OSError):
+                    yield from listing(name)[0]
 
 
 def _kind(path: str) -> Kind | None:

@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from pcfgrs._base.files import is_documentation
 from pcfgrs.cli.shared.common import encoding_option, note
 from pcfgrs.errors import TreeError
 from pcfgrs.treebank.treebank import Treebank
@@ -93,7 +94,8 @@ def cleaned(bank: Treebank, **options: Any) -> Treebank:
 
 def report_skipped(bank: Treebank) -> None:
     """Say on standard error what was not read as a tree."""
-    for file in bank.skipped_files:
+    # The reader itself warns of any other file that it skips.
+    for file in filter(is_documentation, bank.skipped_files):
         note(f"skipped {file}: not a treebank")
     for problem in bank.problems:
         note(f"skipped {problem}")
