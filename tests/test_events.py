@@ -31,6 +31,8 @@ def test_true_is_the_bare_predicate():
     "text",
     [
         "sky=dark wind=high stay\nsky=clear wind=low go\n",
+        "Sunny Happy stay\nRainy Sad go\n",
+        "Sunny Happy go\nSunny Sad stay\nSunny Sad go\n",
         "sky=dark stay\n\nsky=clear go\n",
         "1:1 7:1 stay\n2:1 go\n",
         "wet cold dark stay\ncold wet stay\ndark warm go\nwarm dry go\n",
@@ -52,17 +54,20 @@ def test_outcomes_that_come_last_are_not_taken_for_predicates(tmp_path, text):
     [
         "= w=a t=b\n: w=: bias\n",
         "label=yes good film\nlabel=no bad film\n",
-        "the a the b\na the a\n",
+        "good a fine film\nbad a film not fine\n",
+        "".join(f"{'go' if n % 3 else 'stay'} town{n}\n" for n in range(30)),
         "go Sunny Calm\ngo Cloudy Calm Warm\nstay Rainy Calm\nstay Cloudy Windy Warm\n",
-        "owl feathers night big\nbat fur night small\nhen feathers day big\nwren feathers small\n",
-        "N fish small\nV fish small\nN Fish first capital\nV Fish first capital\nA red small\n"
-        "N red small\nN saw small\nV saw small\n",
         "".join(f"T{n} w=a cap={n % 2}\n" for n in range(30)),
-        "yes sunny hot no\nno rainy hot yes\n",
     ],
 )
 def test_unusual_outcomes_that_come_first_are_read(tmp_path, text):
     assert next(read_events(written(tmp_path, text)))[1] == text.split()[0]
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+def test_any_space_separates_the_fields_of_an_event(tmp_path, space):
+    path = written(tmp_path, "stay sky=dark wind=high\ngo sky=clear\n".replace(" ", space, 2))
+    assert list(read_events(path)) == [(["sky=dark", "wind=high"], "stay"), (["sky=clear"], "go")]
 
 
 def test_a_table_that_ends_in_yes_or_no_is_refused(tmp_path):

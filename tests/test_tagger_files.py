@@ -83,12 +83,76 @@ def test_the_tag_column(file):
         (conllu_line(1, "a", "_", "X"), {}, "line 1: no tag in column 4"),
         (conllu_line(1, "a", "X") + "2 b _ X\n", {}, "line 2: expected 10 columns"),
         ("(S (N owls)\n", {}, "data.txt, line 1: .*bracket"),
+        ("The_DT\nowls_NNS\n._.\n\n", {}, "put a blank line after each sentence"),
+        ("1 a X\n1 b X\n2 c X\n", {}, "the first column holds numbers"),
         ("a/X", {"format": "xml"}, "format must be one of"),
     ],
 )
 def test_bad_tagged_text_is_located(file, text, options, message):
     with pytest.raises(InputError, match=message):
         read_tagged(file(text), **options)
+
+
+OWLS = [
+    [("The", "DT"), ("owls", "NNS"), ("hoot", "VBP"), (".", ".")],
+    [("Bats", "NNS"), (".", ".")],
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The_DT\nowls_NNS\nhoot_VBP\n._.\n\nBats_NNS\n._.\n",
+        "The_DT\nowls_NNS\nhoot_VBP\n._.\n_______\nBats_NNS\n._.\n",
+        "*x* (c) *x*\n======\n\n[ The/DT ]\n\n[ owls/NNS ]\nhoot/VBP ./. \n\n"
+        "[ Bats/NNS ]\n./.\n=====\n",
+        "[ The/DT owls/NNS ] hoot/VBP ./.\n-=-=-=-\n[NP Bats/NNS ] ./.\n",
+        "[The/DT owls/NNS] hoot/VBP ./.\n[Bats/NNS] ./.\n",
+        "=== part 1 ===\nThe/DT owls/NNS\nhoot/VBP ./.\n* * *\nBats/NNS\n./.\n",
+        "<s id=1>\nThe_DT owls_NNS hoot_VBP ._.\n</s>\n<s id=2>\nBats_NNS ._.\n</s>\n",
+        "The/DT\u00a0owls/NNS hoot/VBP ./.\nBats/NNS ./.\n",
+        "<s id=1>\nThe DT\nowls NNS\nhoot VBP\n. .\n</s>\nBats NNS\n. .\n=====\n",
+        "1 The DT\n2 owls NNS\n3 hoot VBP\n4 . .\n1 Bats NNS\n2 . .\n",
+    ],
+)
+def test_sentences_are_found_in_every_layout(file, text):
+    assert read_tagged(file(text)) == OWLS
+    assert read_tagged(file(text.replace("\n", "\r\n"))) == OWLS
+
+
+def test_a_line_of_tagged_punctuation_is_no_divider(file):
+    found = read_tagged(file("[ $/$ ]\n.../: ,/,\n[ 5/CD ]\n[/( ]/)\n"))
+    assert [[word for word, _ in one] for one in found] == [["$", "...", ",", "5", "[", "]"]]
+
+
+def test_the_command_tags_sentences_that_run_across_lines(cli, tmp_path):
+    Tagger.train(OWLS).save(tmp_path / "pos")
+    text = "The_X\nowls_X\n\nBats_X\n"
+    done = cli("tagger", "tag", "-m", "pos", "--format", "underscore", stdin=text)
+    assert done.stdout == "The/X/DT owls/X/NNS\nBats/X/NNS\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "column"),
+    [
+        ("{at}\t{word}\t{lemma}\t{lemma}\t{tag}\t{tag}\t_\t_\t0\t0\tDEP\tDEP\t_\t_", 5),
+        ("{at} {word} {lemma} {lemma} {tag} {tag} _ _ 0 0 DEP DEP _ _", 5),
+        ("{word}\t{tag}\t{head}", 2),
+        ("{word}\t{tag}\t{head}\tDEP", 2),
+        ("{word}/{tag}/{head}", 2),
+        ("{word} {tag} _", 2),
+        ("{word} {tag} {lemma}-x", 2),
+    ],
+)
+def test_only_a_named_column_is_taken_among_lemmas_and_heads(file, row, column):
+    def line(at, word, tag):
+        return row.format(at=at, word=word, tag=tag, lemma=word.lower().rstrip("s"), head=at - 1)
+
+    lines = (map(line, range(1, 9), *zip(*sentence, strict=True)) for sentence in OWLS)
+    path = file("\n\n".join(map("\n".join, lines)))
+    with pytest.raises(InputError, match="tag_column="):
+        read_tagged(path)
+    assert [[(t[0], t[-1]) for t in one] for one in read_tagged(path, tag_column=column)] == OWLS
 
 
 def test_event_files(file):
@@ -104,7 +168,7 @@ def test_event_files(file):
     ]
     zhang = file("A x:0.5 y=z:2\n")
     assert list(read_events(zhang, ":")) == [([("x", 0.5), ("y=z", 2)], "A")]
-    with pytest.warns(PcfgrsWarning, match="values=':'"):
+    with pytest.raises(InputError, match="values=':'"):
         list(read_events(zhang))
 
 

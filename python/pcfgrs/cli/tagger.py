@@ -15,7 +15,8 @@ from pcfgrs.cli.shared import common
 from pcfgrs.cli.shared.treebank_options import Reading, as_is_option, read_treebank, reading_options
 from pcfgrs.cli.tagger_output import INPUT_FORMATS, OUTPUT_FORMATS, Run, classify, tag_text
 from pcfgrs.formats.events import OUTCOME_PLACES, VALUE_MARKS, read_events
-from pcfgrs.formats.tagged import FORMATS, Token, read_files, tagged_words
+from pcfgrs.formats.joined_tags import Token
+from pcfgrs.formats.tagged import FORMATS, read_files, tagged_words
 from pcfgrs.maxent.classifier import MaxEnt
 from pcfgrs.maxent.settings import ALGORITHMS, RATE, TOLERANCE
 from pcfgrs.tagger.tagger import Tagger, load_model
@@ -159,7 +160,6 @@ def train(
     result = f"log-likelihood {report.loglik[-1]:.6g}" if algorithm == "adagrad" else report
     common.note(f"{repr(trained).strip('<>')}; {result}")
     if events:
-        # No rule can tell at which end of a table's rows the outcomes are, but the user can.
         more = " ..." if len(model.outcomes) > _OUTCOMES_SHOWN else ""
         common.note(f"outcomes: {' '.join(map(str, model.outcomes[:_OUTCOMES_SHOWN]))}{more}")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypeVar
 
@@ -15,14 +15,19 @@ from pcfgrs._base.strings import ascii_split
 from pcfgrs.cli.shared.common import on_terminal, write_table
 from pcfgrs.errors import InputError
 from pcfgrs.formats.events import Context, read_context
-from pcfgrs.formats.tagged import (
-    MARKS,
-    TOKEN_A_LINE,
+from pcfgrs.formats.joined_tags import (
     Token,
+    gathered,
+    read_marked,
+    runs_across_lines,
+    without_dividers,
+)
+from pcfgrs.formats.kinds import TAG_MARKS
+from pcfgrs.formats.tagged import (
+    TOKEN_A_LINE,
     read_batches,
     read_columns,
     read_conllu,
-    read_marked,
 )
 from pcfgrs.maxent.classifier import MaxEnt
 from pcfgrs.tagger.tagger import Tagged, Tagger, Untagged
@@ -30,8 +35,8 @@ from pcfgrs.text.spans import join_characters
 
 T = TypeVar("T")
 
-INPUT_FORMATS = ("text", "tokens", *MARKS, "columns", "conllu")
-OUTPUT_FORMATS = (*MARKS, "columns")
+INPUT_FORMATS = ("text", "tokens", *TAG_MARKS, "columns", "conllu")
+OUTPUT_FORMATS = (*TAG_MARKS, "columns")
 
 _LINES_PER_BATCH = 10_000
 
@@ -84,12 +89,12 @@ def tag_text(
         if to == "columns":
             return "".join("\t".join(token) + "\n" for token in tagged)
         for word, *tags in () if run.kbest else tagged:
-            if " " in word or not all(_fits(tag, MARKS[to]) for tag in tags):
+            if " " in word or not all(_fits(tag, TAG_MARKS[to]) for tag in tags):
                 raise InputError(
-                    f"{MARKS[to].join([word, *tags])!r} would not read back as one token with its "
-                    "tag; give --output-format columns"
+                    f"{TAG_MARKS[to].join([word, *tags])!r} would not read back as one token "
+                    "with its tag; give --output-format columns"
                 )
-        return " ".join(join_characters(tagged) if as_words else map(MARKS[to].join, tagged))
+        return " ".join(join_characters(tagged) if as_words else map(TAG_MARKS[to].join, tagged))
 
     if k := run.kbest:
         batches = _sentences(run, format, columns)
@@ -134,9 +139,22 @@ def _fits(tag: str, mark: str) -> bool:
 def _sentences(run: Run, format: str, columns: int) -> Iterable[Sequence[Untagged]]:
     if format in TOKEN_A_LINE:
         return _in_columns(run, format, columns)
-    if format in MARKS:
-        return run.batches(lambda line, number: read_marked(line, MARKS[format], number))
+    if format in TAG_MARKS:
+        return _with_marks(run, TAG_MARKS[format])
     return run.batches(lambda line, _: line if format == "text" else ascii_split(line))
+
+
+def _with_marks(run: Run, mark: str) -> Iterator[Sequence[Untagged]]:
+    first = next(run.arrivals, [])
+    arrivals = (list(without_dividers(lines, mark)) for lines in chain([first], run.arrivals))
+    is_gathered = runs_across_lines(first[:_LINES_PER_BATCH], mark)
+    lines = (
+        chunks(gathered(chain.from_iterable(arrivals)), _LINES_PER_BATCH)
+        if is_gathered
+        else arrivals
+    )
+    for batch in replace(run, arrivals=lines).batches(lambda line, at: read_marked(line, mark, at)):
+        yield list(filter(None, batch)) if is_gathered else batch
 
 
 def _in_columns(run: Run, format: str, columns: int) -> Iterator[Sequence[Untagged]]:
@@ -155,7 +173,7 @@ def _contexts(
     file = display_name(run.source)
 
     def read(line: str, number: int) -> Context | None:
-        fields = ascii_split(line)
+        fields = line.split()
         if fields and labelled is None and fields[place] in ambiguous:
             problem = f"{fields[place]!r} may be an outcome or a predicate"
             raise InputError(f"{problem}; say --labelled or --unlabelled", file, number)

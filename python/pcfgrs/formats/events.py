@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from pcfgrs._base.files import StrPath, display_name, find_data_files, read_lines
 from pcfgrs._base.running import one_of
-from pcfgrs._base.strings import ascii_split
-from pcfgrs.errors import InputError, PcfgrsWarning
+from pcfgrs.errors import InputError
 
 VALUE_MARKS = ("=", ":")
 OUTCOME_PLACES = ("first", "last")
@@ -22,10 +20,8 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf|infin
 _ENDS_IN_FRACTION = re.compile(r".+([=:])[+-]?\d*\.\d+")
 _NAMED = re.compile(r".+(=.+|:[+-]?[\d.]+)")
 _LINES_SAMPLED = 1000
-# A name with so many different fractions is a measurement, and no category.
-_MANY_FRACTIONS = 5
-# So many outcomes, of which most occur once, leave nothing to learn.
-_MANY_OUTCOMES = 20
+# So many different last fields, and far fewer first ones, show which are the outcomes.
+_MANY_KINDS = 10
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 
 
@@ -44,7 +40,7 @@ def read_events(
             OpenNLP's ``length=2.5`` as a value, and ``":"`` Zhang Le's ``length:2.5``.
             Files that are plainly real-valued are refused without one; ``"none"`` reads them.
         outcome: Whether it is ``"first"`` or ``"last"`` on its line. By default it is first, and
-            files that plainly have it last are refused.
+            a file that could as well have it last is refused.
         encoding: The files' encoding, if not UTF-8.
 
     >>> from pathlib import Path
@@ -84,14 +80,13 @@ def _events(
     file: str, values: str | None, outcome: str | None, encoding: str | None
 ) -> Iterator[tuple[Context, str]]:
     name = display_name(file)
-    lines = (line for line in enumerate(map(ascii_split, read_lines(file, encoding)), 1) if line[1])
+    lines = (line for line in enumerate(map(str.split, read_lines(file, encoding)), 1) if line[1])
     sample = list(islice(lines, _LINES_SAMPLED))
-    if outcome is None and _has_outcomes_last([fields for _, fields in sample if len(fields) > 1]):
-        number, fields = sample[0]
+    whole = [line for line in sample if len(line[1]) > 1]
+    if outcome is None and not _shows_outcomes_first([fields for _, fields in whole]):
+        number, fields = whole[0]
         raise InputError(
-            f"{fields[0]!r} looks like a predicate, and {fields[-1]!r} like its outcome",
-            name,
-            number,
+            f"the outcome could be {fields[-1]!r} as well as {fields[0]!r}", name, number
         ).with_remedy('give outcome="last", or "first"', "give --outcome last, or first")
     if values is None:
         _check_for_values(sample, name)
@@ -106,63 +101,39 @@ def _events(
         )
 
 
-def _has_outcomes_last(lines: list[list[str]]) -> bool:
-    """Whether the last fields are plainly the outcomes. The manual states the rule."""
-    firsts, lasts = [line[0] for line in lines], {line[-1] for line in lines}
+def _shows_outcomes_first(lines: list[list[str]]) -> bool:
+    """Whether the last fields are plainly predicates, by a sign that the first ones lack."""
+    firsts, lasts = [line[0] for line in lines], [line[-1] for line in lines]
     middles = {field for line in lines for field in line[1:-1]}
-    are_bare = not any(map(_NAMED.fullmatch, lasts))
-    if 2 * sum(map(bool, map(_NAMED.fullmatch, firsts))) > len(lines):
-        return are_bare and (not middles or any(map(_NAMED.fullmatch, middles)))
-    kinds = len(set(firsts))
-    if not (1 < len(lasts) < kinds and lasts.isdisjoint(middles)):
-        return False
-    # Text begins with a capital.
-    words = {field.lower() for field in middles}
-    if 2 * sum(first.lower() in words for first in firsts) > len(lines):
-        return True
-    return are_bare and (
-        (kinds >= max(_MANY_OUTCOMES, 5 * len(lasts)) and 2 * kinds > len(lines))
-        or {last.lower() for last in lasts} == {"yes", "no"}
-        or _decides_last_better({tuple(line) for line in lines})
+    first_kinds, last_kinds = len(set(firsts)), len(set(lasts))
+
+    def favours_first(is_predicate: Callable[[str], object]) -> bool:
+        first, last = (sum(map(bool, map(is_predicate, end))) for end in (firsts, lasts))
+        return last > 2 * first and 3 * last >= len(lines)
+
+    # Where only one end has names, as in `wet cold label=stay`, it may well be the outcome.
+    has_names = not middles or any(map(_NAMED.fullmatch, middles))
+    is_text = len(middles) > len(lines)
+    return (
+        max(first_kinds, last_kinds) <= 1
+        or (first_kinds > 1 and last_kinds >= max(3 * first_kinds, _MANY_KINDS))
+        or (has_names and favours_first(lambda field: _NAMED.fullmatch(field) or field == "bias"))
+        or (is_text and favours_first(lambda field: field.endswith((".", "?", "!"))))
+        or favours_first(_ENDS_IN_FRACTION.fullmatch)
+        or favours_first(middles.__contains__)
     )
 
 
-def _decides_last_better(lines: set[tuple[str, ...]]) -> bool:
-    """Whether the rest of a line leaves its first field open far more often than its last.
-
-    Rows of one length are a table, which may be read from either end.
-    """
-
-    def open_choices(distinct: set[tuple[str, ...]], rest: slice) -> int:
-        return len(distinct) - len({line[rest] for line in distinct})
-
-    first, last = open_choices(lines, slice(1, None)), open_choices(lines, slice(-1))
-    # A predicate may follow from the others, as a word's shape does, but an outcome needs them all.
-    last_without_first = open_choices({line[1:] for line in lines}, slice(-1))
-    is_ragged = len(set(map(len, lines))) > 1
-    # Noise alone makes the ratio 2 at most.
-    is_clear = min(first, last_without_first) >= 3 * max(last, 1) and 5 * first >= len(lines)
-    return is_ragged and is_clear
-
-
 def _check_for_values(lines: list[tuple[int, list[str]]], file: str) -> None:
-    """Refuse to take measurements for binary predicates; warn where there are too few to tell."""
+    """Refuse to take measurements for binary predicates."""
     matches = (
         (n, next(filter(None, map(_ENDS_IN_FRACTION.fullmatch, fields)), None))
         for n, fields in lines
     )
     fractions = [(number, found) for number, found in matches if found]
-    if 2 * len(fractions) <= len(lines):
-        return
-    number, (field, mark) = fractions[0][0], fractions[0][1].group(0, 1)
-    if len({found[0] for _, found in fractions}) >= _MANY_FRACTIONS:
+    if 2 * len(fractions) > len(lines):
+        number, (field, mark) = fractions[0][0], fractions[0][1].group(0, 1)
         raise InputError(f"{field!r} and its like look like real values", file, number).with_remedy(
             f"give values={mark!r}, or 'none' for binary predicates",
             f"give --values {mark}, or none for binary predicates",
         )
-    warnings.warn(
-        f"{file}, line {number}: {field!r} is read as one binary predicate; "
-        f"for real values pass values={mark!r} (--values {mark})",
-        PcfgrsWarning,
-        stacklevel=2,
-    )

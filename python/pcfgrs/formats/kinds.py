@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 import pcfgrs._core as _core
@@ -75,6 +75,7 @@ _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _TIMED_LINE = re.compile(
     rf"{_TIME}(?:,{_TIME})?$|\[{_TIME}\]|\d\d:\d\d:\d\d\S* |\{{\d+\}}\{{\d*\}}"
 )
+_NO_TOKEN = re.compile(r"[\W_]+|\[[A-Z]+")
 _RULE = re.compile(r"(?:\S+\s+){1,3}--?>\s")
 _REMARK = re.compile(r"#(?![/_\t])|\*x\*")
 _CONLL_LINE = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]*){9}")
@@ -174,7 +175,7 @@ def _by_lines(text: str) -> Kind:
 def _tagged(lines: list[str]) -> Kind | None:
     """The kind of lines whose tokens mostly have a tag joined to them, as their first ones do."""
     # Brackets around chunks and dividing lines are no tokens.
-    rows = [[token for token in line.split() if any(map(str.isalnum, token))] for line in lines]
+    rows = [list(filterfalse(_NO_TOKEN.fullmatch, line.split())) for line in lines]
     firsts, tokens = [row[0] for row in rows if row], list(islice(chain(*rows), 1000))
 
     def share(kind: Kind) -> tuple[float, int]:

@@ -13,26 +13,32 @@ from pcfgrs._base.files import StrPath, blaming, find_data_files, line_batches, 
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.errors import InputError
-from pcfgrs.formats.kinds import CONLL, SAVED, TAG_MARKS, TREEBANK, Kind, peek
+from pcfgrs.formats.joined_tags import (
+    DIVIDER,
+    SGML_TAG,
+    Token,
+    gathered,
+    marked_sentences,
+    runs_across_lines,
+    without_dividers,
+)
+from pcfgrs.formats.kinds import CONLL, SAVED, TAG_MARKS, TREEBANK, Kind, peek, recognize
 from pcfgrs.formats.tables import find_delimiter, split_cells
 from pcfgrs.text.spans import tag_characters
 from pcfgrs.treebank.training import training_trees
 from pcfgrs.treebank.treebank import Treebank
 
-Token = tuple[str, ...]
-
-MARKS = TAG_MARKS
-FORMATS = (*MARKS, "columns", "conllu", "trees", "words")
+FORMATS = (*TAG_MARKS, "columns", "conllu", "trees", "words")
 TOKEN_A_LINE = ("columns", "conllu")
 
 _LINES_PER_BATCH = 10_000
-_LINES_SAMPLED = 200
+_LINES_SAMPLED = 1000
 _SENTENCES_SAMPLED = 2000
-_MAX_FIELDS = 10
 _MANY_TAGS = 20
 _CONLLU_COLUMNS, _UPOS = 10, 4
 _PREDICATE = re.compile(r"[^\s=]+=\S+")
 _INDEX = re.compile(r"[0-9]{1,15}")
+_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 _COMMENT = re.compile(r"# [\w. -]+ = |# new(doc|par)\b|-DOCSTART-")
 _WORD_HEADERS = {"word", "words", "token", "tokens", "form", "text"}
 _TAG_HEADERS = {"tag", "tags", "pos", "upos", "xpos", "label", "labels", "chunk", "ner"}
@@ -93,9 +99,13 @@ def read_files(
             kind, blocks = peek(read_blocks(file), encoding)
             rest = chain.from_iterable(line_batches(blocks, file, encoding))
             start = [] if kind.format == SAVED else list(islice(rest, _LINES_SAMPLED))
-            chosen, lines = format or _format_of(kind, start) or fallback, chain(start, rest)
+            chosen = format or _format_of(kind, start) or fallback
+            lines: Iterator[str] = chain(start, rest)
             if tag_column is not None and chosen in ("trees", "words"):
                 raise InputError(f"this file is in the format {chosen}, which has no tag column")
+            if mark := TAG_MARKS.get(chosen):
+                lines = without_dividers(lines, mark)
+                lines = gathered(lines) if runs_across_lines(start, mark) else lines
             if chosen == "trees" and os.path.isfile(file):
                 found = tagged_words(Treebank.read(file, encoding=encoding), as_is)
             elif chosen == "trees":
@@ -165,56 +175,31 @@ def tagged_words(bank: Treebank, as_is: bool) -> Iterator[list[Token]]:
     return (list(tree.pos()) for tree in training_trees(bank, as_is).clean())
 
 
-def read_marked(line: str, mark: str, number: int, width: int = 2) -> list[Token]:
-    """The tokens of line ``number`` of ``word/TAG`` or ``word_TAG`` text, in ``width`` fields.
-
-    >>> read_marked("1/2/CD //SYM", "/", 1)
-    [('1/2', 'CD'), ('/', 'SYM')]
-    """
-    tokens = [_cut(text, mark, width) for text in ascii_split(line)]
-    for token in tokens:
-        if len(token) < width:
-            found = mark.join(token)[:60]
-            raise InputError(f"{found!r} is not of the form word{mark}TAG", line=number)
-    return tokens
-
-
-def _cut(text: str, mark: str, most: int) -> Token:
-    """Up to ``most`` fields, cut off from the right."""
-    # The search starts before the last character, which may be the tag that is a mark.
-    at = text.rfind(mark, 1, -1) if most > 1 else -1
-    return (text,) if at < 0 else (*_cut(text[:at], mark, most - 1), text[at + 1 :])
-
-
-def _marked_sentences(lines: Sequence[str], mark: str, last: int | None) -> Iterator[list[Token]]:
-    """Tokens have as many fields as all of them allow; those after the ``last`` are dropped."""
-    texts = (text for line in lines for text in ascii_split(line))
-    width, count = _MAX_FIELDS, 0
-    for count, text in enumerate(texts, 1):  # noqa: B007
-        if (width := len(_cut(text, mark, width))) <= 2:
-            break
-    # A lone fraction, 1/2/CD, shows nothing.
-    width = max(width if count > 1 else 2, 2)
-    if last and (width == 2 or last > width):
-        raise InputError(f"these tokens have {width} fields, and no tag column {last} to choose")
-    for number, line in enumerate(lines, 1):
-        if tokens := read_marked(line, mark, number, width):
-            yield [token[:last] for token in tokens] if last else tokens
-
-
 def _check_tags(sentences: list[list[Token]], is_format_named: bool) -> None:
-    """Refuse tags that are plainly lemmas, or the words themselves."""
+    """Refuse a last column that no option has named, if it may well hold something else."""
     tokens = [token for sentence in sentences for token in sentence]
-    words, tags = {token[0] for token in tokens}, {token[-1] for token in tokens}
-    spelt_alike = {t[-1] for t in tokens if t[-1].isalpha() and t[-1].lower() == t[0].lower()}
-    if 3 * len(spelt_alike) > len(tags) and len(spelt_alike) > 2 and len(tokens[0]) > 2:
-        problem = f"the last column holds lemmas, such as {min(spelt_alike)!r}, and no tags"
-        raise InputError(problem).with_remedy("name the tag_column=", "name the --tag-column")
+    words, *columns = map(set, zip(*tokens, strict=False))
+    tags = columns[-1]
+    lemmas = {t[-1] for t in tokens if t[0][0].isalpha() and t[-1][:3].lower() == t[0][:3].lower()}
+    if len(columns) > 1:
+        if 3 * len(lemmas) > len(tags) and len(lemmas) > 2:
+            raise _no_tag_column(f"the last column holds lemmas, such as {min(lemmas)!r}")
+        # The heads of a dependency treebank are numbers, and its relations come after them.
+        if any(
+            all(map(_NUMBER.fullmatch, column - {"_"})) for column in columns if column != {"_"}
+        ):
+            raise _no_tag_column("a column holds numbers, so the last one may not be the tags")
+        if 2 * sum(token[-1] in ("_", "-") for token in tokens) > len(tokens):
+            raise _no_tag_column("the last column is mostly empty")
     if len(tags) > max(len(words), _MANY_TAGS) and not is_format_named:
         raise InputError("there are more different tags than words").with_remedy(
             "put the words first, or if they are, name the format=",
             "put the words first, or if they are, name the --format",
         )
+
+
+def _no_tag_column(problem: str) -> InputError:
+    return InputError(problem).with_remedy("name the tag_column=", "name the --tag-column")
 
 
 def read_columns(lines: Sequence[str], least: int, last: int | None = None) -> list[list[Token]]:
@@ -231,9 +216,10 @@ def read_columns(lines: Sequence[str], least: int, last: int | None = None) -> l
     sentences: list[list[Token]] = [[]]
     is_first = True
     for number, row in enumerate(rows, 1):
-        if not row:
+        is_token = len(row) == width and all(row) and not SGML_TAG.fullmatch(lines[number - 1])
+        if not row or (not is_token and DIVIDER.fullmatch(" ".join(row))):
             sentences.append([])
-        elif len(row) == width and all(row):
+        elif is_token:
             if not (is_first and _is_header(row, number)):
                 sentences[-1].append(row)
             is_first = False
@@ -243,15 +229,21 @@ def read_columns(lines: Sequence[str], least: int, last: int | None = None) -> l
                 "if the file is not in columns, name its format",
                 line=number,
             )
-    first = int(width > 1 and _is_numbered(sentences))
+    numbered = _by_numbers(sentences) if width > 1 else None
+    first, sentences = int(numbered is not None), numbered or sentences
     if first and (last or width) == 2 <= least:
         raise InputError("the first column only numbers the tokens, which leaves too few columns")
     return [[token[first:last] for token in sentence] for sentence in sentences if sentence]
 
 
 def _format_of(kind: Kind, lines: Sequence[str]) -> str | None:
-    if kind == CONLL or kind.noun == TREEBANK or kind.format in MARKS:
-        return "conllu" if kind == CONLL else "trees" if kind.noun == TREEBANK else kind.format
+    if kind == CONLL or kind.noun == TREEBANK:
+        return "conllu" if kind == CONLL else "trees"
+    # Dividing lines may hide tagged text, or make it pass for markup.
+    if kind.format not in TAG_MARKS:
+        kind = recognize("\n".join(without_dividers(lines, "".join(TAG_MARKS.values()))).encode())
+    if kind.format in TAG_MARKS:
+        return kind.format
     rows = list(filter(None, map(ascii_split, lines)))
     if rows and all(len(row) == 2 and len(row[0]) == 1 and row[1] in "BMESI" for row in rows):
         return "columns"
@@ -266,11 +258,15 @@ def _format_of(kind: Kind, lines: Sequence[str]) -> str | None:
 
 def _parse(lines: Sequence[str], format: str, tag_column: int | None) -> Iterable[list[Token]]:
     if format == "conllu":
+        # CoNLL-2008 and CoNLL-2009 have more columns, and a lemma in the fourth.
+        widths = (line.rstrip().count("\t") + 1 for line in lines if line[:1].isdigit())
+        if tag_column is None and (width := next(widths, 0)) > _CONLLU_COLUMNS:
+            raise _no_tag_column(f"there are {width} columns, and CoNLL-U has 10")
         return read_conllu(lines, tag_column or _UPOS)
     if format == "columns":
         return read_columns(lines, tag_column or 2, tag_column)
-    if format in MARKS:
-        return _marked_sentences(lines, MARKS[format], tag_column)
+    if format in TAG_MARKS:
+        return marked_sentences(lines, TAG_MARKS[format], tag_column)
     return (list(tag_characters(line.split())) for line in lines if line.split())
 
 
@@ -333,10 +329,20 @@ def _is_header(row: Token, number: int) -> bool:
     return True
 
 
-def _is_numbered(sentences: Sequence[Sequence[Token]]) -> bool:
-    """Whether the first column counts up, be it from 0, from 1 or through the whole file."""
-    return any(len(sentence) > 1 for sentence in sentences) and all(
-        _INDEX.fullmatch(before[0]) and after[0] == str(int(before[0]) + 1)
-        for sentence in sentences
-        for before, after in pairwise(sentence)
-    )
+def _by_numbers(sentences: list[list[Token]]) -> list[list[Token]] | None:
+    """If the first column numbers the tokens, the sentences; one also begins where it restarts."""
+    tokens = [token for sentence in sentences for token in sentence]
+    if len(tokens) < 2 or 10 * sum(token[0][0].isdigit() for token in tokens) <= 9 * len(tokens):
+        return None
+    found: list[list[Token]] = []
+    for sentence in filter(None, sentences):
+        found.append([sentence[0]])
+        for before, token in pairwise(sentence):
+            counts_up = _INDEX.fullmatch(before[0]) and token[0] == str(int(before[0]) + 1)
+            if not counts_up and (token[0] != found[-1][0][0] or token[0] == before[0]):
+                problem = f"the first column holds numbers, but {token[0]} follows {before[0]}"
+                raise InputError(f"{problem}; put the words first")
+            if not counts_up:
+                found.append([])
+            found[-1].append(token)
+    return found if len(found) < len(tokens) else None

@@ -158,7 +158,7 @@ class LineParser:
 
 
 def _pairs(line: str, source: str | None, number: int) -> list[tuple[str, str]]:
-    from pcfgrs.formats.tagged import read_marked
+    from pcfgrs.formats.joined_tags import read_marked
 
     try:
         return [(word, tag) for word, tag in read_marked(line, "/", number)]
