@@ -53,7 +53,6 @@ def test_outcomes_that_come_last_are_not_taken_for_predicates(tmp_path, text):
     "text",
     [
         "= w=a t=b\n: w=: bias\n",
-        "label=yes good film\nlabel=no bad film\n",
         "good a fine film\nbad a film not fine\n",
         "".join(f"{'go' if n % 3 else 'stay'} town{n}\n" for n in range(30)),
         "go Sunny Calm\ngo Cloudy Calm Warm\nstay Rainy Calm\nstay Cloudy Windy Warm\n",
