@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from pcfgrs import InputError, PcfgrsWarning, contrast, plot
+from pcfgrs import InputError, PcfgrsWarning, contrast, plot, read_stimuli
 from pcfgrs.cli import cli
 from pcfgrs.incremental.contrasts import t_quantile
 
@@ -73,6 +73,63 @@ def test_rows_that_do_not_pair_are_never_silent(table):
     table.loc[(table.Item_ID == 0) & (table.region == 9), "surprisal"] = math.inf
     with pytest.warns(PcfgrsWarning, match="1 pair"):
         assert contrast(table, ["a", "b"])["items"].tolist() == [6, 7]
+
+
+def words_read_by(*people):
+    """One item of two words, with the same bits in both conditions."""
+    rows = [
+        (person, 1, condition, word, bits)
+        for condition, count in zip("ab", people, strict=True)
+        for person in range(count)
+        for word, bits in [("the", 4), ("owl", 8)]
+    ]
+    return pd.DataFrame(rows, columns=["subject", "item", "condition", "word", "surprisal"])
+
+
+@pytest.mark.parametrize("people", [(2, 1), (3, 3)])
+def test_a_sum_does_not_grow_with_the_participants(people):
+    table = words_read_by(*people)
+    found = contrast(table, combine="sum")
+    assert (found.mean_first[0], found.difference[0]) == (12, 0)
+    table = table.rename(columns={"subject": "who"})
+    assert contrast(table, combine="sum", participant="who").equals(found)
+    for fewer in (table, table[["item", "condition", "surprisal"]]):
+        with pytest.raises(InputError, match=r"repeat one another.*participant="):
+            contrast(fewer, combine="sum")
+
+
+def test_a_sum_needs_every_word_once():
+    with pytest.raises(InputError, match="more rows for some participants"):
+        contrast(words_read_by(2, 1)[1:], combine="sum")
+    equal_words = words_read_by(1, 1).assign(surprisal=[3, 3, 1, 1])
+    assert contrast(equal_words, combine="sum").difference[0] == 4
+
+
+def test_regions_are_told_by_their_labels_and_not_their_words():
+    texts = ["The owl|slept.", "The owls|slept.", "A bat|flew.", "A bat|fly."]
+    table = pd.DataFrame(
+        {
+            "item": [1] * 4 + [2] * 4,
+            "condition": list("aabb" * 2),
+            "region": [region for text in texts for region in text.split("|")],
+            "region_number": [1, 2] * 4,
+            "surprisal": [5, 2, 4, 2, 3, 9, 3, 5],
+        }
+    )
+    found = contrast(table)
+    assert (found.region.tolist(), found.difference.tolist()) == ([1, 2], [0.5, 2])
+    assert contrast(table[:4]).region.tolist() == [1, 2]
+    with pytest.raises(InputError, match=r"regions' words.*region="):
+        contrast(table.drop(columns="region_number"))
+
+
+def test_keys_are_compared_as_typed(tmp_path):
+    rows = ["1.1,é,5", "1.1,b,4", "1.10,e\u0301,9", "1.10,b,6"]
+    (tmp_path / "m.csv").write_text("\n".join(["item,condition,surprisal", *rows]), "utf-8")
+    found = contrast(read_stimuli(tmp_path / "m.csv"), ["é", "b"])
+    assert (found["items"][0], found.difference[0]) == (2, 2)
+    done = CliRunner().invoke(cli, ["contrast", str(tmp_path / "m.csv")])
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout), sep="\t"), found)
 
 
 def test_the_command(table, tmp_path, monkeypatch):

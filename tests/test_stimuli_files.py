@@ -117,7 +117,9 @@ def test_sheets(run):
 
 def test_only_the_columns_that_are_read_need_values(run):
     saved([["item", "word", "length", "day"], [1, "he", "=LEN(B2)", datetime.date(2020, 1, 2)]])
-    assert "\n1\the\t\t2020-01-02" in run("in.xlsx").stdout
+    done = run("in.xlsx")
+    assert "\n1\the\t\t2020-01-02" in done.stdout
+    assert "warning: line 2: length has a formula without a saved value" in done.stderr
     for args, cause in [
         (["--text", "length"], "line 2: length has a formula without a saved value"),
         (["--by", "length"], "line 2: length has a formula"),

@@ -80,7 +80,8 @@ def test_an_unsaved_formula_is_refused_where_annotate_reads_it(tmp_path):
     for row in [("a", "b"), ("owls sing.", "=A2")]:
         book.active.append(row)
     book.save(tmp_path / "items.xlsx")
-    frame = read_stimuli(tmp_path / "items.xlsx")
+    with pytest.warns(PcfgrsWarning, match="line 2: b has a formula without a saved value"):
+        frame = read_stimuli(tmp_path / "items.xlsx")
     assert READER.annotate(frame, "a", None).surprisal.tolist() == [3]
     with pytest.raises(InputError, match="b has a formula without a saved value"):
         READER.annotate(frame, "b", None)

@@ -2,6 +2,8 @@
 
 import math
 import pickle
+from functools import partial
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcfgrs import Grammar, IncrementalParser, InputError, LimitError, PcfgrsWarning, plot
+from pcfgrs import (
+    Grammar,
+    IncrementalParser,
+    InputError,
+    LimitError,
+    Parser,
+    PcfgrsWarning,
+    Tree,
+    Treebank,
+    contrast,
+    plot,
+)
 
 MEASURES = ["surprisal", "entropy", "entropy_reduction", "entropy_change", "prefix_logprob"]
 OWLS = """
@@ -130,14 +143,14 @@ def test_mistakes_are_named(owls):
     with pytest.raises(InputError, match=r"'entropy'.*prefix"):
         owls.annotate(frame)
     assert owls.annotate(frame, prefix="g_").g_entropy[0] == pytest.approx(1.75)
-    with pytest.raises(InputError, match=r"by='item' is not among.*'sentence'"):
+    with pytest.raises(InputError, match=r"no column is named 'item'.*'sentence'"):
         owls.annotate(frame, by="item", prefix="g_")
     with pytest.raises(InputError, match="annotate"):
         owls.metrics(frame)
     with pytest.raises(InputError, match="unit"):
         owls.metrics("owls", unit="row")
-    with pytest.warns(PcfgrsWarning, match="ffill"):
-        assert len(owls.annotate(pd.DataFrame({"word": "owls", "sentence": [1, None]}))) == 2
+    with pytest.raises(InputError, match="row 1: no value for sentence"):
+        owls.annotate(pd.DataFrame({"word": "owls", "sentence": [1, None]}))
     with pytest.warns(PcfgrsWarning, match="keep_default_na"):
         owls.annotate(pd.DataFrame({"word": ["owls", math.nan], "sentence": 1}))
 
@@ -171,6 +184,25 @@ def test_pictures_hold_the_numbers(owls, tmp_path):
     assert list(line.get_ydata()) == [4, 2]
     with pytest.raises(LimitError, match="at most"):
         plot.words(owls.metrics(["owls"] * 9))
+
+
+def test_control_characters_leave_pictures_well_formed(tmp_path):
+    odd = "a\x01b\uffff\x1b"
+    grammar = Grammar.mle(Treebank([Tree("S", [Tree(odd, [odd]), Tree("V", ["c"])])]))
+    reader = IncrementalParser(grammar)
+    rows = {"item": 1, "condition": [odd, "b"], "region": odd, odd: [1, 2]}
+    pictures = [
+        partial(plot.words, reader.metrics([[odd, "c"]])),
+        partial(plot.conditions, pd.DataFrame(rows), odd),
+        partial(plot.contrast, contrast(rows, measures=odd)),
+        partial(plot.readings, reader, [odd, "c"], 0),
+        partial(plot.chart, Parser(grammar).marginals([odd, "c"])),
+    ]
+    for draw in pictures:
+        draw(path=tmp_path / "odd.svg")
+        ElementTree.parse(tmp_path / "odd.svg")
+        assert r"a\x01b\uffff\x1b" in (tmp_path / "odd.svg").read_text(encoding="utf-8")
+    ElementTree.fromstring(Tree(odd, [odd]).to_svg())
 
 
 def test_a_pair_is_lined_up_on_its_shared_words(owls):

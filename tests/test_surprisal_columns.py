@@ -1,17 +1,24 @@
 """The added columns, and the ways of reading rows: contexts, marks, order and spillover."""
 
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcfgrs import Grammar, IncrementalParser, InputError, PcfgrsWarning, Tree, Treebank
-from pcfgrs.incremental.columns import ADDABLE, FROM_TREE, NODE_COUNTS, PLACES
-from pcfgrs.incremental.nodes import tree_columns
+from pcfgrs import Grammar, IncrementalParser, InputError, Parser, PcfgrsWarning, Tree, Treebank
+from pcfgrs.cli import cli
+from pcfgrs.incremental import ADDABLE, COLUMNS
 from pcfgrs.incremental.states import OPTIONAL
+from pcfgrs.incremental.tree_columns import BestTree
+
+NODE_COUNTS = ("nodes_top_down", "nodes_bottom_up", "nodes_left_corner")
+FROM_TREE = ("tag", "depth", *NODE_COUNTS)
+PLACES = ("sentence_position", "sentence_final")
 
 TREES = """
 (ROOT (S (NP (DT The) (NN man)) (VP (VBD left) (NP (DT the) (NN house))) (. .)))
@@ -90,7 +97,8 @@ def test_node_counts_follow_their_definitions(children, top):
         [[phrase[kind] for phrase in phrases].count(at) for at in places] for kind in range(3)
     ]
     depths = [sum(first <= at <= last for first, last, _ in phrases) for at in places]
-    assert list(tree_columns(tree, len(tags)).values()) == [tags, depths, *counts]
+    best = BestTree(tree, [True] * len(tags))
+    assert [COLUMNS[name].source.compute(best) for name in FROM_TREE] == [tags, depths, *counts]
 
 
 def test_words_and_regions_are_made_of_their_tokens(reader):
@@ -128,10 +136,58 @@ def test_punctuation_can_be_left_out(reader):
     tokens = reader.metrics(text, unit="token", add="all")
     words = reader.metrics(text, add="all", punctuation=False)
     kept = tokens[~tokens.word.isin([",", "."])]
-    for name in ("surprisal", "entropy_change", "entropy_reduction", *OPTIONAL, *NODE_COUNTS):
+    for name in ("surprisal", "entropy_change", "entropy_reduction", *OPTIONAL):
         last = kept[name].iloc[-1] if name.endswith("_entropy") else 0
         assert words[name].tolist() == pytest.approx([*kept[name], last]), name
     assert words.entropy.tolist() == pytest.approx([*kept.entropy, kept.entropy.iloc[-1]])
+
+
+def test_a_phrase_that_ends_at_punctuation_counts_for_its_nearest_word(reader):
+    table = reader.metrics('"She didn\'t know!"', add=NODE_COUNTS, punctuation=False)
+    assert table[list(NODE_COUNTS)].T.to_numpy().tolist() == [[2, 1, 1], [1, 0, 3], [2, 1, 1]]
+    english = IncrementalParser(Grammar.english())
+    table = english.metrics("The dog barked.", add="nodes_bottom_up", punctuation=False)
+    assert table.nodes_bottom_up.tolist() == [0, 1, 2]
+
+
+@given(st.lists(trees, min_size=2, max_size=3))
+def test_without_punctuation_phrases_count_as_in_a_tree_that_lacks_it(children):
+    def tagged(node, dropped):
+        if isinstance(node, str):
+            return Tree("T", [] if node in dropped else [node])
+        return Tree(node.label, [tagged(child, dropped) for child in node.children])
+
+    whole, bare = (tagged(Tree("S", children), dropped) for dropped in ("", "b"))
+    counted = [word == "a" for word in whole.leaves()]
+    for name in NODE_COUNTS:
+        compute = COLUMNS[name].source.compute
+        expected = iter(compute(BestTree(bare, [True] * sum(counted))))
+        assert compute(BestTree(whole, counted)) == [next(expected) if c else 0 for c in counted]
+
+
+def test_columns_follow_the_words_where_branches_cross():
+    bank = Treebank.from_string("(S (VP (N 0=a) (V 3=d)) (M 1=b) (N 2=c))")
+    table = IncrementalParser(Grammar.mle(bank)).metrics("a b c d", add=FROM_TREE)
+    assert table[list(FROM_TREE)].to_dict("list") == {
+        "tag": ["N", "M", "N", "V"],
+        "depth": [2, 1, 1, 2],
+        "nodes_top_down": [2, 0, 0, 0],
+        "nodes_bottom_up": [0, 0, 0, 2],
+        "nodes_left_corner": [1, 0, 0, 1],
+    }
+
+
+def test_a_pruned_search_for_trees_is_declared_and_can_be_set():
+    grammar = Grammar.english()
+    usual, exact = IncrementalParser(grammar), IncrementalParser(grammar, tree_prune=0)
+    assert usual.metrics("It ran.", add="tag").attrs == {"tree_prune": Parser(grammar).prune}
+    assert usual.metrics("It ran.").attrs == exact.metrics("It ran.", add="tag").attrs == {}
+    assert pickle.loads(pickle.dumps(exact)).tree_prune == 0 < usual.tree_prune
+    for options, said in [([], f"{usual.tree_prune:g}"), (["--tree-prune", "0.25"], "0.25")]:
+        done = CliRunner().invoke(cli, ["surprisal", "It ran.", "--add", "depth", *options])
+        assert f"pruned at posterior {said}; --tree-prune 0" in done.stderr
+    done = CliRunner().invoke(cli, ["surprisal", "It ran.", "--add", "depth", "--tree-prune", "0"])
+    assert done.exit_code == 0 and "prune" not in done.stderr
 
 
 def test_entropy_can_be_left_out(reader):
@@ -199,6 +255,39 @@ def test_marks_are_read_or_refused(reader, text):
     assert len(reader.metrics([text.split()])) == len(text.split())
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The_man left the_house.",
+        "The man left the house . <eos>",
+        "<s> The man <b>left</b> the<br/>house.</s>",
+        'The man <span class="x">left</span> the&nbsp;house.',
+        "The man left\\nthe house.",
+    ],
+)
+def test_markup_is_refused_or_read_as_the_plain_text(reader, text):
+    frame = pd.DataFrame({"text": [text]})
+    for marks in (None, "|"):
+        with pytest.raises(InputError, match=r'row 0: .*plain=True.*marks=""'):
+            reader.annotate(frame, marks=marks, by=None)
+    with pytest.raises(InputError, match="plain=True"):
+        reader.metrics(text)
+    bits = reader.metrics("The man left the house.").surprisal.sum()
+    assert reader.annotate(frame, plain=True, by=None).surprisal[0] == pytest.approx(bits)
+    assert reader.metrics(text, plain=True).surprisal.sum() == pytest.approx(bits)
+    assert reader.metrics(text, marks="").word.tolist() == text.split()
+
+
+def test_underscores_join_the_words_of_regions_or_stand_between_them(reader):
+    regions = ["Jan, the man", "left", "the house."]
+    joined = reader.metrics("Jan%2C_the_man  left the_house.", marks=" ", plain=True)
+    assert joined.word.tolist() == regions
+    assert reader.metrics("_".join(regions), marks="_").equals(joined)
+    with pytest.raises(InputError, match="stands for a word"):
+        reader.metrics("The <unk> left", plain=True)
+    assert len(reader.metrics("jan_lee@example.org saw 1 < 2 > 0 and/or ___ R&D;")) == 10
+
+
 def test_stars_that_mark_nothing(reader):
     assert len(reader.metrics(["*The man left", "2*3 or 4 * 5 * 6", "f**k", "a | b"])) == 14
     product = IncrementalParser(Grammar.from_string("S -> 'a*b' | 'c'"))
@@ -207,7 +296,7 @@ def test_stars_that_mark_nothing(reader):
 
 @pytest.mark.parametrize("cell", [np.array(["a"]), ["a"], {"a": 1}, True, pd.Timestamp(0), b"a"])
 def test_a_cell_that_is_not_text_is_refused(reader, cell):
-    with pytest.raises(InputError, match="must hold strings, but row 1"):
+    with pytest.raises(InputError, match=r"row 1: text (must hold text|has the list)"):
         reader.annotate(pd.DataFrame({"text": ["Jan", cell]}), "text", None)
 
 

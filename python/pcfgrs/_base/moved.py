@@ -15,6 +15,7 @@ MOVED = {
     "dop.table:_unpickle": "dop.table:FragmentTable._from_bytes",
     "grammar:_from_bytes": "grammar.grammar:_from_bytes",
     "grammar_report": "grammar.report",
+    "incremental.tables": "incremental.parser",
     "maxent:EventScores": "maxent.classifier:EventScores",
     "maxent:Report": "maxent.classifier:Report",
     "parses": "parser.results",

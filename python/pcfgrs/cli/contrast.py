@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
-from pcfgrs._base.files import blaming
-from pcfgrs.cli.shared import common
+from pcfgrs.cli.shared import common, table_options
 from pcfgrs.cli.shared.paths import PICTURE_OUTPUT
-from pcfgrs.cli.surprisal_table import note_sheet, sheet_option
-from pcfgrs.formats.stimuli import TEXT_COLUMNS, Stimuli
-from pcfgrs.incremental.contrasts import COMBINATIONS, contrast_columns
+from pcfgrs.incremental import COMBINATIONS, contrast_table
 
 _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "share_positive")
 
@@ -35,6 +34,7 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
     type=click.Choice(COMBINATIONS),
     help="How to join an item's rows in one condition and region, such as its words.",
 )
+@click.option("--participant", metavar="COLUMN", help="Whose rows make one sum. [default: by name]")
 @click.option(
     "--level",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -43,22 +43,21 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
     help="The confidence of the interval.",
 )
 @click.option("--plot", type=PICTURE_OUTPUT, help="Also draw the differences, as PNG, SVG or PDF.")
-@sheet_option
+@table_options.sheet_option
+@table_options.header_option
 @common.table_output_option
 @common.encoding_option
 def command(
     path: str,
     conditions: tuple[str, ...],
     measures: tuple[str, ...],
-    condition: str | None,
-    item: tuple[str, ...],
-    region: str | None,
-    combine: str | None,
     level: float,
     plot: str | None,
     sheet: str | None,
+    header: int | None,
     output: str,
     encoding: str | None,
+    **options: Any,
 ) -> None:
     """The mean difference between two conditions at each region, paired by item.
 
@@ -71,27 +70,13 @@ def command(
     if len(conditions) not in (0, 2):
         raise click.UsageError("name two conditions, or none if the table has just two")
     names = [name for option in measures or ["surprisal"] for name in option.split(",")]
-    table = Stimuli(path, encoding).table([*names, *TEXT_COLUMNS, "item", *item], sheet)
-    note_sheet(table)
-
-    def read(options: tuple[str | None, ...]) -> list[str]:
-        places = table.require_all(filter(None, options))
-        for at in places:
-            table.column(at)
-        return [table.title(at) for at in places]
-
-    with blaming(path):
-        roles = {"condition": read((condition,)), "item": read(item), "region": read((region,))}
-        if len(roles["condition"]) > 1 or len(roles["region"]) > 1:
-            raise click.UsageError("--condition and --region name one column each")
-        names = [read((name,))[0] if table.find(name) is not None else name for name in names]
-        places = range(len(table.header.cells))
-        columns = {table.title(at): table.cells_or_none(at) for at in places}
-        found = contrast_columns(columns, conditions or None, names, roles, combine, level)
+    file = table_options.open_file(path, encoding)
+    table = table_options.read_table(file, sheet, header, [*names, "item", *options["item"]])
+    found = contrast_table(table, conditions or None, names, level=level, **options)
     shown = _ON_TERMINAL if common.on_terminal(output) else list(found)
     common.note(f"{found['contrast'][0]}, with {level * 100:g}% intervals")
     common.write_table(shown, zip(*(found[name] for name in shown), strict=True), output)
     if plot:
-        from pcfgrs.plot.means import contrast
+        from pcfgrs.plot import contrast
 
         contrast(found, path=plot)

@@ -2,39 +2,26 @@
 
 from __future__ import annotations
 
-import shutil
-import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pcfgrs._base.files import STANDARD_STREAM, blaming, display_name
-from pcfgrs._base.running import chunks, progress_bar
-from pcfgrs.cli.shared import common
-from pcfgrs.cli.shared.bars import bar_table
+from pcfgrs.cli.shared import common, measure_display, table_options
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.grammar_options import GrammarSource, grammar_options
-from pcfgrs.cli.shared.paths import PICTURE_OUTPUT, check_standard_input
-from pcfgrs.cli.surprisal_table import Choices, Selection, note_sheet, sheet_option
-from pcfgrs.errors import InputError, LimitError
-from pcfgrs.formats.stimuli import Stimuli, Table
-from pcfgrs.formats.tables import table_writer
-from pcfgrs.incremental.columns import ADDABLE, Columns, Options, added_measures
-from pcfgrs.incremental.rows import UNITS, annotate, measure_texts
-from pcfgrs.incremental.states import Engine
-from pcfgrs.incremental.words import Notes, Reader
-from pcfgrs.parser.parser import Parser
+from pcfgrs.cli.shared.paths import PICTURE_OUTPUT
+from pcfgrs.errors import InputError
+from pcfgrs.formats.stimuli import StimulusFile, StimulusTable
+from pcfgrs.incremental import ADDABLE, UNITS, Annotation, IncrementalParser, Notes, Part
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_WORDS_LISTED = 20
 # Plain text is measured and written in parts of this many rows, or on a cluster many times more.
 _ROWS_AT_ONCE, _FOR_A_CLUSTER = 30_000, 30
-_WORDS_IN_A_LINE = 15
+_COLUMN_OPTIONS = ("text", "regions", "by", "separately", "context", "order", "missing")
 
 
 @click.command(epilog=f"--add takes all, or any of {', '.join(ADDABLE)}.")
@@ -55,10 +42,28 @@ _WORDS_IN_A_LINE = 15
     help="Add the measures of the N rows before, for spillover.",
 )
 @click.option(
+    "--tree-prune",
+    type=click.FloatRange(0, 0.5),
+    metavar="P",
+    help="The least posterior that a latent grammar keeps in finding the best tree, for columns "
+    "such as tag; 0 prunes nothing.",
+)
+@click.option(
     "--text",
     metavar="COLUMN",
     multiple=True,
     help="A table's column of words, regions or sentences. Several each get their own measures.",
+)
+@click.option(
+    "--regions",
+    metavar="COLUMNS",
+    multiple=True,
+    help="The columns that each row's text runs across. A row comes back for each.",
+)
+@click.option(
+    "--separately",
+    is_flag=True,
+    help="Score each column of --text by itself, even if they seem to continue one another.",
 )
 @click.option(
     "--by",
@@ -71,7 +76,11 @@ _WORDS_IN_A_LINE = 15
 @click.option("--order", metavar="COLUMN", help="Numbers that give the rows' reading order.")
 @click.option("--missing", metavar="CELL", help="What stands for no text in a table, such as NA.")
 @click.option("--marks", metavar="MARKS", help="What stands between regions, such as '|'.")
-@sheet_option
+@click.option(
+    "--plain", is_flag=True, help="Read _ between words as a space, and drop tags such as <eos>."
+)
+@table_options.sheet_option
+@table_options.header_option
 @click.option("--prefix", default="", metavar="TEXT", help="Put this before added columns' names.")
 @click.option(
     "--decimal",
@@ -100,7 +109,10 @@ def command(
     input_path: str | None,
     output: str,
     grammar_source: GrammarSource,
+    tree_prune: float | None,
+    each_row: bool,
     sheet: str | None,
+    header: int | None,
     prefix: str,
     decimal: str | None,
     layout: str | None,
@@ -108,7 +120,7 @@ def command(
     threads: int | None,
     client: Client | None,
     encoding: str | None,
-    **given: Any,
+    **options: Any,
 ) -> None:
     """Surprisal, entropy and more, word by word, in bits.
 
@@ -118,197 +130,129 @@ def command(
       pcfgrs surprisal "The horse raced past the barn fell."
       pcfgrs surprisal -i items.xlsx --text region --by item,condition --add all -o measures.csv
     """
-    choices = Choices(**{name: given[name] for name in Choices.__annotations__})
-    names_columns = bool(choices or sheet or decimal)
-    if names_columns and (sentences or layout not in (None, "table")):
-        raise click.UsageError("options that name columns or sheets are for a table, given with -i")
-    source, table = input_path or STANDARD_STREAM, None
-    if sentences:
-        lines = common.input_lines(sentences, input_path, encoding)
-    else:
-        stimuli = _open(source, encoding, layout)
-        lines = chain.from_iterable(common.unless_empty(stimuli.line_batches()))
-        if layout == "table" or (layout is None and (names_columns or stimuli.is_table())):
-            named = [*choices.text, *",".join(choices.text).split(","), choices.context]
-            table = stimuli.table(list(filter(None, named)), sheet)
-            note_sheet(table)
-        elif layout is None and _has_a_word_a_line(stimuli.first_lines()):
-            common.note("reading each line as a sentence; for running words, use --layout words")
-    options = _options(given, is_table=table is not None)
-    grammar = grammar_source.load()
-    parser = Parser(grammar, threads, client=client) if options.needs_trees else None
-    reader = Reader(Engine(grammar, threads, client=client), parser, options)
-    if table:
-        if decimal and table.dialect:
-            table = replace(table, dialect=replace(table.dialect, decimal=decimal))
-        with blaming(source):
-            _annotate(reader, table, Selection(table, choices, reader, prefix), output, plot)
-    else:
-        texts = _texts(reader, lines, None if sentences else display_name(source), layout)
-        size = _ROWS_AT_ONCE * (_FOR_A_CLUSTER if client else 1)
-        _measure(reader, _parts(reader, texts, size), prefix, output, plot)
-    _report(reader.notes)
-
-
-def _options(given: dict[str, Any], is_table: bool) -> Options:
-    unit = given["unit"] or ("row" if is_table or given["marks"] else "word")
-    if given["end"] and (is_table or given["marks"] or unit == "row"):
+    columns = _column_options(options, each_row)
+    for name in ("split", "entropy", "punctuation"):
+        options[name] = not options.pop(f"no_{name}")
+    if columns or sheet or decimal or header is not None:
+        if sentences or layout not in (None, "table"):
+            raise click.UsageError(
+                "options that name columns or sheets are for a table, given with -i"
+            )
+        layout = "table"
+    file = None if sentences else table_options.open_file(input_path or "-", encoding)
+    layout = _layout(file, layout) if file else "sentences"
+    if options["end"] and (layout == "table" or options["marks"] or options["unit"] == "row"):
         raise click.UsageError("--end adds rows, so it is for plain text read word by word")
-    chosen = {name: given[name] for name in ("end", "conveyed", "ratio", "marks", "lags")}
-    chosen |= {name: not given[f"no_{name}"] for name in ("split", "entropy", "punctuation")}
-    return Options(unit, add=added_measures(given["add"]), **chosen)
 
+    def reader() -> IncrementalParser:
+        grammar = grammar_source.load()
+        return IncrementalParser(grammar, threads, client=client, tree_prune=tree_prune)
 
-def _open(source: str, encoding: str | None, layout: str | None) -> Stimuli:
-    if source == STANDARD_STREAM:
-        check_standard_input()
-    stimuli = Stimuli(source, encoding)
-    if stimuli.is_workbook and layout not in (None, "table"):
-        raise click.UsageError("a workbook is a table, and has no other --layout")
-    if layout is None and (kind := stimuli.other_format()):
-        raise InputError(
-            f"this is {kind}; put the sentences in a table, or one on each line "
-            "(--layout sentences reads the file as it is)",
-            display_name(source),
-        )
-    return stimuli
-
-
-def _has_a_word_a_line(lines: list[str]) -> bool:
-    return len(lines) > 3 and all(len(line.split()) == 1 for line in lines)
-
-
-def _texts(
-    reader: Reader, lines: Iterable[str], file: str | None, layout: str | None
-) -> Iterator[str]:
-    def checked(number: int, line: str) -> str:
-        try:
-            reader.check_marks(line)
-        except InputError as error:
-            raise error.at(file, number if file else None) from None
-        return line
-
-    texts = (checked(*numbered) for numbered in enumerate(lines, 1))
-    if layout != "words":
-        return texts
-    blocks = groupby(texts, key=lambda line: bool(line.strip()))
-    return (" ".join(words) for filled, words in blocks if filled)
-
-
-def _parts(reader: Reader, texts: Iterator[str], size: int) -> Iterator[Columns]:
-    """The table of plain text, a part at a time. There is at least one part."""
-    if reader.options.unit != "row" and not reader.options.marks:
-        yield from reader.texts(texts, size)
-        return
-    done = 0
-    for some in chunks(texts, size // _WORDS_IN_A_LINE):
-        yield measure_texts(reader, some, done)
-        done += len(some)
-    if not done:
-        yield measure_texts(reader, [])
-
-
-def _measure(
-    reader: Reader, parts: Iterator[Columns], prefix: str, output: str, plot: str | None
-) -> None:
-    """Write a row for each word, token, region or line of plain text."""
-    with progress_bar(None, "tokens") as report:
-        first = next(parts)
-        if common.on_terminal(output):
-            for part in parts:
-                for name, values in part.items():
-                    first[name] += values
+    if file and layout == "table":
+        named = [*columns.get("text", ()), *columns.get("regions", ())]
+        table = table_options.read_table(file, sheet, header, named, decimal)
+        annotation = reader().annotate_table(table, prefix=prefix, **columns, **options)
+        notes = _write_table(annotation, output, plot)
+    else:
+        lines: Iterator[str]
+        if file:
+            lines = chain.from_iterable(common.unless_empty(file.line_batches()))
         else:
-            with table_writer(output, [prefix + name for name in first]) as write:
-                for part in chain([first], parts):
-                    write(zip(*part.values(), strict=True))
-                    if report:
-                        report(reader.notes.tokens)
+            lines = common.input_lines(sentences, input_path, encoding)
+        texts = _Texts(lines, layout)
+        size = _ROWS_AT_ONCE * (_FOR_A_CLUSTER if client else 1)
+        parts = texts.blamed(reader().stream(texts, size=size, **options), file)
+        has_regions = options["marks"] and options["unit"] in (None, "row")
+        title = "region" if has_regions else options["unit"] or "word"
+        notes = _write_text(parts, title, prefix, output, plot)
+    measure_display.report(notes)
+
+
+def _column_options(options: dict[str, Any], each_row: bool) -> dict[str, Any]:
+    """Take out those of the options that name a table's columns, and return the ones given."""
+    taken = {name: options.pop(name) for name in _COLUMN_OPTIONS}
+    columns = {name: value for name, value in taken.items() if value not in (None, (), False)}
+    if "by" in columns and (each_row or "context" in columns):
+        raise click.UsageError("--by goes with neither --each-row nor --context")
+    return {**columns, "by": None} if each_row else columns
+
+
+def _layout(file: StimulusFile, given: str | None) -> str:
+    if file.is_workbook and given not in (None, "table"):
+        raise click.UsageError("a workbook is a table, and has no other --layout")
+    layout = given or file.layout()
+    if layout == "words" and not given:
+        # Such a file may as well be a list of single words.
+        common.note("reading each line as a sentence; for running words, use --layout words")
+        return "sentences"
+    return layout
+
+
+class _Texts:
+    """The texts in lines of plain text. It knows the line of the latest, to name it in an error."""
+
+    def __init__(self, lines: Iterable[str], layout: str) -> None:
+        self._lines, self._has_a_word_a_line = enumerate(lines, 1), layout == "words"
+        self._latest: int | None = None
+
+    def __iter__(self) -> Iterator[str]:
+        if not self._has_a_word_a_line:
+            for number, line in self._lines:
+                self._latest = number
+                yield line
+            return
+        for is_filled, block in groupby(self._lines, key=lambda pair: bool(pair[1].strip())):
+            if is_filled:
+                numbers, words = zip(*block, strict=True)
+                self._latest = numbers[0]
+                yield " ".join(words)
+
+    def blamed(self, parts: Iterator[Part], file: StimulusFile | None) -> Iterator[Part]:
+        """The parts. An error that has a remedy is about the latest text, and gets its place."""
+        try:
+            yield from parts
+        except InputError as error:
+            raise error.at(file.name, self._latest) if file and error.remedy else error from None
+
+
+def _write_text(
+    parts: Iterator[Part], title: str, prefix: str, output: str, plot: str | None
+) -> Notes:
+    """Write a row for each word, token, region or line of plain text, which ``title`` names."""
+    parts = measure_display.with_progress(parts)
+    first, notes = next(parts)
+    if common.on_terminal(output):
+        for part in parts:
+            for name, values in part.columns.items():
+                first[name] += values
+    else:
+        with common.table_output([prefix + name for name in first], output) as write:
+            for columns in chain([first], (part.columns for part in parts)):
+                write(zip(*columns.values(), strict=True))
+    # With a row for each line there is no column `word`, and `text` holds the line itself.
     shown = first.get("word", first["text"])
     numbers = first.get("sentence", first["text"] if "word" in first else [0] * len(shown))
-    unit = reader.options.unit
-    title = "region" if reader.options.marks and unit == "row" else unit
     if common.on_terminal(output):
-        _show({title: shown}, numbers, first)
+        measure_display.show({title: shown}, numbers, first)
     if plot:
-        _plot(plot, {**first, "word": shown, "sentence": numbers}, "sentence")
+        measure_display.draw(plot, {**first, "word": shown, "sentence": numbers}, "sentence")
+    return notes
 
 
-def _annotate(
-    reader: Reader, table: Table, selection: Selection, output: str, plot: str | None
-) -> None:
-    """Write the table with the measures added."""
-    names, titles = reader.options.added(), list(map(table.title, selection.text_at))
-    starts = selection.prefixes
-    source, columns = annotate(
-        reader, dict(zip(starts, selection.cells, strict=True)), selection.design
-    )
+def _write_table(annotation: Annotation[StimulusTable], output: str, plot: str | None) -> Notes:
+    """Write the user's table with the measures added."""
+    for guess in annotation.notes.guesses:
+        common.note(guess.describe(command_line=True))
+    table_options.note_doubts(annotation.notes.doubts)
     if not common.on_terminal(output):
-        rows = zip(source, zip(*columns.values(), strict=True), strict=True)
-        table.write(output, list(columns), list(rows))
-        if (dialect := table.dialect_for(output)) and dialect.decimal == ",":
+        annotation.write(output)
+        if (dialect := annotation.table.dialect_for(output)) and dialect.decimal == ",":
             common.note("numbers have a decimal comma; --decimal . changes that")
-    if not (plot or common.on_terminal(output)):
-        return
-
-    # For a person, the columns of a wide table come one under the other, a row at a time.
-    cells = sorted(
-        (row, side, at)
-        for at, row in enumerate(source)
-        for side, start in enumerate(starts)
-        if columns[start + "unknown"][at] is not None
-    )
-    long = {name: [columns[starts[side] + name][at] for _, side, at in cells] for name in names}
-    whole = [selection.cells[side][row] for row, side, _ in cells]
-    shown = long.get(reader.options.unit, long.get("region_text", whole))
-    labels = {
-        table.title(at): [table.rows[row].cells[at].strip() for row, _, _ in cells]
-        for at in selection.by_at
-    }
-    if len(titles) > 1:
-        labels["column"] = [titles[side] for _, side, _ in cells]
-    lines = [[f"line {table.rows[row].line}" for row, _, _ in cells]] * (not selection.by_at)
-    groups = [", ".join(parts) for parts in zip(*lines, *labels.values(), strict=True)]
-    if common.on_terminal(output):
-        _show({**labels, titles[0] if len(titles) == 1 else "text": shown}, groups, long)
-    if plot:
-        _plot(plot, {**long, "word": shown, "group": groups}, "group")
-
-
-def _show(labels: Columns, groups: list[Any], columns: Columns) -> None:
-    """Print the measures for a person, with a blank line between texts."""
-    title, shown = labels.popitem()
-    flagged = zip(shown, columns["unknown"], strict=True)
-    labels[title] = [" ".join(text.split()) + " *" * flag for text, flag in flagged]
-    header, *lines = bar_table(labels, columns, shutil.get_terminal_size().columns)
-    blocks = groupby(zip(groups, lines, strict=True), key=lambda pair: pair[0])
-    gap = "\n\n" if len(set(groups)) < len(groups) else "\n"
-    click.secho(header, bold=True)
-    click.echo(gap.join("\n".join(line for _, line in block) for _, block in blocks))
-
-
-def _plot(path: str, columns: Columns, by: str) -> None:
-    from pcfgrs.plot.measures import first_panels, words
-
-    count = first_panels(columns[by])
-    if count < len(columns[by]):
-        common.note(f"drawing only the first {count} rows; pcfgrs.plot can draw others")
-    words({name: values[:count] for name, values in columns.items()}, by=by, path=path)
-
-
-def _report(notes: Notes) -> None:
-    sys.stdout.flush()
-    if notes.unknown:
-        listed = " ".join(word for word, _ in notes.unknown.most_common(_WORDS_LISTED))
-        more = len(notes.unknown) - _WORDS_LISTED
-        common.note(f"not in the lexicon: {listed}" + (f" and {more:,} more" if more > 0 else ""))
-    if 2 * notes.unknown.total() > notes.tokens:
-        common.note(
-            "most words are unknown, so these numbers say little; use another grammar with -g "
-            "(pcfgrs induce makes one from a treebank)"
-        )
-    if message := notes.about_trees():
-        common.note(message)
-    if notes.too_long:
-        starts = "; ".join(f"{words} ..." for words in notes.too_long[:_WORDS_LISTED])
-        raise LimitError(f"over the limit on sentence length, and so left as NaN: {starts}")
+    if plot or common.on_terminal(output):
+        labels, texts, measures = annotation.stacked()
+        if common.on_terminal(output):
+            measure_display.show(labels, texts, measures)
+        if plot:
+            shown = list(labels.values())[-1]
+            measure_display.draw(plot, {**measures, "word": shown, "group": texts}, "group")
+    return annotation.notes

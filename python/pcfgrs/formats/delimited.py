@@ -5,98 +5,121 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
 
 from pcfgrs.errors import InputError
+from pcfgrs.formats.header import (
+    SAMPLED_ROWS,
+    Header,
+    Row,
+    find_header,
+    has_column_of_numbers,
+    numbered_names,
+)
 from pcfgrs.formats.tables import DELIMITERS, Dialect, find_delimiter
 
-TITLE_LINES = 20
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+([eE][-+]?\d+)?\s*")
-
 _DECIMAL_POINT = re.compile(r"\s*-?\d+\.\d+([eE][-+]?\d+)?\s*")
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
-_ROW_NAME = re.compile(r'"\d+"([ \t,;])')
+# The start of a line shows its shape, and the csv module refuses a very long cell.
+_SAMPLED_CHARACTERS = 1 << 16
 
 
-class Row(NamedTuple):
-    """A row of a table."""
+def read_delimited(
+    text: str, header_line: int | None, default_delimiter: str
+) -> tuple[Dialect, Header, list[Row]]:
+    """The dialect, the place of the header, and the rows from the header on.
 
-    cells: list[str]
-    """As text. A missing value is empty."""
-    source: str | Sequence[object]
-    """The row exactly as a text has it, without its line end; or a workbook's values."""
-    line: int
-
-
-def plain_name(name: str) -> str:
-    """A column's name without what people vary: case, quotes and spaces around it."""
-    return name.strip().strip('"').casefold()
-
-
-def header_delimiter(line: str, wanted: Collection[str]) -> str | None:
-    """The delimiter of a line that has several names, and one of the wanted among them."""
-
-    def fits(mark: str) -> bool:
-        names = [plain_name(cell) for cell in line.split(mark)]
-        return len(names) > 1 and any(name in wanted for name in names)
-
-    # R's write.table puts spaces between quoted names.
-    is_from_r = fits(" ") and _all_quoted(line, " ")
-    return find_delimiter([line], filter(fits, DELIMITERS)) or (" " if is_from_r else None)
-
-
-def read_delimited(text: str, wanted: Collection[str], alone: str) -> tuple[Dialect, list[Row]]:
-    """The dialect, and the rows from the header on, which is the first line with a wanted name.
-
-    ``alone`` is the delimiter of a table with one column.
+    A table without a header gets one. ``default_delimiter`` serves for a table of one column.
     """
     lines = io.StringIO(text, newline="").readlines()
-    start, delimiter = _find_header(lines, wanted)
-    header = lines[start].rstrip("\r\n")
-    if delimiter is None and _QUOTED_CELL.fullmatch(header):
-        # R's table of one column, whose rows may begin with their names.
-        named = _ROW_NAME.match("".join(lines[start + 1 : start + 2]))
-        delimiter = named[1] if named else alone
-    dialect = Dialect(delimiter or alone, newline=lines[start][len(header) :] or "\n")
-    dialect = replace(dialect, quotes_text=delimiter == " " or _all_quoted(header, delimiter))
-    dialect, (names, *rows) = _rows(lines, start, dialect)
+    delimiter, sample = first_rows(lines, max((header_line or 0) - 1, 0))
+    header = find_header(sample, header_line)
+    start = header.line - 1
+    first = lines[start].rstrip("\r\n")
+    dialect = Dialect(delimiter or default_delimiter, newline=lines[start][len(first) :] or "\n")
+    dialect = replace(
+        dialect, quotes_text=delimiter == " " or _all_quoted(first, dialect.delimiter)
+    )
+    dialect, rows = _rows(lines, start, dialect)
     # A spreadsheet saves the empty rows that were ever touched.
     rows = [row for row in rows if len(row.cells) == 1 or any(map(str.strip, row.cells))]
+    if not rows:
+        raise InputError("the table is empty")
+    if header.has_names:
+        names, *rows = rows
+    else:
+        made = numbered_names(len(rows[0].cells))
+        names = Row(made, dialect.line(made), header.line)
     if _has_row_names(names, rows, dialect):
         names = names._replace(cells=["", *names.cells])
     rows = [_fitted(row, len(names.cells), dialect.delimiter) for row in rows]
     if dialect.quotes_text and any('"' in str(row.source) for row in rows):
         rows = [_without_bare_na(row, dialect) for row in rows]
-    return replace(dialect, decimal=_decimal_mark(rows, dialect.delimiter)), [names, *rows]
+    return replace(dialect, decimal=_decimal_mark(rows, dialect.delimiter)), header, [names, *rows]
 
 
-def _all_quoted(line: str, delimiter: str | None) -> bool:
-    return delimiter is not None and set(_QUOTED_CELL.sub("\0", line).split(delimiter)) == {"\0"}
+def first_rows(lines: Sequence[str], start: int = 0) -> tuple[str | None, list[Row]]:
+    """The delimiter, if there are several columns, and the first lines that are not blank.
+
+    Each line is cut by itself, which is enough to show the table's shape.
+    """
+    numbered = enumerate(islice(lines, start, None), start + 1)
+    filled = ((at, line) for at, line in numbered if line.strip().strip(DELIMITERS))
+    sample = {
+        at: line.rstrip("\r\n")[:_SAMPLED_CHARACTERS] for at, line in islice(filled, SAMPLED_ROWS)
+    }
+
+    def cut(mark: str) -> list[Row]:
+        readers = (csv.reader([one], delimiter=mark, skipinitialspace=True) for one in texts)
+        return list(map(Row, map(next, readers), texts, sample))
+
+    if not (texts := [line.replace("\0", "") for line in sample.values()]):
+        return None, []
+    if " " in _QUOTED_CELL.sub("", texts[0]) and _all_quoted(texts[0], " "):
+        # R's write.table puts spaces between quoted names.
+        return " ", cut(" ")
+    marks = [mark for mark in DELIMITERS if _may_delimit(mark, cut(mark))]
+    for some in (texts, texts[len(texts) // 2 :], texts[:1]):
+        if delimiter := find_delimiter(some, marks):
+            return delimiter, cut(delimiter)
+    if _are_spaced_columns(spaced := cut(" ")):
+        return " ", spaced
+    return None, cut("\t")
 
 
-def _find_header(lines: list[str], wanted: Collection[str]) -> tuple[int, str | None]:
-    """The header's position, past any title, and its delimiter if it has several columns."""
-    filled = (at for at, line in enumerate(lines) if line.strip().strip(DELIMITERS))
-    candidates = list(islice(filled, TITLE_LINES))
-    if not candidates:
-        raise InputError("the table is empty")
-    for at in candidates:
-        line = lines[at].rstrip("\r\n")
-        if (delimiter := header_delimiter(line, wanted)) or plain_name(line) in wanted:
-            return at, delimiter
-    first = lines[candidates[0]].rstrip("\r\n")
-    is_spaced = " " in first and any(name in wanted for name in map(plain_name, first.split()))
-    spaced = " " if is_spaced or (" " in first and _all_quoted(first, " ")) else None
-    return candidates[0], find_delimiter([first]) or spaced
+def _may_delimit(mark: str, rows: list[Row]) -> bool:
+    """Whether a mark that cuts these rows may be more than the punctuation of a single column."""
+    if mark == "\t" or len(rows[0].cells) > 1 or has_column_of_numbers(rows):
+        return True
+    # The first line may be a title. In prose, a space follows a comma or a semicolon.
+    tight = re.compile(rf"{re.escape(mark)}\S")
+    cut = [row for row in rows if len(row.cells) > 1 and tight.search(str(row.source))]
+    return mark != "|" and len(cut) > 1
+
+
+def _are_spaced_columns(rows: list[Row]) -> bool:
+    """Whether rows that were cut at spaces line up under the first, with or without row names."""
+    first, *others = rows
+    has_names = len(first.cells) > 1 or _all_quoted(str(first.source), " ")
+    extra = {len(row.cells) - len(first.cells) for row in others}
+    return has_names and extra <= {0, 1} and has_column_of_numbers(rows)
+
+
+def _all_quoted(line: str, delimiter: str) -> bool:
+    return set(_QUOTED_CELL.sub("\0", line).split(delimiter)) == {"\0"}
 
 
 def _rows(lines: list[str], start: int, dialect: Dialect) -> tuple[Dialect, list[Row]]:
-    """The rows from the header on, and the dialect with its way of quoting."""
+    """The rows from line ``start`` on, and the dialect with its way of quoting.
+
+    A double quote may enclose a cell, or be part of a stimulus. The rows are read both ways, and
+    the reading that gives a regular table wins.
+    """
     delimiter = dialect.delimiter
     written = ((line.rstrip("\r\n"), at) for at, line in enumerate(lines[start:], start + 1))
     literal = [Row(text.split(delimiter), text, at) for text, at in written if text.strip(" ")]
@@ -104,13 +127,15 @@ def _rows(lines: list[str], start: int, dialect: Dialect) -> tuple[Dialect, list
     if not any(cell.lstrip(" ").startswith('"') for row in literal for cell in row.cells):
         return unquoted if delimiter == "\t" else (dialect, literal)
     if dialect.quotes_text and any('\\"' in line for line in lines):
-        # R's write.table escapes a quote, but reads that back only where spaces part the cells.
+        # R's write.table writes a quote as \". R reads that back only from a table with spaces
+        # between its cells, so any other table goes back to the user with doubled quotes.
         doubled = [line.replace('\\"', '""') for line in lines]
         sources = lines if delimiter == " " else doubled
         with suppress(InputError):
             rows = list(_quoted_rows(doubled, sources, start, dialect))
             if len({len(row.cells) for row in rows[1:]}) <= 1:
                 return dialect, rows
+    # With tabs the header may be a cell short, above a column of row names.
     literal_fits = len({len(row.cells) for row in literal[delimiter == "\t" :]}) == 1
     try:
         quoted = list(_quoted_rows(lines, lines, start, dialect))
@@ -118,15 +143,18 @@ def _rows(lines: list[str], start: int, dialect: Dialect) -> tuple[Dialect, list
         if not dialect.quotes_text and (literal_fits or delimiter == "\t"):
             return unquoted
         raise
-    # Quotes that are words pair up across rows, and would swallow the rows between them.
-    are_words = len(quoted) < len(literal) or (delimiter == "\t" and not _quotes_at_need(literal))
+    # Quotation marks that are words would pair up across rows, and swallow the rows between them.
+    are_words = len(quoted) < len(literal) or (
+        delimiter == "\t" and not _is_quoted_by_a_program(literal)
+    )
     return unquoted if are_words and literal_fits and not dialect.quotes_text else (dialect, quoted)
 
 
-def _quotes_at_need(literal: list[Row]) -> bool:
-    """Whether a file with tabs quotes as programs do. In most, a quote is a word's own.
+def _is_quoted_by_a_program(literal: list[Row]) -> bool:
+    """Whether the quotes in a file with tabs were added by a program, and are not the text's own.
 
-    All of them quote a cell that has a quote in it, and Excel also one with a comma or semicolon.
+    Every program quotes a cell that has a quote in it, and Excel also quotes one that has a comma
+    or a semicolon.
     """
     cells = [cell for row in literal for cell in row.cells]
     inner = [cell[1:-1] for cell in cells if _QUOTED_CELL.fullmatch(cell)]
@@ -171,7 +199,7 @@ def _has_row_names(header: Row, rows: list[Row], dialect: Dialect) -> bool:
         return False
     if all(str(row.source).startswith('"') for row in [header, *rows]):
         return True
-    # An unquoted comma or space may be one in the text.
+    # With any delimiter but a tab, the extra cell may come from a comma or a space in the text.
     return dialect.delimiter == "\t" and all(map(str.isdigit, names))
 
 
@@ -191,7 +219,7 @@ def _fitted(row: Row, width: int, delimiter: str) -> Row:
 
 
 def _without_bare_na(row: Row, dialect: Dialect) -> Row:
-    """R quotes the word NA, and leaves a missing value bare."""
+    """The row with an empty cell for each bare NA: R quotes the word, but not a missing value."""
     if "NA" not in row.cells:
         return row
     written = str(row.source).replace('\\"', "") if dialect.delimiter == " " else str(row.source)
@@ -202,7 +230,7 @@ def _without_bare_na(row: Row, dialect: Dialect) -> Row:
 
 
 def _decimal_mark(rows: list[Row], delimiter: str) -> str:
-    """Semicolons part the cells where the decimal mark is a comma, unless the numbers disagree."""
+    """The decimal mark that the numbers show; without any, a comma if the delimiter is ``;``."""
     if delimiter == ",":
         return "."
     cells = {cell for row in rows for cell in row.cells if not _THOUSANDS.fullmatch(cell)}

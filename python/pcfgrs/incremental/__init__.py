@@ -1,7 +1,24 @@
 """Reading word by word: surprisal, entropy and the analyses of a prefix."""
 
-from pcfgrs.incremental.contrasts import contrast
+from pcfgrs.incremental.annotation import Annotation
+from pcfgrs.incremental.columns import ADDABLE, COLUMNS
+from pcfgrs.incremental.contrasts import COMBINATIONS, contrast, contrast_table
+from pcfgrs.incremental.notes import Notes
+from pcfgrs.incremental.options import UNITS
+from pcfgrs.incremental.parser import IncrementalParser, Part
 from pcfgrs.incremental.states import Analysis, State
-from pcfgrs.incremental.tables import IncrementalParser
 
-__all__ = ["Analysis", "IncrementalParser", "State", "contrast"]
+__all__ = [
+    "ADDABLE",
+    "COLUMNS",
+    "COMBINATIONS",
+    "UNITS",
+    "Analysis",
+    "Annotation",
+    "IncrementalParser",
+    "Notes",
+    "Part",
+    "State",
+    "contrast",
+    "contrast_table",
+]

@@ -6,14 +6,21 @@ import math
 import re
 import statistics
 import warnings
+from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pcfgrs._base.running import one_of, real_number
 from pcfgrs.errors import InputError, PcfgrsWarning
-from pcfgrs.incremental.columns import Columns
-from pcfgrs.incremental.grouping import NUMBERED
+from pcfgrs.formats.cell_text import text_of
+from pcfgrs.formats.dataframes import FrameTable
+from pcfgrs.formats.header import MISSING
+from pcfgrs.formats.user_tables import UserTable, as_key
+from pcfgrs.incremental.columns import COLUMNS
+from pcfgrs.incremental.combining import Columns
+from pcfgrs.incremental.grouping import NUMBERED, PARTICIPANT, names_places, texts_by
+from pcfgrs.text.boundaries import looks_finished
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,17 +28,20 @@ if TYPE_CHECKING:
 Names = str | Sequence[str]
 
 COMBINATIONS = ("sum", "mean")
+"""The values of ``combine=``."""
 
 _USUAL_NAMES = {
     "condition": rf"cond(?:ition)?(?:{NUMBERED}|[ ._-]?name)?",
     "item": rf"item(?:{NUMBERED})?",
     "region": rf"region(?:{NUMBERED}|[ ._-]?name)?",
+    "participant": rf"(?:{PARTICIPANT})(?:{NUMBERED}|[ ._-]?(?:name|code))?",
 }
+# The columns, besides those that number rows, that tell one word's row from another's.
+_names_words = re.compile(r"(?i)(.*_)?(word|token|text|prefix_logprob)").fullmatch
 _STATISTICS = (
     *("items", "mean_first", "mean_second", "difference", "low", "high"),
     *("share_positive", "share_negative"),
 )
-_LONGER_MEASURES = ("syntactic", "lexical", "next_word", "structure")
 # Smaller differences are rounding, as between two equal beginnings.
 _TIE = 1e-9
 
@@ -45,6 +55,7 @@ def contrast(
     item: Names | None = None,
     region: str | None = None,
     combine: str | None = None,
+    participant: str | None = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
     """The first condition minus the second, at each region, over the items that have both.
@@ -60,7 +71,9 @@ def contrast(
         item: The columns that tell items apart; by default one named like ``item``.
         region: The column of regions; by default one named like ``region``, if there is one.
         combine: ``"sum"`` or ``"mean"``, for an item with several different rows in one condition
-            and region, such as its words or its participants.
+            and region, such as its words. A sum is taken for each participant, and then averaged.
+        participant: The column of participants; by default one named like ``participant`` or
+            ``subject``, if there is one.
         level: The confidence of the interval.
 
     >>> table = {"item": [1, 1, 2, 2], "condition": list("abab"), "surprisal": [9, 5, 8, 6]}
@@ -72,24 +85,37 @@ def contrast(
 
     if not isinstance(table, pd.DataFrame | Mapping):
         raise InputError(f"contrast takes a pandas DataFrame, not {type(table).__name__}")
-    frame = pd.DataFrame(table)
-    if not frame.columns.is_unique:
-        raise InputError("the table has several columns of one name")
-    cells = frame.astype(object).where(frame.notna(), None)
-    columns = {str(name): cells[name].tolist() for name in frame}
-    roles = {"condition": condition, "item": item, "region": region}
-    return pd.DataFrame(contrast_columns(columns, conditions, measures, roles, combine, level))
+    columns = contrast_table(
+        FrameTable(table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)),
+        conditions,
+        measures,
+        condition=condition,
+        item=item,
+        region=region,
+        combine=combine,
+        participant=participant,
+        level=level,
+    )
+    return pd.DataFrame(columns)
 
 
-def contrast_columns(
-    table: Columns,
-    conditions: Sequence[Hashable] | None,
-    measures: Names,
-    roles: Mapping[str, Names | None],
-    combine: str | None,
-    level: float,
+def contrast_table(
+    table: UserTable,
+    conditions: Sequence[Hashable] | None = None,
+    measures: Names = "surprisal",
+    *,
+    combine: str | None = None,
+    level: float = 0.95,
+    **roles: Names | None,
 ) -> Columns:
-    """`contrast` for plain columns, with None where a value is missing."""
+    """`contrast` for the table of a `StimulusFile`. It needs no pandas, and gives lists.
+
+    >>> from pathlib import Path
+    >>> from pcfgrs.formats.stimuli import StimulusFile
+    >>> _ = Path("measures.csv").write_text("item,condition,surprisal\\n1,a,9\\n1,b,5\\n")
+    >>> contrast_table(StimulusFile("measures.csv").table())["difference"]
+    [4.0]
+    """
     if combine is not None:
         one_of("combine", combine, COMBINATIONS)
     if real_number("level", level, 0, 1) in (0, 1):
@@ -97,42 +123,186 @@ def contrast_columns(
     is_list = isinstance(conditions, Collection) and not isinstance(conditions, str)
     if conditions is not None and not (is_list and len(set(conditions)) == 2):
         raise InputError(f"name two different conditions, not {conditions!r}")
-    items = _role(table, "item", roles["item"], required=True)
-    regions = _role(table, "region", roles["region"], required=False)
-    has_regions, regions = bool(regions), regions or [("all",)] * len(items)
+    for role in roles:
+        one_of("an option", role, _USUAL_NAMES)
+    experiment = _Experiment(table, roles, combine)
     result: Columns = {name: [] for name in ("measure", "region", "contrast", *_STATISTICS)}
     for measure in [measures] if isinstance(measures, str) else measures:
-        sides = _sides(table, measure, conditions, roles["condition"])
-        found: dict[Hashable, dict[Hashable, list[list[float]]]] = {}
-        for side, (name, values) in enumerate(sides.items()):
-            # A wide table of whole sentences has a surprisal of 0 for one that is missing.
-            texts = table.get(str(name)) if measure not in table and not has_regions else None
-            for row, value in values.items():
-                if regions[row][0] is None:
-                    continue
-                if not any(part is not None for part in items[row]):
-                    raise InputError(f"row {row + 1} has no item; fill it in on every row")
-                of_region = found.setdefault(regions[row][0], {})
-                both = of_region.setdefault(items[row], [[], []])
-                if texts is None or texts[row] not in (None, ""):
-                    both[side].append(value)
+        sides = experiment.conditions(measure, conditions)
         lost = 0
-        for place in _in_order([one for (one,) in regions if one in found]):
-            pairs = [
-                [_one_value(values, combine, key, place) for values in both]
-                for key, both in found[place].items()
-            ]
+        for region, pairs in experiment.by_item(list(sides.values())):
             whole = [pair for pair in pairs if all(map(math.isfinite, pair))]
             lost += len(pairs) - len(whole) if whole else 0
-            line = (measure, place, " - ".join(map(str, sides)), *_statistics(whole, level))
+            line = (measure, region, " - ".join(sides), *_statistics(whole, level))
             for column, cell in zip(result.values(), line, strict=True):
                 column.append(cell)
         if lost:
             message = f"{measure}: {lost:,} pair(s) lack a finite value, and are left out"
             warnings.warn(message, PcfgrsWarning, stacklevel=3)
     if not any(result["items"]):
-        raise InputError("no item has a finite value in both conditions at any region")
+        raise table.error("no item has a finite value in both conditions at any region")
     return result
+
+
+class _Experiment:
+    """The item, condition, region and participant of each row of a table of measures."""
+
+    def __init__(
+        self, table: UserTable, roles: Mapping[str, Names | None], combine: str | None
+    ) -> None:
+        self._table, self._roles, self._combine = table, roles, combine
+        self._items = self._keys(self._role("item", required=True))
+        self._region_at = self._region_column()
+        self._participants: list[tuple[str, ...]] = []
+        self._words: list[tuple[str, ...]] = []
+        if combine == "sum":
+            self._participants = self._keys(self._role("participant"))
+            names = enumerate(map(str, table.names))
+            telling = [at for at, name in names if names_places(name) or _names_words(name)]
+            self._words = self._keys(telling)
+
+    def conditions(
+        self, measure: str, chosen: Sequence[Hashable] | None
+    ) -> dict[str, dict[int, float]]:
+        """For each of the conditions to compare, the measure in each of its rows."""
+        table = self._table
+        present = self._side_by_side(measure) if table.find(measure) is None else {}
+        if not present:
+            values = table.numbers(table.require(measure))
+            for row, name in enumerate(table.keys(self._role("condition", required=True)[0])):
+                if name:
+                    present.setdefault(name, {})[row] = values[row]
+        if chosen is None and len(present) != 2:
+            raise table.error(f"the conditions are {list(present)[:20]}").with_remedy(
+                "name two with conditions=", "name two after the table"
+            )
+        names = present if chosen is None else (as_key(text_of(name).strip()) for name in chosen)
+        return {name: present[one_of("a condition", name, present)] for name in names}
+
+    def by_item(self, conditions: list[dict[int, float]]) -> list[tuple[Any, list[list[float]]]]:
+        """Each region's label, and for each item its one value in each of the conditions."""
+        table, at = self._table, self._region_at
+        regions = ["all"] * len(table) if at is None else table.keys(at)
+        found: dict[str, dict[Hashable, list[dict[int, float]]]] = {}
+        for side, values in enumerate(conditions):
+            for row in filter(regions.__getitem__, values):
+                if not any(self._items[row]):
+                    raise table.error("this row has no item; fill it in on every row", row)
+                of_region = found.setdefault(regions[row], {})
+                cells = of_region.setdefault(self._items[row], [{} for _ in conditions])
+                cells[side][row] = values[row]
+        labels = dict(zip(regions, regions if at is None else table.values(at), strict=True))
+        return [
+            (labels[region], [list(map(self._one_value, own)) for own in found[region].values()])
+            for region in _in_order([region for region in labels if region in found])
+        ]
+
+    def _role(self, role: str, required: bool = False) -> list[int]:
+        """The columns that the user named for a role, or else the first with a usual name."""
+        table, given = self._table, self._roles.get(role)
+        found = table.require_all(given) if given else self._named_like(role)[:1]
+        if required and not found:
+            raise table.error(f"no column is named like {role}; {table.listing()}").with_remedy(
+                f"name it with {role}=", f"name it with --{role}"
+            )
+        if len(found) > 1 and role in ("condition", "region"):
+            raise InputError(f"the {role} is in one column, not in {given!r}")
+        return found
+
+    def _named_like(self, role: str) -> list[int]:
+        names = enumerate(str(name).strip() for name in self._table.names)
+        return [at for at, name in names if re.fullmatch(_USUAL_NAMES[role], name, re.IGNORECASE)]
+
+    def _keys(self, columns: list[int]) -> list[tuple[str, ...]]:
+        keys = zip(*map(self._table.keys, columns), strict=True)
+        return list(keys) if columns else [()] * len(self._table)
+
+    def _region_column(self) -> int | None:
+        """The column that labels the regions. One named ``region`` may hold their words instead."""
+        table, usual = self._table, self._named_like("region")
+        if self._roles.get("region") or not usual:
+            return next(iter(self._role("region")), None)
+        texts = texts_by(zip(self._items, self._keys(self._role("condition")), strict=True))
+
+        def labels(at: int) -> Counter[str]:
+            """The number of items that have each label."""
+            pairs = set(zip(table.keys(at), self._items, strict=True))
+            return Counter(label for label, _ in pairs if label)
+
+        def varies(at: int) -> bool:
+            """Whether there are more labels than any one text has, as where they are wordings."""
+            keys = table.keys(at)
+            most = max((len({keys[row] for row in rows} - {""}) for rows in texts), default=0)
+            return len(labels(at)) > most
+
+        at = (
+            min(usual, key=lambda at: len(labels(at)) or math.inf) if varies(usual[0]) else usual[0]
+        )
+        counts = labels(at)
+        # A label serves many items. A wording mostly serves one, and some end a sentence.
+        has_stops = any(looks_finished(label) and not label[0].isdigit() for label in counts)
+        are_rare = len(set(self._items)) > 1 and 2 * list(counts.values()).count(1) > len(counts)
+        if varies(at) and (has_stops or are_rare):
+            problem = f"{table.title(at)} seems to hold the regions' words, and not their labels"
+            raise table.error(problem).with_remedy(
+                "name the column of labels or numbers with region=",
+                "name the column of labels or numbers with --region",
+            )
+        return at
+
+    def _side_by_side(self, measure: str) -> dict[str, dict[int, float]]:
+        """The conditions of a wide table, which has columns such as ``ambiguous_surprisal``."""
+        table, ending = self._table, f"_{measure}"
+        # `a_lexical_surprisal` is not the surprisal of a condition `a_lexical`.
+        longer = tuple(f"_{name}" for name in COLUMNS if name.endswith(ending))
+        present = {}
+        for at, name in enumerate(map(str, table.names)):
+            if name.endswith(ending) and not f"_{name}".endswith(longer):
+                condition, values = name.removesuffix(ending), table.numbers(at)
+                # A missing sentence has 0 bits, as an empty region does, but is no observation.
+                if self._region_at is None and (text := table.find(condition)) is not None:
+                    pairs = zip(table.cells(text), values, strict=True)
+                    values = [math.nan if cell in ("", *MISSING) else bits for cell, bits in pairs]
+                present[as_key(condition)] = dict(enumerate(values))
+        return present
+
+    def _one_value(self, rows: dict[int, float]) -> float:
+        """The value of one item in one condition and region, from those of its rows."""
+        values = list(rows.values())
+        if not values or not all(map(math.isfinite, values)):
+            return math.nan
+        if self._combine == "sum":
+            return self._sum(rows)
+        if self._combine is None and max(values) - min(values) > _TIE:
+            raise self._about(rows, f"has {len(values)} different values").with_remedy(
+                'name more columns with item= or region=, or give combine="sum" or "mean"',
+                "name more columns with --item or --region, or give --combine sum or mean",
+            )
+        return statistics.fmean(values)
+
+    def _sum(self, rows: dict[int, float]) -> float:
+        """The sum over the words, which must not grow with the number of people who read them."""
+        people: dict[Hashable, list[int]] = {}
+        for row in rows:
+            people.setdefault(self._participants[row], []).append(row)
+        if len(set(map(len, people.values()))) > 1:
+            problem = "has more rows for some participants than for others, so their sums differ"
+            raise self._about(rows, f"{problem}; contrast a table with each word once")
+        for own in people.values():
+            counts = Counter((self._words[row], rows[row]) for row in own if rows[row])
+            if 2 * sum(count for count in counts.values() if count > 1) > counts.total():
+                problem = "has rows that repeat one another, which a sum would count again"
+                raise self._about(rows, problem).with_remedy(
+                    'name the column that tells them apart with participant=, or combine="mean"',
+                    "name the column that tells them apart with --participant, or --combine mean",
+                )
+        return math.fsum(rows.values()) / len(people)
+
+    def _about(self, rows: Collection[int], problem: str) -> InputError:
+        row, at = min(rows), self._region_at
+        region = "" if at is None else f" at region {self._table.cells(at)[row]}"
+        item = ", ".join(self._items[row])
+        return self._table.error(f"in one condition{region}, item {item} {problem}", row)
 
 
 @cache
@@ -160,77 +330,12 @@ def t_quantile(level: float, freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(low)
 
 
-def _role(table: Columns, role: str, given: Names | None, required: bool) -> list[tuple[Any, ...]]:
-    """For each row, its values in the columns that have this role."""
-    usual = [name for name in table if re.fullmatch(_USUAL_NAMES[role], name.strip(), re.I)]
-    names = [given] if isinstance(given, str) else list(given or usual[:1])
-    if required and not names:
-        raise InputError(f"no column is named like {role}; they are {list(table)}").with_remedy(
-            f"name it with {role}=", f"name it with --{role}"
-        )
-    return list(zip(*(_column(table, name) for name in names), strict=True))
-
-
-def _column(table: Columns, name: str) -> list[Any]:
-    if name not in table:
-        raise InputError(f"{name!r} is not among the columns {list(table)}")
-    return table[name]
-
-
-def _sides(
-    table: Columns, measure: str, conditions: Sequence[Hashable] | None, given: Names | None
-) -> dict[Hashable, dict[int, float]]:
-    """For each of the two conditions, the measure in each of its rows."""
-    present: dict[Hashable, dict[int, float]] = {}
-    ending = f"_{measure}"
-    wide = [name.removesuffix(ending) for name in table if name.endswith(ending)]
-    if measure not in table and wide:
-        # `a_lexical_surprisal` is no surprisal of a condition `a_lexical`.
-        parts = {f"{name}_{part}" for name in wide for part in _LONGER_MEASURES}
-        for name in (name for name in wide if name not in parts):
-            present[name] = dict(enumerate(_numbers(table, name + ending)))
-    else:
-        values = _numbers(table, measure)
-        for row, (name,) in enumerate(_role(table, "condition", given, required=True)):
-            if name is not None:
-                present.setdefault(name, {})[row] = values[row]
-    if conditions is None and len(present) != 2:
-        raise InputError(f"the conditions are {list(present)[:20]}").with_remedy(
-            "name two with conditions=", "name two after the table"
-        )
-    chosen = present if conditions is None else conditions
-    return {name: present[one_of("a condition", name, present)] for name in chosen}
-
-
-def _numbers(table: Columns, name: str) -> list[float]:
-    column = _column(table, name)
-    try:
-        return [math.nan if cell in (None, "NA") else float(cell) for cell in column]
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the column {name!r} must hold numbers ({error})") from None
-
-
-def _in_order(regions: list[Any]) -> list[Any]:
+def _in_order(regions: list[str]) -> list[str]:
     """Numbered regions by their numbers, and others as the table first has them."""
-    distinct = list(dict.fromkeys(regions))
     try:
-        return sorted(distinct, key=float)
-    except (TypeError, ValueError):
-        return distinct
-
-
-def _one_value(values: list[float], combine: str | None, item: Any, region: Hashable) -> float:
-    if not values or not all(map(math.isfinite, values)):
-        return math.nan
-    if combine is None and max(values) - min(values) > _TIE:
-        raise InputError(
-            f"item {', '.join(map(str, item))} has {len(values)} different values in one "
-            f"condition, at region {region}"
-        ).with_remedy(
-            'name more columns with item= or region=, or give combine="sum" or "mean"',
-            "name more columns with --item or --region, or give --combine sum or mean",
-        )
-    return math.fsum(values) if combine == "sum" else statistics.fmean(values)
+        return sorted(regions, key=float)
+    except ValueError:
+        return regions
 
 
 def _statistics(pairs: list[list[float]], level: float) -> tuple[float, ...]:

@@ -1,30 +1,48 @@
-"""Which rows of an experimenter's table make a text, and signs that they are grouped wrongly."""
+"""Which rows of an experimenter's table make a text, and the signs that they are grouped wrongly.
+
+A row that is read after the wrong words still gets plausible numbers, so nobody would notice.
+"""
 
 from __future__ import annotations
 
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
 from pcfgrs.text.boundaries import looks_finished
+from pcfgrs.text.characters import OPENERS
 
 NUMBERED = r"[ ._-]?(?:id|no|nr|num|number|idx|index)"
+PARTICIPANT = r"subj(?:ect)?|participant|worker"
+
 names_groups = re.compile(
-    r"(?i)\s*(?:subj(?:ect)?|participant|exp(?:eriment)?|list|story|item|cond(?:ition)?"
-    rf"|sent(?:ence)?|suite)(?:{NUMBERED}|[ ._-]?(?:name|label|type|code))?\s*"
+    rf"(?i)\s*(?:{PARTICIPANT}|exp(?:eriment)?|list|story|item|cond(?:ition)?|sent(?:ence)?|suite)"
+    rf"(?:{NUMBERED}|[ ._-]?(?:name|label|type|code))?\s*"
 ).fullmatch
 """Whether a column's name is one whose values, by custom, tell one text from another."""
 
 names_places = re.compile(
-    rf"(?i)\s*(?:(?:zone|position|region)(?:{NUMBERED})?|word{NUMBERED})\s*"
+    rf"(?i)\s*(?:(?:zone|position|region)(?:{NUMBERED})?"
+    rf"|(?:word|token)(?:{NUMBERED}|[ ._-]?pos(?:ition)?))\s*"
 ).fullmatch
 """Whether a column's name is one that, by custom, numbers the rows of a text."""
 
-
 _TWO_WORDS = re.compile(r"[^\W\d_]\S*\s+\S*[^\W\d_]")
+_CUT = "a new text begins inside a sentence; mend the keys, or group the rows by other columns"
+
+NamedColumns = Mapping[str, Sequence[str]]
+
+
+class Gravity(IntEnum):
+    """When a doubt stops the run."""
+
+    IF_GUESSED = 1
+    """Only if the columns that group the rows were guessed. If they were named, it is a warning."""
+    ALWAYS = 2
 
 
 class Doubt(NamedTuple):
@@ -32,8 +50,7 @@ class Doubt(NamedTuple):
 
     row: int
     reason: str
-    is_sure: bool = False
-    """Whether it is wrong however the user chose the groups."""
+    gravity: Gravity = Gravity.IF_GUESSED
 
 
 def texts_by(keys: Iterable[Hashable]) -> list[list[int]]:
@@ -51,7 +68,7 @@ def sort_texts(
     places = [_number(cell) for cell in order]
     for rows in texts:
         rows.sort(key=places.__getitem__)
-        filled = [row for row in rows if cells[row].strip()]
+        filled = [row for row in rows if cells[row]]
         if filled and places[row := filled[-1]] == math.inf:
             return Doubt(row, f"{name} must be a number to order rows by, not {order[row]!r}")
         for above, row in pairwise(filled):
@@ -62,15 +79,14 @@ def sort_texts(
 
 
 def first_context(cells: Sequence[str], other: Sequence[str]) -> int | None:
-    """The first row whose cell in another column is words that its rows do not spell out.
+    """The first row whose cell in the ``other`` column has words that its rows do not spell out.
 
     Such a column holds contexts. One that repeats each row's whole sentence does not.
     """
     for rows in texts_by(other):
-        whole = _letters(other[rows[0]])
         if not _TWO_WORDS.search(other[rows[0]]):
             continue
-        spelt = _letters("".join(cells[row] for row in rows))
+        whole, spelt = _letters(other[rows[0]]), _letters("".join(cells[row] for row in rows))
         # Rows may be out of order, and come once for each participant.
         times = len(spelt) // len(whole)
         if whole not in spelt and (not times or Counter(spelt) != Counter(whole * times)):
@@ -78,57 +94,140 @@ def first_context(cells: Sequence[str], other: Sequence[str]) -> int | None:
     return None
 
 
-def first_doubt(
-    cells: Sequence[str], by: Mapping[str, Sequence[str]], places: Mapping[str, Sequence[str]]
+def continues(before: str, after: str) -> bool:
+    """Whether one text breaks off inside a sentence, and another plainly goes on from there.
+
+    >>> continues("The owl", "ate"), continues("saw", "Kim."), continues("The owl", "The owls")
+    (True, True, False)
+    """
+    if not (before and after) or looks_finished(before):
+        return False
+    return looks_finished(after) or (_starts_sentence(before) and not _has_capital(after))
+
+
+def worst_doubt(
+    texts: Sequence[Sequence[int]],
+    cells: Sequence[str],
+    keys: NamedColumns,
+    places: NamedColumns,
+    is_guess: bool,
 ) -> Doubt | None:
-    """Check the column of text against those that group it and those that number its rows."""
-    texts: dict[Hashable, list[int]] = {}
+    """Check the texts against the columns that group their rows and those that number them.
+
+    ``cells`` has each row's words. Of the gravest doubts, this is the one that comes first.
+    """
+    filled = [own for rows in texts if (own := [row for row in rows if cells[row]])]
+    doubts = [*_missing_keys(cells, keys), *_broken_sentences(filled, cells, keys, places)]
+    for name, column in places.items():
+        numbered = (_misnumbered(rows, cells, name, column, is_guess) for rows in filled)
+        doubts += filter(None, numbered)
+    return min(doubts, key=lambda doubt: (-doubt.gravity, doubt.row), default=None)
+
+
+def _missing_keys(cells: Sequence[str], keys: NamedColumns) -> Iterator[Doubt]:
+    """Rows that lack the keys of the row above, as merged cells do once they are saved as text."""
     above: tuple[str, ...] = ()
-    for row, key in enumerate(zip(*by.values(), strict=True)):
-        if not cells[row].strip():
+    for row, key in enumerate(zip(*keys.values(), strict=True)):
+        if not cells[row]:
             continue
-        # A merged cell of a spreadsheet is saved as its value above empty cells.
-        changed = [
-            (name, own) for name, own, old in zip(by, key, above, strict=False) if own != old
-        ]
-        if changed and not any(own for _, own in changed):
+        changed = {
+            name: own for name, own, old in zip(keys, key, above, strict=False) if own != old
+        }
+        if not any(key):
+            reason = f"no value for {', '.join(keys)}; fill it in on every row"
+            yield Doubt(row, reason, Gravity.ALWAYS)
+        elif changed and not any(changed.values()):
             reason = "is empty, so this row is not read with the one above; fill it in"
-            return Doubt(row, f"{changed[0][0]} {reason}")
+            yield Doubt(row, f"{next(iter(changed))} {reason}")
         above = key
-        texts.setdefault(key, []).append(row)
-    doubts = (
-        _step_back(rows, cells, name, column)
-        for name, column in places.items()
-        for rows in texts.values()
-    )
-    return min(filter(None, doubts), key=lambda one: (not one.is_sure, one.row), default=None)
 
 
-def _step_back(
-    rows: list[int], cells: Sequence[str], name: str, column: Sequence[str]
+def _broken_sentences(
+    texts: Sequence[Sequence[int]], cells: Sequence[str], keys: NamedColumns, places: NamedColumns
+) -> Iterator[Doubt]:
+    """Texts that begin inside the sentence of the row above, as they do after a mistyped key."""
+    if not keys:
+        return
+    filled = sorted(row for rows in texts for row in rows)
+    above_row = {row: above for above, row in pairwise(filled)}
+    # The first row of the text that carries on an unfinished sentence in small letters, if any.
+    carried_on: int | None = None
+    is_open = False
+    for rows in sorted(texts, key=min):
+        first, above = rows[0], above_row.get(rows[0])
+        if above is not None and above not in rows and not looks_finished(cells[above]):
+            for name, column in keys.items():
+                own, old = column[first], column[above]
+                if own != old and all(_alike(one[first], one[above]) for one in keys.values()):
+                    yield Doubt(first, f"{name} is {own!r} here and {old!r} above, so {_CUT}")
+            for name, column in places.items():
+                if name not in keys and _number(column[first]) - _number(column[above]) == 1:
+                    yield Doubt(first, f"{name} goes on to {column[first]}, yet {_CUT}")
+        # Without such evidence, it takes a whole sentence: a capital, small letters, and a stop.
+        is_finished = looks_finished(cells[rows[-1]])
+        if is_open and not _has_capital(cells[first]):
+            carried_on = first if carried_on is None else carried_on
+            if is_finished:
+                yield Doubt(carried_on, f"the row begins with a small letter, and {_CUT}")
+            is_open = not is_finished
+        else:
+            carried_on, is_open = None, _starts_sentence(cells[first]) and not is_finished
+
+
+def _misnumbered(
+    rows: Sequence[int], cells: Sequence[str], name: str, column: Sequence[str], is_guess: bool
 ) -> Doubt | None:
-    """The first row of a text whose number is below that of the row before it."""
+    """The first row of a text whose number does not follow that of the row before it."""
     numbers = {row: _number(column[row]) for row in rows}
-    # Numbers that start again after a sentence come twice. If none does, the rows are shuffled,
-    # which is harmless only if each is a whole sentence.
-    restarts = len(set(numbers.values())) < len(rows) or all(
-        looks_finished(cells[row]) for row in rows
-    )
+    distinct = len(set(numbers.values()))
+    # A region's words share its number, and a condition may move it, as in relative clauses.
+    is_region = "region" in name.casefold()
+    # Numbers may start again after a sentence, and then some come twice. If none does, the rows
+    # are shuffled, which is harmless only if each is a whole sentence.
+    may_restart = distinct < len(rows) or all(looks_finished(cells[row]) for row in rows)
     for last, row in pairwise(rows):
-        if numbers[row] < numbers[last] < math.inf and not (
-            restarts and looks_finished(cells[last])
-        ):
+        if numbers[last] == math.inf or numbers[row] > numbers[last] or distinct == 1:
+            continue
+        twice = f"{name} is {column[row]} twice in one text; group the rows by more columns"
+        if numbers[row] == numbers[last]:
+            # The tokens of one word may share its position, but two words do not.
+            has_phrases = " " in cells[row] and " " in cells[last]
+            if has_phrases or (not is_region and (is_guess or cells[row] == cells[last])):
+                return Doubt(row, twice)
+        elif not (may_restart and looks_finished(cells[last])):
             reason = (
                 f"{name} goes back from {column[last]} to {column[row]} inside a text; rows are "
                 f"read in the table's order, so order them by {name}, or group them by more columns"
             )
-            # A region may keep its number where a condition moves it, as in relative clauses.
-            return Doubt(row, reason, is_sure="region" not in name.casefold())
+            return Doubt(row, reason, Gravity.IF_GUESSED if is_region else Gravity.ALWAYS)
+        elif is_guess:
+            return Doubt(row, twice)
     return None
 
 
+def _first_word(text: str) -> str:
+    return next(iter(text.lstrip(OPENERS + " ").split()), "")
+
+
+def _has_capital(text: str) -> bool:
+    """Whether a text may begin a sentence: it starts with neither a small letter nor a comma."""
+    first = _first_word(text)[:1]
+    return not first.islower() and first not in (",", ";")
+
+
+def _starts_sentence(text: str) -> bool:
+    """Whether a text's first word has a capital, and is not all in capitals as a label may be."""
+    word = _first_word(text)
+    return word[:1].isupper() and not word[1:].isupper()
+
+
+def _alike(key: str, other: str) -> bool:
+    """Whether two keys differ at most in letter case and in the spaces between their words."""
+    return key.casefold().split() == other.casefold().split()
+
+
 def _number(cell: str) -> float:
-    """Infinity for a cell that is no number."""
+    """Infinity for a cell that is no number, so that it sorts last."""
     try:
         number = float(cell.replace(",", "."))
     except ValueError:

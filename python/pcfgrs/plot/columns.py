@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pcfgrs.errors import InputError
+from pcfgrs.tree.drawing.layout import visible
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +63,9 @@ def dress(axes: Axes, labels: Sequence[str], places: Sequence[int] | None = None
     slanted = any(len(label) > 3 for label in labels)
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     ticks = range(len(labels)) if places is None else places
-    axes.set_xticks(ticks, labels, parse_math=False, **(slant if slanted else {}))
+    axes.set_xticks(
+        ticks, list(map(visible, labels)), parse_math=False, **(slant if slanted else {})
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.25)
     axes.set_axisbelow(True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from pcfgrs._base.files import StrPath, write_binary
 from pcfgrs.errors import InputError, PcfgrsError
+from pcfgrs.tree.drawing.layout import visible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +35,13 @@ def image_format(path: StrPath) -> str:
 
 
 def finish(figure: Figure, path: StrPath | None) -> Figure:
-    """Save the figure, atomically, if there is a ``path``."""
+    """Spell out control characters, and save the figure, atomically, if there is a ``path``."""
+    from matplotlib.text import Text
+
+    # No font has such characters, and they would make an SVG file malformed. Labels of ticks are
+    # made afresh for each drawing, so they have to be spelt out where they are set.
+    for text in figure.findobj(Text):
+        text.set_text("\n".join(map(visible, text.get_text().split("\n"))))
     if path is not None:
         kind = image_format(path)
         with write_binary(path) as stream:

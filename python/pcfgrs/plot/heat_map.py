@@ -8,6 +8,7 @@ from pcfgrs._base.files import StrPath
 from pcfgrs.errors import InputError, LimitError
 from pcfgrs.parser.results import Marginals
 from pcfgrs.plot.figure import finish, new_figure
+from pcfgrs.tree.drawing.layout import visible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,7 +57,8 @@ def chart(marginals: Marginals, path: StrPath | None = None, *, label: str | Non
         axes.text(last, start, text, ha="center", va="center", size=7, c=colour, parse_math=False)
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
-    axes.set_xticks(range(size), marginals.tokens, rotation=45, ha="left", parse_math=False)
-    axes.set_yticks(range(size), marginals.tokens, parse_math=False)
+    tokens = list(map(visible, marginals.tokens))
+    axes.set_xticks(range(size), tokens, rotation=45, ha="left", parse_math=False)
+    axes.set_yticks(range(size), tokens, parse_math=False)
     axes.set(xlabel="last word of the span", ylabel="first word")
     return finish(figure, path)

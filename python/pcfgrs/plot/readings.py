@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pcfgrs._base.files import StrPath
 from pcfgrs._base.running import whole_number
 from pcfgrs.errors import InputError, LimitError
-from pcfgrs.incremental.tables import IncrementalParser
+from pcfgrs.incremental.parser import IncrementalParser
 from pcfgrs.plot.columns import dress
 from pcfgrs.plot.figure import COLOURS, finish, new_figure
 from pcfgrs.text.tokenizer import Text, Tokenizer

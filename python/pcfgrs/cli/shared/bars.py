@@ -7,18 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pcfgrs._base.strings import aligned, width
-from pcfgrs.incremental.columns import ADDABLE
+from pcfgrs.incremental import COLUMNS
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _SHORTEST, _LONGEST = 4, 20
 _BARRED = {"surprisal": "surprisal", "entropy": "entropy", "entropy_reduction": "reduction"}
-_SHORT_TITLES = {
-    "syntactic_surprisal": "syntactic",
-    "lexical_surprisal": "lexical",
-    "nodes_top_down": "top_down",
-    "nodes_bottom_up": "bottom_up",
-    "nodes_left_corner": "left_corner",
-}
 _LEXICAL = "░"
 
 
@@ -52,7 +45,7 @@ def bar_table(
 ) -> list[str]:
     """The lines of a table that fits in ``columns`` if it can: the labels, then the measures."""
     barred = {name: title for name, title in _BARRED.items() if name in measures}
-    asked = ("conveyed", "ratio", *ADDABLE)
+    asked = [name for name, column in COLUMNS.items() if column.option not in (None, "entropy")]
     others = [name for name in measures if name in asked or "_lag" in name]
 
     def lines(length: int) -> list[str]:
@@ -68,9 +61,14 @@ def bar_table(
                 bars = [split_bar(part, value, most, length) for part, value in pairs]
             cells = zip(numbers, bars, strict=True)
             table.append((title, [f"{n:>{digits}} {drawn:<{length}}" for n, drawn in cells]))
-        table += [(_SHORT_TITLES.get(name, name), measures[name]) for name in others]
+        table += [(_short_title(name), measures[name]) for name in others]
         titles, cells_by_column = zip(*table, strict=True)
         return aligned(titles, list(zip(*cells_by_column, strict=True)))
 
     excess = max(0, max(map(width, lines(_LONGEST))) - columns + 1)
     return lines(max(_SHORTEST, _LONGEST - math.ceil(excess / len(barred))))
+
+
+def _short_title(name: str) -> str:
+    """A column's name without the part that its neighbours share, since a terminal is narrow."""
+    return name if "_lag" in name else name.removeprefix("nodes_").removesuffix("_surprisal")

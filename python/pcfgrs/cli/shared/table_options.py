@@ -1,0 +1,57 @@
+"""The options with which commands read a user's table, and what they say about it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+import click
+
+from pcfgrs.cli.shared.common import note
+from pcfgrs.cli.shared.paths import check_standard_input
+from pcfgrs.errors import InputError
+from pcfgrs.formats.stimuli import StimulusFile, StimulusTable
+
+sheet_option = click.option(
+    "--sheet", metavar="NAME", help="A workbook's sheet, by name or by number from 1."
+)
+header_option = click.option(
+    "--header",
+    type=click.IntRange(min=0),
+    metavar="LINE",
+    help="The line of the table's header, or 0 if it has none. [default: by the table's shape]",
+)
+
+
+def open_file(path: str, encoding: str | None) -> StimulusFile:
+    """A file of stimuli or measures, or standard input for ``-``."""
+    if path == "-":
+        check_standard_input()
+    return StimulusFile(path, encoding=encoding)
+
+
+def read_table(
+    file: StimulusFile,
+    sheet: str | None,
+    header: int | None,
+    named: Collection[str],
+    decimal: str | None = None,
+) -> StimulusTable:
+    """The file's table, once the user has been told what was assumed about it.
+
+    ``named`` has the values of the options that name columns, by which a sheet may be chosen.
+    """
+    columns = [*named, *(name for option in named for name in option.split(","))]
+    table = file.table(sheet=sheet, header=header, decimal=decimal, columns=columns)
+    if table.sheet:
+        note(f"reading the sheet {table.sheet!r}; --sheet chooses another")
+    if table.title_rows and header is None:
+        note(f"passing over {table.title_rows} row(s) above the table; --header changes that")
+    note_doubts(table.warnings)
+    return table
+
+
+def note_doubts(doubts: Iterable[InputError]) -> None:
+    """Print each as a warning, with its line. There is one input, so its name is left out."""
+    for doubt in doubts:
+        doubt.file = None
+        note(f"warning: {doubt.describe(command_line=True)}")

@@ -1,0 +1,143 @@
+"""A user's table, from a file or a DataFrame, as the code that measures it sees it.
+
+Both kinds give their cells as text through this one class, and so get the same checks.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Real
+from typing import Any
+
+from pcfgrs.errors import InputError
+from pcfgrs.formats.header import MISSING
+
+TEXT_COLUMNS = ("word", "token", "text", "content", "region", "sentence", "stimulus")
+"""The usual names of the column of text, the most telling first."""
+
+RETYPE = "format the cell as text and type it again"
+
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!)|Err:\d{3}")
+# As pandas and R write a list, an array or a tuple of strings into a cell.
+_PRINTED_LIST = re.compile(r"""(?s)(\[|c?\()(['"]).*?\2,?\s+['"].*['"][])]|\[(['"])\S*\3\]""")
+
+
+def as_key(cell: str) -> str:
+    """A cell as it is compared with others: as typed, however its accents are encoded."""
+    return unicodedata.normalize("NFC", cell)
+
+
+def plain_name(name: Hashable) -> str:
+    """A column's name without what people vary: letter case, and quotes and spaces around it."""
+    return as_key(str(name).strip().strip('"').casefold())
+
+
+class UserTable(ABC):
+    """Columns of cells. A method's ``at`` is a column's position, and ``row`` a row's, from 0."""
+
+    names: Sequence[Hashable]
+    """The names of the columns."""
+    decimal = "."
+    quotes_words = False
+    """Whether the table tells the word NA from a missing value, as R's files do."""
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of rows."""
+
+    @abstractmethod
+    def cells(self, at: int) -> list[str]:
+        """The text of a column's cells, without spaces around it. A missing value is empty."""
+
+    @abstractmethod
+    def values(self, at: int) -> Sequence[Any]:
+        """A column's values as they are stored, with None for a missing one."""
+
+    @abstractmethod
+    def check(self, at: int, as_text: bool) -> None:
+        """Refuse a column that lacks values which the user sees, or with ``as_text`` their text."""
+
+    @abstractmethod
+    def error(self, problem: str, row: int | None = None) -> InputError:
+        """An error that names the table's file and the row's place, as far as they are known."""
+
+    def doubt_about(self, at: int) -> InputError | None:
+        """What may have happened to a column of stimuli before it came here."""
+        return None
+
+    def find(self, name: Hashable) -> int | None:
+        """The position of a column. Letter case and spaces count only where names are alike."""
+        found = [at for at, own in enumerate(self.names) if own == name] or [
+            at for at, own in enumerate(self.names) if plain_name(own) == plain_name(name)
+        ]
+        if len(found) > 1:
+            raise self.error(f"several columns are named {name!r}")
+        return found[0] if found else None
+
+    def require(self, name: Hashable) -> int:
+        """The position of a column, given by its name or by a string with its number from 1."""
+        at = self.find(name)
+        if at is None and isinstance(name, str):
+            at = {str(at + 1): at for at in range(len(self.names))}.get(name.strip())
+        if at is None:
+            raise self.error(f"no column is named {name!r}; {self.listing()}")
+        return at
+
+    def require_all(self, names: Any) -> list[int]:
+        """The positions of the columns in an option: a name, names with commas, or a list."""
+        if names is None:
+            return []
+        is_list = isinstance(names, Iterable) and not isinstance(names, str)
+        if is_list and not (isinstance(names, tuple) and names in self.names):
+            return [at for name in names for at in self.require_all(name)]
+        if isinstance(names, str) and self.find(names) is None:
+            return list(map(self.require, names.split(",")))
+        return [self.require(names)]
+
+    def title(self, at: int) -> str:
+        """The name of a column, for messages and for the names of its measures."""
+        return str(self.names[at]).strip() or f"column{at + 1}"
+
+    def listing(self) -> str:
+        """The columns, for a message."""
+        return f"the columns are {', '.join(map(repr, self.names))}"
+
+    def keys(self, at: int) -> list[str]:
+        """The cells of a column that identifies rows, such as the items."""
+        self.check(at, as_text=False)
+        return list(map(as_key, self.cells(at)))
+
+    def numbers(self, at: int) -> list[float]:
+        """The values of a column of numbers, with NaN for a missing one."""
+        self.check(at, as_text=False)
+        numbers = []
+        for row, (value, cell) in enumerate(zip(self.values(at), self.cells(at), strict=True)):
+            written = cell.replace(self.decimal, ".") if isinstance(value, str) else value
+            try:
+                numbers.append(float(written) if cell and cell not in MISSING else math.nan)
+            except (TypeError, ValueError):
+                raise self.error(f"{self.title(at)} must hold numbers, not {cell!r}", row) from None
+        return numbers
+
+    def text(self, at: int) -> list[str]:
+        """The cells of a column of stimuli, which no program may have turned into anything else."""
+        self.check(at, as_text=True)
+        cells, title = self.cells(at), self.title(at)
+        for row, (value, cell) in enumerate(zip(self.values(at), cells, strict=True)):
+            if isinstance(value, list | tuple) or _PRINTED_LIST.fullmatch(cell):
+                problem = f"has the list {cell:.40}; join its words with spaces"
+            elif isinstance(value, bool) or not isinstance(value, str | Real | None):
+                problem = (
+                    f"must hold text, but has the {type(value).__name__} {cell:.40}; "
+                    f"if a spreadsheet made that of what was typed, {RETYPE}"
+                )
+            elif _SPREADSHEET_ERROR.fullmatch(cell):
+                problem = f"has {cell}, which a spreadsheet made of what was typed; {RETYPE}"
+            else:
+                continue
+            raise self.error(f"{title} {problem}", row)
+        return cells

@@ -1,0 +1,49 @@
+"""What a person should be told about a table of measures."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from pcfgrs.errors import InputError
+
+
+@dataclass
+class Notes:
+    """What came up while texts were measured. ``pcfgrs surprisal`` prints all of it.
+
+    >>> from pcfgrs import Grammar, IncrementalParser
+    >>> (part,) = IncrementalParser(Grammar.from_string("S -> 'owls'")).stream(["owls", "bats"])
+    >>> part.notes.tokens, part.notes.unknown
+    (2, Counter({'bats': 1}))
+    """
+
+    guesses: list[InputError] = field(default_factory=list)
+    """What was decided for the user, each with the option that decides otherwise."""
+    doubts: list[InputError] = field(default_factory=list)
+    """What may be wrong with the input, though it was measured."""
+    tokens: int = 0
+    """The number of tokens that were read."""
+    unknown: Counter[str] = field(default_factory=Counter)
+    """The tokens outside the lexicon."""
+    too_long: list[str] = field(default_factory=list)
+    """The first words of each sentence that is over the length limit, and so has only NaN."""
+    without_tree: Counter[str] = field(default_factory=Counter)
+    """The first words of each sentence that has no tree, if a column needs one."""
+    tree_prune: float = 0.0
+    """The threshold at which the search for trees was pruned; 0 if it was not, or none was made."""
+
+    def about_unknown_words(self) -> str | None:
+        """The message for a grammar that does not fit the text."""
+        if 2 * self.unknown.total() <= self.tokens:
+            return None
+        return "most words are unknown to this grammar, so these numbers say little"
+
+    def about_trees(self) -> str | None:
+        """The message for sentences without a tree, if there are any."""
+        if not self.without_tree:
+            return None
+        return (
+            f"{self.without_tree.total():,} sentence(s) have no tree, and so no values in the "
+            f"columns that come from one; the first begins {next(iter(self.without_tree))!r}"
+        )
