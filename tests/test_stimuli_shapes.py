@@ -180,6 +180,13 @@ def test_both_say_how_they_grouped_the_rows():
     assert all("agree in subject,sentence" in message for message in (said, warned))
 
 
+def test_a_table_that_keeps_only_the_critical_words_draws_a_warning():
+    lines = "item,sentence,w / 1,The owl slept.,owl / 1,The owl slept.,slept."
+    _, *messages = measured(lines, text="w", by="item")
+    assert all("without the words that come before it in sentence" in one for one in messages)
+    assert measured(lines.replace(",owl", ",The owl"), text="w", by="item")[1:] == ("", "")
+
+
 WIDE = "item,subject,verb,object / 1,The owl,ate,the mouse. / 2,The mouse,slept.,"
 
 
@@ -200,6 +207,7 @@ def test_a_text_may_run_across_columns():
 def test_columns_that_continue_one_another_are_not_scored_apart(text):
     said, raised = refused(WIDE, text=text)
     assert "--regions" in said and "--separately" in said
+    assert "--regions" in refused(WIDE.replace("item", "n"), text=text)[0]
     assert "regions=" in raised and "separately=True" in raised
     assert command("in.csv", {"text": text, "separately": True}).exit_code == 0
     assert "verb_surprisal" in in_python("in.csv", {"text": text, "by": None, "separately": True})

@@ -182,6 +182,9 @@ def test_pictures_hold_the_numbers(owls, tmp_path):
     rows = {"condition": "aaaab", "region": [2, 1, 2, 1, 1], "surprisal": [1, 2, 3, 6, 5]}
     line = plot.conditions(rows, "surprisal").axes[0].containers[0].lines[0]
     assert list(line.get_ydata()) == [4, 2]
+    rows = {"item": [1, 1, 1, 2], "condition": "aaaa", "region": "rrrr", "surprisal": [2, 2, 2, 6]}
+    mean, _, (error,) = plot.conditions(rows, "surprisal").axes[0].containers[0].lines
+    assert (mean.get_ydata()[0], error.get_segments()[0][:, 1].tolist()) == (4, [2, 6])
     with pytest.raises(LimitError, match="at most"):
         plot.words(owls.metrics(["owls"] * 9))
 

@@ -283,6 +283,7 @@ def test_underscores_join_the_words_of_regions_or_stand_between_them(reader):
     joined = reader.metrics("Jan%2C_the_man  left the_house.", marks=" ", plain=True)
     assert joined.word.tolist() == regions
     assert reader.metrics("_".join(regions), marks="_").equals(joined)
+    assert reader.metrics(r"She didn\'t", plain=True).word.tolist() == ["She", "didn't"]
     with pytest.raises(InputError, match="stands for a word"):
         reader.metrics("The <unk> left", plain=True)
     assert len(reader.metrics("jan_lee@example.org saw 1 < 2 > 0 and/or ___ R&D;")) == 10

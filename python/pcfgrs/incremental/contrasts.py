@@ -187,6 +187,9 @@ class _Experiment:
         for side, values in enumerate(conditions):
             for row in filter(regions.__getitem__, values):
                 if not any(self._items[row]):
+                    # A remark below the items has no value either.
+                    if math.isnan(values[row]):
+                        continue
                     raise table.error("this row has no item; fill it in on every row", row)
                 of_region = found.setdefault(regions[row], {})
                 cells = of_region.setdefault(self._items[row], [{} for _ in conditions])

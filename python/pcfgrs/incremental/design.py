@@ -18,6 +18,7 @@ from pcfgrs.incremental.grouping import (
     Gravity,
     continues,
     first_context,
+    first_excerpt,
     names_groups,
     names_places,
     sort_texts,
@@ -94,8 +95,9 @@ class Design:
         self.by_at: list[int] = []
         contexts = None if self.context_at is None else self._contexts(self.context_at)
         texts = self._texts(words) if contexts is None else each_row(len(table))
-        if len(columns) > 1 and not choices.separately:
-            self._check_separate(words, texts)
+        self._check_separate(words, texts)
+        if len(columns) == 1 and contexts is None:
+            self._check_whole(words[0], texts)
         self.passages = {
             prefix: Passage(rows, texts, contexts, titles if self.has_regions else None)
             for prefix, rows in zip(prefixes, columns, strict=True)
@@ -276,13 +278,32 @@ class Design:
         is_bare = all(table.names[at] in ("", self._choices.order) for at in others)
         if name in ("word", "token") and is_bare:
             return None
+        self._check_separate(columns, each_row(len(table)))
         raise table.error(f"no column plainly groups the rows; {table.listing()}").with_remedy(
             "say which rows make one text with by=, or read each by itself with by=None",
             "say which rows make one text with --by, or read each by itself with --each-row",
         )
 
+    def _check_whole(self, words: list[str], texts: list[list[int]]) -> None:
+        """Warn if the texts lack the first words of the sentences that another column holds."""
+        table = self._table
+        for at, name in enumerate(table.names):
+            if at in self.text_at or plain_name(name) not in _CONTEXT_COLUMNS:
+                continue
+            if (row := first_excerpt(texts, words, table.cells(at))) is not None:
+                title = table.title(at)
+                problem = f"this text is read without the words that come before it in {title}"
+                self._notes.doubts.append(
+                    table.error(problem, row).with_remedy(
+                        f'to measure it in its sentence, give text="{title}" and unit="word"',
+                        f"to measure it in its sentence, give --text {title} --unit word",
+                    )
+                )
+
     def _check_separate(self, columns: list[list[str]], texts: list[list[int]]) -> None:
         """Refuse to score columns of text apart, if in most texts one continues another."""
+        if len(columns) == 1 or self._choices.separately:
+            return
         wholes = (
             [" ".join(filter(None, map(words.__getitem__, rows))) for words in columns]
             for rows in texts

@@ -94,6 +94,20 @@ def first_context(cells: Sequence[str], other: Sequence[str]) -> int | None:
     return None
 
 
+def first_excerpt(
+    texts: Iterable[Sequence[int]], cells: Sequence[str], sentences: Sequence[str]
+) -> int | None:
+    """The first row of a text that is only a later part of the whole sentence beside it.
+
+    A table of results often keeps just the critical word and those after it.
+    """
+    for rows in filter(None, texts):
+        whole, spelt = _letters(sentences[rows[0]]), _letters("".join(cells[row] for row in rows))
+        if whole.find(spelt) > 0 and _TWO_WORDS.search(sentences[rows[0]]):
+            return rows[0]
+    return None
+
+
 def continues(before: str, after: str) -> bool:
     """Whether one text breaks off inside a sentence, and another plainly goes on from there.
 

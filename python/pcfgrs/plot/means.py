@@ -37,6 +37,8 @@ def conditions(
 ) -> Figure:
     """A line for each condition through its mean in each region, with standard errors.
 
+    If the table has a column ``item``, these are over items, however many rows each one has.
+
     >>> table = {"condition": "aabb", "region": [1, 2, 1, 2], "surprisal": [3, 9, 3, 5]}
     >>> conditions(table, "surprisal").axes[0].get_ylabel()
     'surprisal (bits)'
@@ -47,6 +49,7 @@ def conditions(
     if all(isinstance(place, int | float) for place in places):
         places.sort()
     lines = groups(table, by)
+    items = column(table, "item") if "item" in table else range(len(regions))
     if len(places) > MAX_BARS or len(lines) > 2 * len(COLOURS):
         raise LimitError(f"at most {2 * len(COLOURS)} conditions and {MAX_BARS} regions fit")
     figure = new_figure(max(6, 2.5 + 0.6 * len(places)), 1 + PANEL_HEIGHT * len(names))
@@ -54,7 +57,10 @@ def conditions(
     for name, axes in zip(names, grid, strict=True):
         values = column(table, name)
         for at, rows in enumerate(lines.values()):
-            samples = [[values[row] for row in rows if regions[row] == place] for place in places]
+            found: dict[object, dict[object, list[float]]] = {place: {} for place in places}
+            for row in rows:
+                found[regions[row]].setdefault(items[row], []).append(values[row])
+            samples = [list(map(statistics.fmean, own.values())) for own in found.values()]
             means, errors = zip(*map(_mean_and_error, samples), strict=True)
             style, colour = divmod(at, len(COLOURS))
             fmt = ("o-", "s--")[style]

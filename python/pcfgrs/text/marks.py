@@ -24,8 +24,9 @@ _MARKED = re.compile(
 # `<unknown>` is a next word that the parser itself offers.
 _TAG = r"(?!<unknown>)</?[A-Za-z][\w-]{0,30}(?:\s[^<>=]{1,30}=[^<>]{0,200})?\s?/?>"
 _JOINER = r"""(?:(?<=[^\W_])|(?<=[^\W_][.,;:!?"”’)]))_(?=["“‘($]?[^\W_])"""
-# Ibex saves a comma as %2C, and other programs a line break as \n.
-_ESCAPE = r"&(?:[a-z]{2,6}|#\d{2,5});|%2C|\\n(?![a-z]{2,}\{)"
+# Ibex saves a comma as %2C, and scripts put a backslash before a quote or for a line break.
+_ESCAPES = {"%2C": ",", "\\'": "'", '\\"': '"', "\\n": " "}
+_ESCAPE = "|".join([r"&(?:[a-z]{2,6}|#\d{2,5});", *map(re.escape, _ESCAPES)])
 _MARKUP = re.compile(f"(?P<tag>{_TAG})|(?P<joiner>{_JOINER})|{_ESCAPE}")
 _MAY_BE_MARKED = re.compile(r"[|*^/<_&%\\]")
 _ADDRESS = re.compile(r"@|://|www\.")
@@ -104,7 +105,7 @@ def _without_markup(found: re.Match[str]) -> str:
         return " " if _BREAKING_TAG.match(markup) else ""
     if _ADDRESS.search(_word_at(found)):
         return markup
-    return html.unescape(markup) if markup.startswith("&") else "," if markup == "%2C" else " "
+    return " " if markup == "_" else _ESCAPES.get(markup) or html.unescape(markup)
 
 
 def _word_at(found: re.Match[str]) -> str:
