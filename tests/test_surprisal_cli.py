@@ -1,9 +1,12 @@
 """``pcfgrs surprisal``, and the tables that it reads and writes."""
 
+import ast
+import inspect
 import io
 import math
 import subprocess
 import sys
+from importlib import import_module
 
 import pandas as pd
 import pytest
@@ -49,6 +52,21 @@ def test_the_first_command_loads_no_heavy_library():
     *table, loaded = done.stdout.splitlines()
     assert [line.split("\t")[2] for line in table[-2:]] == ["barn", "fell."]
     assert loaded == "set()"
+
+
+@pytest.mark.parametrize("name", ["surprisal", "contrast"])
+def test_the_command_imports_only_public_names(name):
+    source = inspect.getsource(import_module(f"pcfgrs.cli.{name}"))
+    imported = [
+        (node.module, alias.name)
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("pcfgrs")
+        for alias in node.names
+        if not node.module.startswith(("pcfgrs.cli.shared", "pcfgrs.errors"))
+    ]
+    assert imported and "import pcfgrs" not in source
+    for module, used in imported:
+        assert "._" not in module and used in getattr(import_module(module), "__all__", ())
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conftest import ROOT
 from pcfgrs import Grammar, IncrementalParser, InputError, Parser, PcfgrsWarning, Tree, Treebank
 from pcfgrs.cli import cli
 from pcfgrs.incremental import ADDABLE, COLUMNS
@@ -188,6 +189,11 @@ def test_a_pruned_search_for_trees_is_declared_and_can_be_set():
         assert f"pruned at posterior {said}; --tree-prune 0" in done.stderr
     done = CliRunner().invoke(cli, ["surprisal", "It ran.", "--add", "depth", "--tree-prune", "0"])
     assert done.exit_code == 0 and "prune" not in done.stderr
+
+
+def test_the_manual_describes_every_column():
+    page = (ROOT / "docs" / "measures.md").read_text(encoding="utf-8")
+    assert [name for name in COLUMNS if f"`{name}`" not in page] == []
 
 
 def test_entropy_can_be_left_out(reader):

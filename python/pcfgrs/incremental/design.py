@@ -278,6 +278,8 @@ class Design:
         is_bare = all(table.names[at] in ("", self._choices.order) for at in others)
         if name in ("word", "token") and is_bare:
             return None
+        if self._choices.separately:
+            return []
         self._check_separate(columns, each_row(len(table)))
         raise table.error(f"no column plainly groups the rows; {table.listing()}").with_remedy(
             "say which rows make one text with by=, or read each by itself with by=None",
