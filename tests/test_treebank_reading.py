@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pcfgrs import InputError, PcfgrsWarning, Treebank, TreeError, _core
+from pcfgrs import Grammar, InputError, Parser, PcfgrsWarning, Treebank, TreeError, _core
 
 OWLS, BATS = "(S (N owls) (V hoot))", "(S (N bats) (V fly))"
 
@@ -195,3 +195,18 @@ def test_real_corpora(data):
     aligned = Treebank.read(data / "naturalstories" / "all-parses-aligned.txt.penn", suffix="/")
     assert aligned.clean().sentences() == stories.clean().sentences()
     assert len(Treebank.read(data / "gum")) == 7425 + 1022
+
+
+@pytest.mark.parametrize(
+    "score", ["(p=0.25)", "(p=1)", "(p=2.5e-07)", "(P = 0.25)", "(logprob: -1.4)", "(0.25)"]
+)
+@pytest.mark.parametrize("between", [" ", "", "\t", "\n"])
+def test_a_score_after_a_tree_is_no_tree(score, between):
+    text = f"(S a){between}{score}\n(S\n  (N b)){between}{score}\n"
+    assert Treebank.from_string(text) == Treebank(["(S a)", "(S (N b))"])
+
+
+def test_printed_parses_read_back():
+    parses = Parser(Grammar.from_string("S -> a [0.25] | A [0.5]\nA -> a")).kbest("a", 2)
+    assert list(Treebank.from_string("\n".join(map(str, parses)))) == [it.tree for it in parses]
+    assert len(Treebank.from_string("(S a) (NP=2) (: 2) (CD 0.5) (nan)")) == 5

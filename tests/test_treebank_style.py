@@ -19,6 +19,14 @@ CASES = {
     "more fields": ("(S (n owls pl owl) (v hoot pres hoot))", {"lemmas": True}, {}),
     "suffixes": ("(S (N owls-owl) (V hoot-hoot))", {"suffix": "-"}, {}),
     "numbers": ("(S (N owls/1.1) (V hoot/1.2))", {"suffix": "/"}, {}),
+    "analysed words": ("(S (N owls|owl|num=pl) (V hoot|hoot))", {"suffix": "|"}, {}),
+    "words as in SPMRL": ("(S (N owls##lem=owl##) (V hoot##lem=hoot|t=p##))", {"suffix": "#"}, {}),
+    "morphemes": ("(S (N owls+N+Pl) (V hoot+V))", {"suffix": "+"}, {}),
+    "features beside words": ("(S (N owls num=pl) (V hoot t=pres))", {"lemmas": True}, {}),
+    "features on tags": ("(S (N|Case=Nom|Num=Pl owls) (V|T=Pres hoot))", {"label_suffix": "|"}, {}),
+    "lemmas on tags": ("(S (N/owl/Pl owls) (V/hoot/Pres hoot))", {"label_suffix": "/"}, {}),
+    "in brackets": ("(S (N[lem=owl,n=pl] owls) (V[lem=hoot] hoot))", {"label_suffix": "["}, {}),
+    "in braces": ("(S (N{lem=owl} owls) (V{lem=hoot} hoot))", {"label_suffix": "{"}, {}),
     "nodes": (
         "( (META (ID-LOCAL a.1) (COMMENT ))"
         "  (S (n owls (lemma owl) (seg ow-ls)) (v hoot (lemma x))))",
@@ -39,10 +47,26 @@ def test_the_refusal_names_the_options_that_mend_the_trees(name, tmp_path):
     for option, value in {**reading, **cleaning}.items():
         spelt = f'"{value}"' if isinstance(value, str) else str(value).replace("'", '"')
         assert f"{option}={spelt}" in str(caught.value).replace('=r"', '="')
-        assert f"--{option}" in caught.value.remedy.command
+        assert f"--{option}".replace("_", "-") in caught.value.remedy.command
     assert training_trees(bank, as_is=True) == bank
     mended = Treebank.read(tmp_path / "a.psd", **reading).clean(**cleaning)
     assert training_trees(mended, as_is=False).sentences() == [["owls", "hoot"]]
+    assert all(label.isalpha() for label in mended.label_counts())
+
+
+def test_spmrls_analyses_are_morphology():
+    plain = "(S (NP (NN owls) (# #)) (VP (VB hoot)) (. .))"
+    text = (
+        "(S (NP-SB##case=nom## (NN##lem=barn-owl|num=pl## owls) (###lem=#|_## #))"
+        " (VP (VB##lem=hoot|_## hoot)) (.##lem=.## .))"
+    )
+    bank = Treebank([text])
+    assert str(bank[0]) == text and bank.is_annotated and bank.clean() == Treebank([plain])
+    assert Grammar.from_treebank(bank).rules == Grammar.from_treebank([plain]).rules
+    assert set(Tagger.train(bank).tags) == {"NN", "#", "VB", "."}
+    scores = evaluate(bank, [plain])
+    assert (scores.f1, scores.tagging_accuracy, scores.sentences[0].words) == (100, 100, 3)
+    assert bank[0].head() == "hoot" and len(bank.search("@NN")) == 1
 
 
 @pytest.mark.parametrize("train", [Grammar.from_treebank, dop.Model.train, Tagger.train])
@@ -78,6 +102,8 @@ def test_words_in_brackets_of_their_own_are_read(tmp_path):
         "( (S (NP-SBJ (-NONE- *T*-1)) (UH *sigh*) (NN *P) (CD 0)) (ID a.1))",
         "(S (JJ well-known) (NN owl-house) (V is) (RB here))",
         "(WORD (LEMMA walk) (SUFFIX ed))",
+        "(S (N[num=pl] owls) (V[num=pl] hoot))",
+        "(S (NN.Nom.Pl owls) (v-fin hoot) (N-A mice))",
     ],
 )
 def test_plain_treebanks_pass(text):
@@ -106,6 +132,7 @@ def test_a_few_odd_leaves_pass():
 def test_the_public_corpora_pass(data):
     for source in ("craft/raw", "gum", "masc"):
         Treebank.read(data / source).check_style()
+    Treebank.read(data / "craft/dev.mrg").with_features().check_style()
 
 
 def test_commands_that_only_read_go_on(cli):

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::rules::{Rules, same};
-use crate::tree::labels::{Cut, EMPTY_TAG, Label, is_wrapper};
+use crate::tree::labels::{Cut, EMPTY_TAG, Label, is_wrapper, without_analysis};
 use crate::tree::{Step, TreeRef, is_metadata};
 
 pub struct Leaf<'a> {
@@ -120,6 +120,7 @@ impl<'a> ScoredTree<'a> {
         let rank = self.leaves.len();
         let position = word.and_then(|word| word.root().position()).unwrap_or(rank);
         let word = word.map_or("", TreeRef::label);
+        let tag = if rules.as_evalb { tag } else { without_analysis(tag) };
         let is_deleted = rules.deleted.contains(tag) || rules.deleted_words.contains(word);
         self.leaves.push(Leaf { word, tag, copies: usize::from(!is_deleted), rank, position });
     }
@@ -204,7 +205,8 @@ impl<'a> ScoredTree<'a> {
 /// The bracket of a node that is scored, as yet over no words.
 fn bracket<'a>(label: &'a str, is_outermost: bool, rules: &Rules) -> Option<Bracket<'a>> {
     let category = match label.split_once(['-', '=']) {
-        None => Cow::Borrowed(label),
+        None if rules.as_evalb => Cow::Borrowed(label),
+        None => Cow::Borrowed(without_analysis(label)),
         Some((category, _)) if rules.as_evalb => Cow::Borrowed(category),
         Some(_) => Cow::Owned(Cut::ALL.apply(label, false)),
     };

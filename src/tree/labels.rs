@@ -33,6 +33,8 @@ pub struct Label<'a> {
     marks: &'a str,
     /// Features, and the context that binarization added: `[num=sg]`, `^<S>`.
     context: &'a str,
+    /// The lemma and morphology that the SPMRL treebanks add: `##lem=owl|num=pl##`.
+    analysis: &'a str,
     is_tag: bool,
 }
 
@@ -50,11 +52,12 @@ impl<'a> Label<'a> {
     /// Takes `text` apart. A hyphen in a word's tag often has another meaning (`N-A`, `v-fin`), so
     /// a tag has only the function tags that the Penn Treebank defines.
     pub fn parse(text: &'a str, is_tag: bool) -> Self {
+        let (text, analysis) = text.split_at(without_analysis(text).len());
         let stem_end = ["[", "|<", "^<"].iter().filter_map(|mark| text.find(mark)).min();
         let (stem, context) = text.split_at(stem_end.unwrap_or(text.len()));
         let first_letter = stem.find(char::is_alphanumeric).filter(|_| !stem.starts_with('-'));
         let first_mark = first_letter.map_or(stem.len(), |at| next_mark(stem, at));
-        let label = Self { category: stem, marks: &stem[first_mark..], context, is_tag };
+        let label = Self { category: stem, marks: &stem[first_mark..], context, analysis, is_tag };
         let of_category = label.marks().take_while(|(_, mark)| matches!(mark, Mark::Other));
         let category_end = first_mark + of_category.map(|(text, _)| text.len()).sum::<usize>();
         let (category, marks) = stem.split_at(category_end);
@@ -104,11 +107,19 @@ impl<'a> Label<'a> {
     }
 }
 
+/// A label without the lemma and morphology that the SPMRL treebanks put between `##`.
+pub fn without_analysis(label: &str) -> &str {
+    // The tag itself may be `#`.
+    let opening = |at: &usize| label.as_bytes()[*at..].starts_with(b"##");
+    let start = label.ends_with("##").then(|| (1..label.len().saturating_sub(3)).find(opening));
+    &label[..start.flatten().unwrap_or(label.len())]
+}
+
 fn next_mark(text: &str, from: usize) -> usize {
     text[from..].find(['-', '=']).map_or(text.len(), |at| from + at)
 }
 
-/// Which parts to cut from a [`Label`].
+/// Which parts to cut from a [`Label`]. SPMRL's analysis goes with either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cut {
     /// Function tags: `-SBJ`.
@@ -130,7 +141,8 @@ impl Cut {
             Mark::Other => true,
         });
         let kept = kept.map(|(text, _)| text);
-        [label.category].into_iter().chain(kept).chain([label.context]).collect()
+        let analysis = if self.functions || self.indices { "" } else { label.analysis };
+        [label.category].into_iter().chain(kept).chain([label.context, analysis]).collect()
     }
 }
 

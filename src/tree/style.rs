@@ -1,301 +1,360 @@
-//! Noticing that a treebank's leaves hold more than words, before a model learns them as words.
+//! Noticing that a treebank's leaves hold more than a tag and a word. A model would learn them as
+//! they are, and give wrong numbers without a sign. docs/treebanks.md states the rules.
 //!
-//! The leaves are those that the default cleaning leaves. The manual states the rule.
+//! One walk counts each distinct leaf that the default cleaning would keep. Every check then asks
+//! how many of the leaves have some property.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::labels::{EMPTY_TAG, Label, is_wrapper};
-use super::{Name, Step, TreeRef, Treebank, is_metadata};
-use crate::names::{Id, Vocabulary};
+use super::labels::{Cut, EMPTY_TAG, Label, is_wrapper};
+use super::{Name, Node, Step, TreeRef, Treebank, is_metadata};
 use crate::parallel::Job;
 use crate::{Error, Result};
 
-mod fields;
+/// The usual empty elements, the other names for their tag, and the labels of identifiers.
+static EMPTY_WORD: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^\*(T|ICH|EXP|RNR|PPA|NOT|U|\?|0|PRO|OP|CON|ARB|SPEAKER)\*"));
+static EMPTY_LABEL: LazyLock<Regex> = LazyLock::new(|| regex("^-?(NONE|EMPTY|NULL|TRACE)-?$"));
+static IDENTIFIER: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(^|[\W_])((SENT|DOC)?ID|META|CODE|URL|COMMENT)($|[\W_])"));
+/// `num=sg`, but not the index in `NP-SBJ=1`.
+static FEATURE: LazyLock<Regex> = LazyLock::new(|| regex(r"\pL=\pL"));
 
-/// What stands between the stars of the usual empty elements.
-const EMPTY_KINDS: [&str; 14] =
-    ["T", "ICH", "EXP", "RNR", "PPA", "NOT", "U", "?", "0", "PRO", "OP", "CON", "ARB", "SPEAKER"];
+/// So many different words are not followed by their own first letters by chance.
+const MANY_LEMMAS: usize = 10;
+/// No grammar gives so many different words a second word under their tags.
+const MANY_WORDS: usize = 50;
 
-/// Other names for the tag of empty elements.
-const EMPTY_TAGS: [&str; 4] = ["NONE", "EMPTY", "NULL", "TRACE"];
-
-/// The marks that put a lemma, a tag or a number on a word.
-const SUFFIX_MARKS: [char; 6] = ['-', '/', '|', '#', '@', '_'];
-
-/// Pieces of the labels of nodes that describe a sentence.
-const METADATA_NAMES: [&str; 7] = ["ID", "SENTID", "DOCID", "META", "CODE", "URL", "COMMENT"];
+fn regex(source: &str) -> Regex {
+    Regex::new(&format!("(?i){source}")).expect("it is valid")
+}
 
 impl Treebank {
     /// Fails if many leaves are plainly not words. The error's remedy mends all that was found.
     pub fn check_style(&self, job: &Job) -> Result<()> {
-        let mut census = Census::new(self);
-        for tree in self.iter() {
-            job.check()?;
-            census.add(tree);
+        let whole = Census::of(self, 0..self.len(), job)?;
+        let mut found = whole.analyses(0);
+        let file = |number| self.origin(number).map(|origin| &origin.file);
+        let mut start = 0;
+        for end in (1..=self.len()).filter(|&end| end == self.len() || file(end) != file(end - 1)) {
+            if found.is_empty() && end - start < self.len() {
+                found = Census::of(self, start..end, job)?.analyses(MANY_LEMMAS);
+            }
+            start = end;
         }
-        let extra = if census.has_wide_tags { fields::find(self, job)? } else { None };
-        let found = [
-            census.bracketed_words(),
-            extra.map(|(leaf, tree, field)| Finding {
-                problem: format!("{field} follows each word, as in {leaf}"),
-                python: "Treebank.read(lemmas=True)".into(),
-                command: "--lemmas".into(),
-                tree: Some(tree),
-            }),
-            census.suffixes(),
-            census.empty_elements(),
-            census.annotation_nodes(),
-        ];
-        let example = found.iter().flatten().find_map(|finding| self.origin(finding.tree?));
-        let at = example.filter(|origin| origin.file.is_some()).cloned();
-        let list = |part: fn(&Finding) -> &str, joint| {
-            found.iter().flatten().map(part).collect::<Vec<_>>().join(joint)
-        };
-        match list(|finding| &finding.problem, ", and ").as_str() {
-            "" => Ok(()),
-            problems => Err(Error::Tree { message: format!("in these trees, {problems}"), at }
-                .with_remedy(
-                    format!("use {}", list(|finding| &finding.python, " and ")),
-                    format!("use {}", list(|finding| &finding.command, " ")),
-                )),
-        }
+        found.extend([whole.childless(), whole.empty(), whole.annotation()].into_iter().flatten());
+        let Some(first) = found.first() else { return Ok(()) };
+        let at = self.origin(first.tree).filter(|origin| origin.file.is_some()).cloned();
+        let list =
+            |part: fn(&Finding) -> &str, joint| Vec::from_iter(found.iter().map(part)).join(joint);
+        let message = format!("in these trees, {}", list(|it| &it.problem, ", and "));
+        let (python, command) = (list(|it| &it.python, " and "), list(|it| &it.command, " "));
+        Err(Error::Tree { message, at }
+            .with_remedy(format!("use {python}"), format!("use {command}")))
     }
 }
 
-/// Leaves that are not words, and the option that mends them.
+/// Leaves that are not words, the option that mends them, and the number of a tree that has one.
 struct Finding {
     problem: String,
     python: String,
     command: String,
-    /// The number of a tree that shows it.
-    tree: Option<usize>,
+    tree: usize,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    as_word: usize,
-    as_childless: usize,
-    has_children: bool,
-    has_subtrees: bool,
+/// A tag with its words, a word without a tag, or a childless node.
+#[derive(Clone, Copy)]
+struct Leaf<'a> {
+    node: TreeRef<'a>,
+    count: usize,
+    /// The number of the first tree that has it.
+    tree: usize,
 }
 
+/// Where a leaf may carry an analysis: in a further field, or after a mark in its word or its tag.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    /// With the number of fields.
+    Field(usize),
+    Word(char),
+    Tag(char),
+}
+
+/// The distinct leaves of some trees, in the order of their first use.
+#[derive(Default)]
 struct Census<'a> {
-    bank: &'a Treebank,
-    strings: &'a Vocabulary<Name>,
-    uses: Vec<Uses>,
-    /// The labels that the default cleaning may remove.
-    removable: Vec<Name>,
-    leaves: usize,
-    /// Whether some node's children are several words.
-    has_wide_tags: bool,
-    /// How often a label has `0` or a starred word as its only child.
-    lone: FxHashMap<(Name, Name), usize>,
-    /// The nodes called `lemma` that follow a word, and the labels of all nodes beside them.
-    lemmas: usize,
-    beside_words: FxHashSet<Name>,
+    leaves: Vec<Leaf<'a>>,
+    total: usize,
+    /// The categories of the nodes that have subtrees.
+    phrases: FxHashSet<&'a str>,
+    /// The labels of the nodes that hold lemmas or identifiers, each with a tree that has one.
+    annotation: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> Leaf<'a> {
+    /// The first word; empty for a childless node.
+    fn word(&self) -> &'a str {
+        let word = self.node.nodes.iter().find(|node| node.is_word());
+        word.map_or("", |word| self.node.names.strings.text(word.name))
+    }
+
+    /// The label, if it is not itself the word.
+    fn tag(&self) -> &'a str {
+        if self.node.root().is_word() { "" } else { self.node.label() }
+    }
+
+    /// Each place in which the leaf has further text, and whether that is plainly an analysis: it
+    /// has a feature such as `num=sg`, or a lemma, which begins as the word does.
+    fn extras(&self) -> Vec<(Place, bool)> {
+        let start = |text: &str| text.chars().take(3).collect::<String>().to_lowercase();
+        // The terminals of formal languages, `a` or `word1`, are alike for other reasons.
+        let has_lemma = |word: &str, text: &str| {
+            let mut pieces = text.split(|letter: char| letter.is_ascii_punctuation());
+            word.len() > 1
+                && !word.contains(char::is_numeric)
+                && pieces.any(|it| start(it) == start(word))
+        };
+        let (word, tag) = (self.word(), Cut::ALL.apply(self.tag(), true));
+        let in_word = marks(word).map(|(mark, before, after)| {
+            // Many languages repeat a word after a hyphen.
+            (Place::Word(mark), mark != '-' && has_lemma(before, after) || FEATURE.is_match(after))
+        });
+        // Features in square brackets are part of a grammar's own categories.
+        let category = tag.split('[').next().unwrap_or_default();
+        let in_tag = marks(&tag).filter(|(_, before, _)| before.len() <= category.len());
+        let in_tag = in_tag.map(|(mark, _, after)| {
+            (Place::Tag(mark), FEATURE.is_match(category) || has_lemma(word, after))
+        });
+        let mut later = self.node.children().skip(1).map(TreeRef::label).peekable();
+        let in_field = later.peek().is_some().then(|| {
+            (
+                Place::Field(self.node.nodes.len() - 1),
+                later.any(|it| has_lemma(word, it) || FEATURE.is_match(it)),
+            )
+        });
+        in_field.into_iter().chain(in_word).chain(in_tag).collect()
+    }
+}
+
+/// Each different punctuation mark inside a text, with what comes before and after its first use.
+fn marks(text: &str) -> impl Iterator<Item = (char, &str, &str)> {
+    let mut seen = BTreeSet::new();
+    let inside = text.char_indices().skip(1).filter(move |&(at, mark)| {
+        mark.is_ascii_punctuation() && at + 1 < text.len() && seen.insert(mark)
+    });
+    inside.map(|(at, mark)| (mark, &text[..at], &text[at + 1..]))
+}
+
+/// How often these leaves occur.
+fn count<'a, 'b: 'a>(leaves: impl IntoIterator<Item = &'a Leaf<'b>>) -> usize {
+    leaves.into_iter().map(|leaf| leaf.count).sum()
 }
 
 impl<'a> Census<'a> {
-    fn new(bank: &'a Treebank) -> Self {
-        let strings = &bank.names.strings;
-        let removable = [EMPTY_TAG, "ID", "CODE", "METADATA"].map(|label| strings.get(label));
-        let (leaves, has_wide_tags, lone, lemmas, beside_words) = Default::default();
-        Self {
-            bank,
-            strings,
-            uses: vec![Uses::default(); strings.len()],
-            removable: removable.into_iter().flatten().collect(),
-            leaves,
-            has_wide_tags,
-            lone,
-            lemmas,
-            beside_words,
-        }
-    }
-
-    fn is_removed(&self, node: TreeRef<'_>, tree: TreeRef<'_>) -> bool {
-        self.removable.contains(&node.root().name)
-            && (node.label() == EMPTY_TAG || is_metadata(node, tree))
-    }
-
-    fn add(&mut self, tree: TreeRef<'a>) {
-        let mut walk = tree.walk();
-        while let Some(step) = walk.next() {
-            match step {
-                Step::Word(word) => {
-                    self.uses[word.index()].as_word += 1;
-                    self.leaves += 1;
-                }
-                Step::Open(node) if self.is_removed(node, tree) => walk.skip_node(),
-                Step::Open(node) => self.add_node(node),
-                Step::Close => {}
-            }
-        }
-    }
-
-    fn add_node(&mut self, node: TreeRef<'a>) {
-        let label = node.root().name;
-        let uses = &mut self.uses[label.index()];
-        let [first, rest @ ..] = &node.nodes[1..] else {
-            uses.as_childless += 1;
-            self.leaves += 1;
-            return;
+    fn of(bank: &'a Treebank, trees: Range<usize>, job: &Job) -> Result<Self> {
+        let (mut census, mut phrases) = (Self::default(), FxHashSet::default());
+        let removable = [EMPTY_TAG, "ID", "CODE", "METADATA"].map(|it| bank.names.strings.get(it));
+        let is_removed = |node: TreeRef, tree| {
+            removable.contains(&Some(node.root().name))
+                && (node.label() == EMPTY_TAG || is_metadata(node, tree))
         };
-        uses.has_children = true;
-        if !node.is_preterminal() {
-            uses.has_subtrees = true;
-            let subtrees = node.children().filter(|child| !child.root().is_word());
-            let is_lemma = |child: TreeRef<'_>| child.label().eq_ignore_ascii_case("lemma");
-            if node.children().skip(1).any(is_lemma) {
-                self.lemmas += 1;
-                // Where the word has a node of its own too, that is the first.
-                let others = subtrees.skip(usize::from(!first.is_word()));
-                self.beside_words.extend(others.map(|child| child.root().name));
+        // A leaf is known by its names alone, since words may also carry their positions.
+        let mut places = FxHashMap::<smallvec::SmallVec<[Name; 4]>, usize>::default();
+        let (mut lemmas, mut beside_words) = (0, BTreeMap::new());
+        let mut identifiers = BTreeMap::<_, (usize, FxHashSet<(&[Node], usize)>)>::new();
+        for (number, tree) in trees.clone().map(|number| (number, bank.get(number))) {
+            job.check()?;
+            for child in tree.children().filter(|it| is_identifier(*it) && !is_removed(*it, tree)) {
+                // Without a wrapper above it, an identifier must differ from tree to tree.
+                let key = (child.nodes, if is_wrapper(tree.label()) { number } else { 0 });
+                identifiers
+                    .entry(child.label())
+                    .or_insert((number, FxHashSet::default()))
+                    .1
+                    .insert(key);
             }
-            return;
+            let mut walk = tree.walk();
+            while let Some(step) = walk.next() {
+                let node = match step {
+                    Step::Close => continue,
+                    Step::Word(_) => tree.subtree(walk.offset() - 1),
+                    Step::Open(node) if is_removed(node, tree) => {
+                        walk.skip_node();
+                        continue;
+                    }
+                    Step::Open(node) if node.nodes.len() > 1 && !node.is_preterminal() => {
+                        phrases.insert(node.root().name);
+                        let later = node.children().skip(1).filter(|it| !it.root().is_word());
+                        if later.clone().any(|child| child.label().eq_ignore_ascii_case("lemma")) {
+                            lemmas += 1;
+                            later.for_each(|child| {
+                                _ = beside_words.entry(child.label()).or_insert(number)
+                            });
+                        }
+                        continue;
+                    }
+                    Step::Open(node) => {
+                        walk.skip_node();
+                        node
+                    }
+                };
+                let key = node.nodes.iter().map(|node| node.name).collect();
+                let place = *places.entry(key).or_insert(census.leaves.len());
+                if place == census.leaves.len() {
+                    census.leaves.push(Leaf { node, count: 0, tree: number });
+                }
+                census.leaves[place].count += 1;
+            }
         }
-        self.has_wide_tags |= !rest.is_empty();
-        let word = self.strings.text(first.name);
-        if rest.is_empty() && (word == "0" || word.starts_with('*')) {
-            *self.lone.entry((label, first.name)).or_default() += 1;
+        census.total = count(&census.leaves);
+        let category = |label| Label::parse(bank.names.strings.text(label), false).category;
+        census.phrases = phrases.into_iter().map(category).collect();
+        census.annotation.extend(beside_words.into_iter().filter(|_| 100 * lemmas >= census.total));
+        let in_most = identifiers.into_iter().filter(|(_, (_, all))| 2 * all.len() > trees.len());
+        census.annotation.extend(in_most.map(|(label, (first, _))| (label, first)));
+        Ok(census)
+    }
+
+    /// The analyses that leaves carry. In one file among others, `least_words` must show them.
+    fn analyses(&self, least_words: usize) -> Vec<Finding> {
+        let spelt = || self.leaves.iter().filter(|leaf| leaf.word().contains(char::is_alphabetic));
+        let (total, mut by_place) = (count(spelt()), BTreeMap::<_, (Vec<_>, Vec<_>)>::new());
+        for leaf in spelt() {
+            for (place, is_analysis) in leaf.extras() {
+                let (all, plain) = by_place.entry(place).or_default();
+                all.push(leaf);
+                plain.extend(is_analysis.then_some(leaf));
+            }
         }
-    }
-
-    /// The number of the first tree that has this word or label.
-    fn first_with(&self, text: &str) -> Option<usize> {
-        let name = self.strings.get(text)?;
-        self.bank.iter().position(|tree| tree.nodes.iter().any(|node| node.name == name))
-    }
-
-    /// How many leaves the names have for which `count` gives some, and the commonest name.
-    fn tally(&self, count: impl Fn(Name, &str, Uses) -> usize) -> (usize, &'a str) {
-        let counts = self
-            .strings
-            .iter()
-            .map(|(name, text)| (count(name, text, self.uses[name.index()]), text));
-        let (total, commonest) =
-            counts.fold((0, (0, "")), |(total, most), one| (total + one.0, most.max(one)));
-        (total, commonest.1)
-    }
-
-    /// Whether `count` is at least one in so many of the leaves.
-    fn is_one_in(&self, count: usize, leaves: usize) -> bool {
-        count > 0 && count * leaves >= self.leaves
-    }
-
-    fn bracketed_words(&self) -> Option<Finding> {
-        let (count, example) = self.tally(|_, text, uses| {
-            let is_category =
-                text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
-            if uses.has_children || is_category { 0 } else { uses.as_childless }
+        let words =
+            |leaves: &[&Leaf]| FxHashSet::from_iter(leaves.iter().map(|it| it.word())).len();
+        let untagged = count(spelt().filter(|leaf| leaf.node.root().is_word()));
+        let mut found = Vec::new();
+        for (place, (all, plain)) in by_place {
+            let size = count(all.iter().copied());
+            let is_usual = 3 * size >= 2 * total;
+            let is_plain = 3 * count(plain.iter().copied()) >= size
+                && (is_usual || 20 * size >= total && words(&plain) >= MANY_LEMMAS);
+            let is_found = match place {
+                // In trees without tags, several words under one label are a phrase.
+                Place::Field(_) if 10 * untagged > total => false,
+                Place::Field(_) => is_plain || is_usual && words(&all) >= MANY_WORDS,
+                Place::Word(_) => (is_plain || is_usual) && words(&all) > 1,
+                // A refined tag set names some words, such as prepositions, but not most.
+                Place::Tag(_) => is_plain && 3 * count(plain.iter().copied()) >= 2 * size,
+            };
+            if is_found && words(&all) >= least_words {
+                found.push((place, size, *plain.first().unwrap_or(&all[0])));
+            }
+        }
+        // Of the marks in `owls|lem=owl`, the one that most leaves have sets off the analysis, or
+        // else the first.
+        found.sort_by_key(|&(place, size, leaf)| match place {
+            Place::Field(_) => (0, 0, None),
+            Place::Word(mark) => (1, total - size, leaf.word().find(mark)),
+            Place::Tag(mark) => (2, total - size, leaf.tag().find(mark)),
         });
-        self.is_one_in(count, 10).then(|| Finding {
-            problem: format!(
-                "{count} of {} leaves are childless nodes such as ({example})",
-                self.leaves
-            ),
+        found.dedup_by_key(|(place, ..)| std::mem::discriminant(place));
+        let finding = |(place, _, &Leaf { node, tree, .. }): (Place, usize, &Leaf)| {
+            let (what, python, command) = match place {
+                Place::Field(_) => (
+                    "a lemma or another field follows each word",
+                    "lemmas=True".into(),
+                    "--lemmas".into(),
+                ),
+                Place::Word(mark) => (
+                    "words end in an analysis or a number",
+                    format!("suffix=\"{mark}\""),
+                    format!("--suffix='{mark}'"),
+                ),
+                Place::Tag(mark) => (
+                    "tags end in an analysis",
+                    format!("label_suffix=\"{mark}\""),
+                    format!("--label-suffix='{mark}'"),
+                ),
+            };
+            Finding {
+                problem: format!("{what}, as in {node}"),
+                python: format!("Treebank.read({python})"),
+                command,
+                tree,
+            }
+        };
+        found.into_iter().map(finding).collect()
+    }
+
+    /// The leaves that pass a test, if they are at least one in `share`.
+    fn one_in(&self, share: usize, test: impl Fn(&Leaf<'a>) -> bool) -> Option<Vec<&Leaf<'a>>> {
+        let found: Vec<_> = self.leaves.iter().filter(|leaf| test(leaf)).collect();
+        (!found.is_empty() && share * count(found.iter().copied()) >= self.total).then_some(found)
+    }
+
+    fn childless(&self) -> Option<Finding> {
+        let tags = self.leaves.iter().filter(|leaf| leaf.node.nodes.len() > 1).map(Leaf::tag);
+        let tags: FxHashSet<_> = tags.collect();
+        let found = self.one_in(10, |leaf| {
+            let tag = leaf.tag();
+            let is_category = tags.contains(tag)
+                || self.phrases.contains(tag)
+                || tag.contains(char::is_uppercase) && !tag.contains(char::is_lowercase);
+            leaf.word().is_empty() && !is_category
+        })?;
+        let (size, total, example) = (count(found.iter().copied()), self.total, found[0].tag());
+        Some(Finding {
+            problem: format!("{size} of {total} leaves are childless nodes such as ({example})"),
             python: "Treebank.read(bracketed_words=True)".into(),
             command: "--bracketed-words".into(),
-            tree: self.first_with(example),
+            tree: found[0].tree,
         })
     }
 
-    fn suffixes(&self) -> Option<Finding> {
-        SUFFIX_MARKS.into_iter().find_map(|mark| {
-            let is_marked = |word: &str| word.trim_matches(mark).contains(mark);
-            let (count, example) =
-                self.tally(|_, word, uses| uses.as_word * usize::from(is_marked(word)));
-            let distinct =
-                || self.tally(|_, word, uses| usize::from(uses.as_word > 0 && is_marked(word)));
-            (3 * count >= 2 * self.leaves && distinct().0 > 1).then(|| Finding {
-                problem: format!("most words end in a lemma or a number, as {example} does"),
-                python: format!("Treebank.read(suffix=\"{mark}\")"),
-                command: format!("--suffix='{mark}'"),
-                tree: self.first_with(example),
-            })
-        })
-    }
-
-    fn empty_elements(&self) -> Option<Finding> {
-        let label = |name| Label::parse(self.strings.text(name), false);
-        let phrases = self.strings.iter().filter(|(name, _)| self.uses[name.index()].has_subtrees);
-        let phrases: FxHashSet<_> = phrases.map(|(name, _)| label(name).category).collect();
-        let (mut under_phrases, mut zeros) = (FxHashMap::<Name, usize>::default(), 0);
-        for (&(parent, word), count) in &self.lone {
-            let has_function =
-                Label::parse(self.strings.text(parent), true).functions().next().is_some();
-            let name = self.strings.text(parent).trim_matches('-');
-            let is_plain =
-                has_function || EMPTY_TAGS.iter().any(|tag| tag.eq_ignore_ascii_case(name));
+    fn empty(&self) -> Option<Finding> {
+        let is_for_empties =
+            |tag| EMPTY_LABEL.is_match(tag) || Label::parse(tag, true).functions().next().is_some();
+        let is_phrase = |tag| self.phrases.contains(Label::parse(tag, false).category);
+        let is_empty = |leaf: &Leaf<'a>| match leaf.word() {
             // Under a bare label, a 0 may be a number.
-            zeros += if is_plain && self.strings.text(word) == "0" { *count } else { 0 };
-            if is_plain || phrases.contains(label(parent).category) {
-                *under_phrases.entry(word).or_default() += count;
+            "0" => is_for_empties(leaf.tag()),
+            word => {
+                word.starts_with('*')
+                    && (EMPTY_WORD.is_match(word)
+                        || is_for_empties(leaf.tag())
+                        || is_phrase(leaf.tag()))
             }
-        }
-        let (count, example) = self.tally(|name, word, uses| {
-            let Some(starred) = word.strip_prefix('*') else {
-                return zeros * usize::from(word == "0");
-            };
-            let kind = starred.split_once('*').map_or("", |(kind, _)| kind);
-            match EMPTY_KINDS.iter().any(|known| known.eq_ignore_ascii_case(kind)) {
-                true => uses.as_word,
-                false => under_phrases.get(&name).copied().unwrap_or(0),
-            }
-        });
-        let has_zero = self.strings.get("0").is_some_and(|zero| under_phrases.contains_key(&zero));
+        };
+        let found = self.one_in(100, is_empty)?;
+        let has_zero =
+            self.leaves.iter().any(|it| it.word() == "0" && (is_empty(it) || is_phrase(it.tag())));
         let pattern = if has_zero { r"\*.*|0" } else { r"\*.*" };
-        self.is_one_in(count, 100).then(|| Finding {
+        let (size, total, example) = (count(found.iter().copied()), self.total, found[0].word());
+        Some(Finding {
             problem: format!(
-                "{count} of {} leaves are empty elements without {EMPTY_TAG}, such as {example}",
-                self.leaves
+                "{size} of {total} leaves are empty elements without {EMPTY_TAG}, such as {example}"
             ),
             python: format!("clean(empty=r\"{pattern}\")"),
             command: format!("--empty '{pattern}'"),
-            tree: self.first_with(example),
+            tree: found[0].tree,
         })
     }
 
-    fn annotation_nodes(&self) -> Option<Finding> {
-        let mut labels = self.identifiers();
-        if self.is_one_in(self.lemmas, 100) {
-            labels.extend(self.beside_words.iter().map(|&label| self.strings.text(label)));
-        }
-        let labels = Vec::from_iter(labels);
-        (!labels.is_empty()).then(|| Finding {
+    fn annotation(&self) -> Option<Finding> {
+        let labels = Vec::from_iter(self.annotation.keys().copied());
+        Some(Finding {
+            tree: *self.annotation.values().min()?,
             problem: format!("the nodes {} hold lemmas or identifiers", labels.join(", ")),
             python: format!("clean(drop={labels:?})"),
             command: format!("--drop {}", labels.join(" --drop ")),
-            tree: self.first_with(labels[0]),
         })
     }
+}
 
-    /// The labels, named like metadata, of nodes that most trees have right under their top and that
-    /// hold a digit. Without a wrapper above them, their texts must also all differ.
-    fn identifiers(&self) -> BTreeSet<&'a str> {
-        let bank = self.bank;
-        let is_named = |label: &str| {
-            let mut pieces = label.split(|letter: char| !letter.is_alphanumeric());
-            pieces.any(|piece| METADATA_NAMES.iter().any(|name| name.eq_ignore_ascii_case(piece)))
-        };
-        let mut found = FxHashMap::<Name, (usize, FxHashSet<_>)>::default();
-        for tree in bank.iter() {
-            for child in tree.children().filter(|child| is_named(child.label())) {
-                let has_digit =
-                    child.leaves().any(|word| word.contains(|c: char| c.is_ascii_digit()));
-                if has_digit && !child.root().is_word() && !self.is_removed(child, tree) {
-                    let (wrapped, texts) = found.entry(child.root().name).or_default();
-                    match is_wrapper(tree.label()) {
-                        true => *wrapped += 1,
-                        false => _ = texts.insert(child.nodes),
-                    }
-                }
-            }
-        }
-        let in_most =
-            found.iter().filter(|(_, (wrapped, texts))| 2 * (wrapped + texts.len()) > bank.len());
-        in_most.map(|(&label, _)| self.strings.text(label)).collect()
-    }
+/// Whether a child of a tree's top is named like an identifier, and holds a digit.
+fn is_identifier(node: TreeRef<'_>) -> bool {
+    let has_digit = |word: &str| word.contains(|letter: char| letter.is_ascii_digit());
+    !node.root().is_word() && IDENTIFIER.is_match(node.label()) && node.leaves().any(has_digit)
 }

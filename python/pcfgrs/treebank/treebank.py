@@ -77,10 +77,12 @@ class Treebank(Saved, Sequence[Tree]):
         skip_bad: bool = False,
         lemmas: bool = False,
         suffix: str | None = None,
+        label_suffix: str | None = None,
         bracketed_words: bool | None = None,
         edge_labels: bool = False,
         attach_punctuation: bool = True,
         allow_empty: bool = False,
+        allow_text: bool = False,
         threads: int | None = None,
     ) -> Treebank:
         """Read a file, folder, glob or list of those. Folders and globs are read in sorted order.
@@ -93,10 +95,12 @@ class Treebank(Saved, Sequence[Tree]):
             skip_bad: List bad trees in ``problems`` instead of raising a TreeError.
             lemmas: Leaves are ``(tag word lemma)``; keep the word.
             suffix: What sets off a lemma or number on each word, as in ``owls/2.14``; cut it.
+            label_suffix: What sets off an analysis on labels, as in ``NN|lem=owl``; cut it.
             bracketed_words: Leaves are ``(tag (word))``. By default, if most in the file are.
             edge_labels: In export and XML files, read those above phrases as function tags.
             attach_punctuation: Move it from the root to where it makes no gap.
             allow_empty: Return no trees, if there are none, instead of raising an InputError.
+            allow_text: Pass over lines of text, which ``evaluate`` may then take for failed parses.
             threads: The number of threads; by default every core.
 
         >>> Treebank(["(S (N owls/1.1) (V hoot/1.2))"]).write("owls.mrg")
@@ -109,25 +113,33 @@ class Treebank(Saved, Sequence[Tree]):
             if isinstance(source, Iterable) and not isinstance(source, str | bytes)
             else [source]
         )
-        reader = _core.TreeReader(
-            bool(skip_bad), bool(lemmas), True, bool(attach_punctuation), bool(edge_labels)
-        )
+        switches = skip_bad, lemmas, True, attach_punctuation, edge_labels, allow_text
+        reader = _core.TreeReader(*map(bool, switches))
         files, threads = find_files(sources), thread_count(threads)
         bank = cls._wrap(*read_files(reader, files, encoding, threads, bracketed_words))
         if not bank and not bank.failures and not allow_empty:
             first = f" (skipped: {bank.problems[0]})" if bank.problems else ""
             raise InputError(f"no trees{first}", ", ".join(map(display_name, sources)) or None)
-        return bank.map_words(partial(_without_suffix, mark=suffix)) if suffix else bank
+        if suffix:
+            marks = Counter(word.count(suffix) for word in bank.word_counts())
+            is_single = marks[1] > 0.75 * (marks.total() - marks[0])
+            bank = bank.map_words(partial(_without_suffix, mark=suffix, is_single=is_single))
+        if label_suffix:
+            bank = bank.relabel(lambda label: label[:1] + label[1:].partition(label_suffix)[0])
+        return bank
 
     @classmethod
-    def from_string(cls, text: str, *, skip_bad: bool = False) -> Treebank:
-        """Read any number of trees from text.
+    def from_string(
+        cls, text: str, *, skip_bad: bool = False, allow_text: bool = False
+    ) -> Treebank:
+        """Read any number of trees from text. The options are those of ``read``.
 
         >>> bank = Treebank.from_string("(S (N owls)\\n(S (N bats))", skip_bad=True)
         >>> len(bank), str(bank.problems[0])
         (1, 'line 1: this tree lacks a closing bracket')
         """
-        return cls._wrap(*read_string(_core.TreeReader(bool(skip_bad), False, True, True), text))
+        reader = _core.TreeReader(bool(skip_bad), False, True, True, allow_text=bool(allow_text))
+        return cls._wrap(*read_string(reader, text))
 
     @property
     def problems(self) -> list[TreeError]:
@@ -182,8 +194,8 @@ class Treebank(Saved, Sequence[Tree]):
 
         >>> Treebank(["(S (nc gatos gato) (v comen comer))"]).check_style()
         Traceback (most recent call last):
-        pcfgrs.errors.TreeError: in these trees, a lemma follows each word, as in (nc gatos gato);
-        use Treebank.read(lemmas=True)
+        pcfgrs.errors.TreeError: in these trees, a lemma or another field follows each word, as in
+        (nc gatos gato); use Treebank.read(lemmas=True)
         """
         self._core.check_style()
 
@@ -451,10 +463,13 @@ def as_tree(tree: Any) -> Tree:
     )
 
 
-def _without_suffix(word: str, mark: str) -> str:
+def _without_suffix(word: str, mark: str, is_single: bool) -> str:
+    """A word up to its suffix. If most suffixes hold no further mark, a word may hold one."""
     parts = word.split(mark)
     if len(parts) == 1 or re.fullmatch(r"\*.*-\d+", word):
         return word
+    if mark != "-" and not is_single:
+        return word[0] + word[1:].partition(mark)[0]
     # A lemma repeats the hyphens of its word: snow-owls-snow-owl.
     keep = len(parts) // 2 if mark == "-" else len(parts) - 1
     return mark.join(parts[:keep]) or word

@@ -15,16 +15,18 @@ pub struct TreeReader(Reader);
 #[pymethods]
 impl TreeReader {
     #[new]
-    #[pyo3(signature = (skip_bad, lemmas, bare_punctuation, attach_punctuation=false, edge_labels=false))]
+    #[pyo3(signature = (skip_bad, lemmas, bare_punctuation, attach_punctuation=false, edge_labels=false, allow_text=false))]
     fn new(
         skip_bad: bool,
         lemmas: bool,
         bare_punctuation: bool,
         attach_punctuation: bool,
         edge_labels: bool,
+        allow_text: bool,
     ) -> Self {
         Self(Reader::new(ReadOptions {
             skip_bad,
+            allow_text,
             lemmas,
             attach_punctuation,
             edge_labels,
@@ -68,7 +70,11 @@ impl TreeReader {
         let ReadTrees { trees, problems, gaps } = reader.finish();
         let problem =
             |Problem { message, at }| (message, at.file.as_deref().map(String::from), at.line);
-        let (indices, kinds) = gaps.iter().map(|gap| (gap.index, gap.kind as u8)).unzip();
+        let (indices, kinds) = gaps
+            .iter()
+            .filter(|gap| gap.kind as u8 != 3)
+            .map(|gap| (gap.index, gap.kind as u8))
+            .unzip();
         (trees.into(), problems.into_iter().map(problem).collect(), indices, kinds)
     }
 }

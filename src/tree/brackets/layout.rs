@@ -30,6 +30,34 @@ pub fn end_of_aside(text: &str, at: usize, starts_line: bool) -> Option<usize> {
     Some(at + end + content.unwrap_or(0))
 }
 
+/// The end of the score in round brackets that starts at `at`, as parsers print one after a tree:
+/// `(p=0.25)`, `(logprob: -3.1)` or `(0.25)`.
+pub fn end_of_score(text: &str, at: usize) -> Option<usize> {
+    let length = text[at + 1..]
+        .find(['(', ')', '\n'])
+        .filter(|length| text[at + 1 + length..].starts_with(')'))?;
+    let inside = &text[at + 1..][..length];
+    let (name, value) = inside.split_once(['=', ':']).unwrap_or(("", inside));
+    let (name, value) = (name.trim(), value.trim());
+    let is_number = value.parse::<f64>().is_ok()
+        && (!name.is_empty() || value.ends_with(|it: char| it.is_ascii_digit()));
+    // `(NP=2)` is a childless node, and `(: 2)` a tagged word.
+    let is_score = match name {
+        "" => value == inside.trim(),
+        _ => {
+            !name.contains(' ')
+                && (name.starts_with(char::is_lowercase) || value.contains(['.', '-']))
+        }
+    };
+    (is_number && is_score).then_some(at + length + 2)
+}
+
+/// Whether a line could be a parser's message: it holds no tree, nor a bracket without its partner.
+pub fn is_message(line: &str) -> bool {
+    let brackets: Vec<_> = line.bytes().filter(|byte| b"()".contains(byte)).collect();
+    brackets.chunks(2).all(|pair| pair == b"()")
+}
+
 /// Whether the bracket at `at` has a label that only whole trees have.
 pub fn opens_wrapper(text: &str, at: usize) -> bool {
     let start = skip_spaces(text.as_bytes(), at + 1);

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::layout::{continues, end_of_aside, in_margin, resume};
+use super::layout::{continues, end_of_aside, end_of_score, in_margin, is_message, resume};
 use super::scanner::{Cursor, Fault, ReadOptions, Scanner};
 use super::tokens::{is_space, token};
 use crate::error::Location;
@@ -45,6 +45,8 @@ pub enum GapKind {
     FailedParse = 1,
     /// A bad tree that was skipped.
     BadTree = 2,
+    /// A line of text, which may be a parser's message or only a title.
+    Text = 3,
 }
 
 /// All that a [`Reader`] found.
@@ -229,6 +231,11 @@ impl Reader {
             let starts_line = std::mem::replace(&mut line_is_blank, false);
             let here = self.mark(cursor, line_start);
             let indent = starts_line.then(|| cursor.at - line_start);
+            let follows_tree = byte == b'(' && self.margin.is_some();
+            if follows_tree && let Some(end) = end_of_score(text, cursor.at) {
+                cursor.at = end;
+                continue;
+            }
             let (from, message) = if byte == b'(' {
                 let margin = *self.margin.get_or_insert(indent.unwrap_or(0));
                 let in_margin =
@@ -280,13 +287,21 @@ impl Reader {
                 let margin = self.margin.unwrap_or(usize::MAX);
                 resume(text, from.cursor.at, here.cursor.at, margin)
             };
-            if self.options.skip_bad && next == text.len() && !last {
+            let goes_on = self.options.skip_bad || self.options.allow_text && !is_tree;
+            if goes_on && next == text.len() && !last {
                 break;
             }
             self.go_back(from);
-            self.refuse(message, from)?;
+            let skipped = text[from.cursor.at..next].split_inclusive('\n').map(str::trim);
+            if is_tree || !(self.options.allow_text && skipped.clone().all(is_message)) {
+                self.refuse(message, from)?;
+            }
             if is_tree {
                 self.add_gap(GapKind::BadTree);
+            } else {
+                skipped.for_each(|line| {
+                    self.add_gap(if line.is_empty() { GapKind::Blank } else { GapKind::Text })
+                });
             }
             let lines = memchr::memchr_iter(b'\n', &bytes[from.cursor.at..next]).count();
             cursor = Cursor { at: next, line: from.cursor.line.saturating_add(lines as u32) };

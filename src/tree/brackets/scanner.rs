@@ -13,6 +13,8 @@ use crate::tree::{MAX_DEPTH, Node};
 pub struct ReadOptions {
     /// List bad trees and go on.
     pub skip_bad: bool,
+    /// Allow lines of text between trees, where a parser says that it failed.
+    pub allow_text: bool,
     /// Leaves are `(tag word lemma)`: keep the word alone.
     pub lemmas: bool,
     /// Read `(,)` as `(, ,)`.

@@ -32,6 +32,7 @@ class Reading:
     skip_bad: bool = False
     lemmas: bool = False
     suffix: str | None = None
+    label_suffix: str | None = None
     bracketed_words: bool | None = None
     edge_labels: bool = False
     empty: str | None = None
@@ -45,6 +46,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--skip-bad", is_flag=True, help="List malformed trees and go on without them.")
     @click.option("--lemmas", is_flag=True, help="Leaves are (tag word lemma); keep the word.")
     @click.option("--suffix", metavar="MARK", help="Cut words at MARK, as / in owls/2.14.")
+    @click.option("--label-suffix", metavar="MARK", help="Cut labels at MARK, as + in NN+lem=owl.")
     @click.option(
         "--bracketed-words/--no-bracketed-words",
         default=None,
@@ -66,13 +68,16 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_treebank(
-    paths: Sequence[str], reading: Reading, threads: int | None = None, *, allow_empty: bool = False
+    paths: Sequence[str], reading: Reading, threads: int | None = None, **allowed: bool
 ) -> Treebank:
-    """Read treebanks, and report on standard error whatever was not read as a tree."""
+    """Read treebanks, and report on standard error whatever was not read as a tree.
+
+    ``allowed`` may hold the ``allow_empty`` and ``allow_text`` of ``Treebank.read``.
+    """
     options = asdict(reading)
     empty, drop = options.pop("empty"), options.pop("drop")
     try:
-        bank = Treebank.read(paths, **options, allow_empty=allow_empty, threads=threads)
+        bank = Treebank.read(paths, **options, **allowed, threads=threads)
     except TreeError as error:
         if not reading.skip_bad:
             error.with_remedy("skip_bad=True skips such trees", "--skip-bad skips such trees")
