@@ -88,9 +88,13 @@ pub struct Node {
     /// The label or the word.
     pub name: Name,
     /// Entries in the subtree, this one included; 0 marks a word, and `-1 - p` a word at position
-    /// `p` of a tree with crossing branches.
+    /// `p` of a tree with crossing branches. A labelled node may also have the bit `HEAD_BIT`.
     extent: i32,
 }
+
+/// The most entries that one tree may have.
+pub const MAX_SIZE: usize = HEAD_BIT as usize - 1;
+const HEAD_BIT: i32 = 1 << 30;
 
 impl Node {
     fn word_at(word: Name, position: usize) -> Self {
@@ -113,7 +117,22 @@ impl Node {
     /// The number of entries in the subtree, this one included.
     #[inline]
     pub fn size(self) -> usize {
-        self.extent.max(1) as usize
+        (self.extent.max(1) & !HEAD_BIT) as usize
+    }
+
+    /// Whether the node's file gave it as its parent's head, by an edge labelled `HD`. Trees that
+    /// differ only in this are equal.
+    pub fn is_marked_head(self) -> bool {
+        self.extent > HEAD_BIT
+    }
+
+    fn mark_as_head(&mut self) {
+        self.extent |= HEAD_BIT;
+    }
+
+    /// The extent without the mark of a head.
+    fn shape(self) -> i32 {
+        if self.is_word() { self.extent } else { self.size() as i32 }
     }
 }
 
@@ -128,8 +147,14 @@ impl Builder {
     /// Begins a labelled node.
     #[inline]
     pub fn open(&mut self, label: Name) {
+        self.open_as(label, false);
+    }
+
+    /// Begins a labelled node that may be marked as its parent's head.
+    #[inline]
+    pub fn open_as(&mut self, label: Name, is_head: bool) {
         self.open.push(self.nodes.len());
-        self.nodes.push(Node { name: label, extent: 1 });
+        self.nodes.push(Node { name: label, extent: 1 + HEAD_BIT * i32::from(is_head) });
     }
 
     /// Adds a word to the open node.
@@ -142,7 +167,7 @@ impl Builder {
     #[inline]
     pub fn close(&mut self) {
         let start = self.open.pop().expect("a node is open");
-        self.nodes[start].extent = (self.nodes.len() - start) as i32;
+        self.nodes[start].extent += (self.nodes.len() - start - 1) as i32;
     }
 
     /// The nodes of all trees built.
@@ -246,7 +271,7 @@ impl<'a> TreeRef<'a> {
     }
 
     fn content(self) -> impl Iterator<Item = (&'a str, i32)> {
-        self.nodes.iter().map(move |node| (self.names.strings.text(node.name), node.extent))
+        self.nodes.iter().map(move |node| (self.names.strings.text(node.name), node.shape()))
     }
 }
 

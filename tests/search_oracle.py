@@ -78,6 +78,7 @@ def touches(a, b, _):
 def leaf(number):
     def holds(a, b, nodes):
         below = [n for n in nodes if not n.children and repeated(child)(a, n, nodes)]
+        below += [a] * bool(number and not a.children)
         below.sort(key=lambda node: node.leaves, reverse=number < 0)
         return b in (below[abs(number) - 1 :][:1] if number else below)
 

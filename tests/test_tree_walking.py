@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
+from conftest import ROOT
 from pcfgrs import Tree, Treebank
 from pcfgrs.errors import TreeError
 from pcfgrs.tree import HeadRules, Picture, draw_all
@@ -153,3 +154,61 @@ def test_punctuation_is_a_head_only_where_a_phrase_rule_names_it(tmp_path):
 def test_every_tree_of_the_english_corpora_has_heads(data):
     for source in ("craft/raw", "gum/dev", "masc"):
         assert all(tree.head() for tree in Treebank.read(data / source))
+
+
+@pytest.mark.parametrize(
+    ("text", "head"),
+    [
+        ("(NP (# #) (CD 34))", "34"),
+        ("(CIT (NP (NNP Lee)) (NP (CD 2004)))", "Lee"),
+        ("(S (NP (NNS owls) (CIT (CD 1) (CD 2))) (VP (VBP hoot) (CIT (CD 3))))", "hoot"),
+        ("(HEADING (LST (LS 1)) (NP (NNS Results)))", "1"),
+    ],
+)
+def test_a_tree_with_penns_tags_has_a_head_whatever_its_phrases(text, head):
+    assert Tree.from_string(text).head() == head
+
+
+def test_a_foreign_clause_is_refused_though_its_phrases_are_known():
+    phrase = "(PP (NP (N a) (N b)) (P c))"
+    with pytest.raises(TreeError, match="such as IP-MAT"):
+        Tree.from_string(f"(IP-MAT {phrase} {phrase} (VB d))").head()
+
+
+EXPORT = """#BOS 1
+die ART -- NK 500
+Eule NN -- HD 500
+ruft VVFIN -- HD 501
+laut ADJD -- MO 501
+. $. -- -- 0
+#500 NP -- SB 501
+#501 S -- -- 0
+#EOS 1
+"""
+TIGER = """<corpus><s><graph><terminals>
+<t id="1" word="die" pos="ART"/><t id="2" word="Eule" pos="NN"/><t id="3" word="ruft" pos="VVFIN"/>
+<t id="4" word="laut" pos="ADJD"/><t id="5" word="." pos="$."/></terminals><nonterminals>
+<nt id="a" cat="NP"><edge label="NK" idref="1"/><edge label="HD" idref="2"/></nt>
+<nt id="b" cat="S"><edge label="SB" idref="a"/><edge label="HD" idref="3"/>
+<edge label="MO" idref="4"/></nt></nonterminals></graph></s></corpus>"""
+
+
+@pytest.mark.parametrize("text", [EXPORT, TIGER])
+@pytest.mark.parametrize("edge_labels", [False, True])
+def test_an_hd_edge_above_a_word_marks_the_head(tmp_path, text, edge_labels):
+    (tmp_path / "trees").write_text(text)
+    (rules := tmp_path / "rules").write_text("S left NP\nNP left ART")
+    bank = Treebank.read(tmp_path / "trees", edge_labels=edge_labels)
+    assert bank.clean() == Treebank(
+        ["(ROOT (S (NP (ART die) (NN Eule)) (VVFIN ruft) (ADJD laut)) ($. .))"]
+    )
+    bank.write(tmp_path / "again.export")
+    copies = [bank.clean(), bank + bank, Treebank(list(bank)), pickle.loads(pickle.dumps(bank))]
+    for copy in [bank, *copies, Treebank.read(tmp_path / "again.export")]:
+        assert copy[0].head() == copy[0].head(rules) == "ruft"
+        assert [word.head for word in copy[0].dependencies(rules)] == [2, 3, 0, 3, 3]
+        assert copy.search("@NP <# NN", heads=rules)
+
+
+def test_version_3_keeps_marked_heads():
+    assert Treebank.load(ROOT / "tests/saved/treebank-3.pcfgrs")[0].head() == "ruft"

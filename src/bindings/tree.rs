@@ -57,7 +57,7 @@ impl PyTree {
         });
         let children: Vec<_> = children.collect();
         let size: usize = children.iter().map(|child| child.nodes.len()).sum();
-        if size >= i32::MAX as usize {
+        if size >= crate::tree::MAX_SIZE {
             return Err(crate::Error::Limit(format!("a tree cannot have {size} nodes")));
         }
         memory::require(2 * size * size_of::<Node>(), "the tree")?;
@@ -125,9 +125,12 @@ impl PyTree {
         let tree = self.0.view();
         let rules = match rules {
             Some(rules) => &rules.0,
-            None => HeadRules::penn_for([tree].into_iter(), &Job::new(Some(1)))?,
+            None => {
+                HeadRules::check_labels([tree].into_iter(), &Job::new(Some(1)))?;
+                HeadRules::penn()
+            }
         };
-        let head = |at| Some(at + rules.head_child(tree.subtree(at))?);
+        let head = |at| Some(at + rules.head_child(tree.subtree(at), false)?);
         Ok((0..tree.nodes.len()).map(head).collect())
     }
 

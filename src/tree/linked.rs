@@ -30,7 +30,8 @@ pub struct ListedTree {
 }
 
 impl ListedTree {
-    /// The tree, under the wrapper `ROOT`. With `functions`, a phrase's label ends in that of its edge.
+    /// The tree, under the wrapper `ROOT`. With `functions`, a phrase's label ends in that of its
+    /// edge. A node under an `HD` edge is always marked as a head.
     pub fn tree(
         self,
         strings: &mut Vocabulary<Name>,
@@ -52,7 +53,8 @@ impl ListedTree {
                 true => strings.intern(&format!("{label}-{function}")),
                 false => strings.intern(with_round_bracket(label)),
             };
-            links.add_node(label, parent(entry));
+            let link = links.add_node(label, parent(entry));
+            links.entries[link].is_head = function.eq_ignore_ascii_case("HD");
         }
         for (at, entry) in entries.iter().enumerate() {
             if let Some((word, position)) = &entry.word {

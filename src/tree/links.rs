@@ -17,13 +17,15 @@ pub struct Link {
     pub name: Name,
     pub parent: usize,
     pub is_word: bool,
+    /// See [`Node::is_marked_head`].
+    pub is_head: bool,
 }
 
 impl Links {
     pub const ROOT: usize = 0;
 
     pub fn new(root: Name) -> Self {
-        let root = Link { name: root, parent: Self::ROOT, is_word: false };
+        let root = Link { name: root, parent: Self::ROOT, is_word: false, is_head: false };
         Self { entries: vec![root], leaves: Vec::new() }
     }
 
@@ -41,6 +43,7 @@ impl Links {
                 continue;
             }
             open.push(links.add_node(node.name, parent));
+            links.entries[at].is_head = node.is_marked_head();
             if node.size() == 1 {
                 // It has no position of its own, and stays behind the word before it.
                 links.leaves.push((position, at));
@@ -52,13 +55,13 @@ impl Links {
 
     /// Adds a labelled node and returns its number.
     pub fn add_node(&mut self, label: Name, parent: usize) -> usize {
-        self.entries.push(Link { name: label, parent, is_word: false });
+        self.entries.push(Link { name: label, parent, is_word: false, is_head: false });
         self.entries.len() - 1
     }
 
     pub fn add_word(&mut self, word: Name, parent: usize, position: usize) {
         self.leaves.push((position, self.entries.len()));
-        self.entries.push(Link { name: word, parent, is_word: true });
+        self.entries.push(Link { name: word, parent, is_word: true, is_head: false });
     }
 
     /// The flat tree, without the nodes that have no leaf under them. Its words carry positions
@@ -86,7 +89,7 @@ impl Links {
                     tree.nodes.push(Node::word_at(link.name, positions[at]));
                 }
                 Some((at, link)) => {
-                    tree.open(link.name);
+                    tree.open_as(link.name, link.is_head);
                     open.push(children[at].iter());
                 }
                 None => {
@@ -120,7 +123,7 @@ pub fn attach_punctuation(tree: &mut [Node], is_punctuation: impl Fn(Name, Name)
     let mut above = vec![Links::ROOT; tree.len()];
     let (mut before, mut waiting) = (None, Vec::new());
     for (_, leaf) in links.leaves.clone() {
-        let Link { name, parent: tag, is_word } = links.entries[leaf];
+        let Link { name, parent: tag, is_word, .. } = links.entries[leaf];
         let is_loose = is_word && tree[tag].size() == 2 && links.entries[tag].parent == Links::ROOT;
         if is_loose && is_punctuation(name, tree[tag].name) {
             waiting.push(tag);

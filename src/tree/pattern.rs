@@ -11,6 +11,7 @@ use crate::memory::Meter;
 use crate::parallel::Job;
 
 mod description;
+mod java;
 mod matcher;
 mod relations;
 mod scanner;
@@ -46,11 +47,10 @@ impl Pattern {
         all_bindings: bool,
         job: &Job,
     ) -> Result<Matches> {
-        let heads = match heads {
-            Some(rules) => rules,
-            None if self.root.uses_heads() => HeadRules::penn_for(bank.iter(), job)?,
-            None => HeadRules::penn(),
-        };
+        if heads.is_none() && self.root.uses_heads() {
+            HeadRules::check_labels(bank.iter(), job)?;
+        }
+        let heads = heads.unwrap_or(HeadRules::tregex());
         let labels = Labels::new(&self.descriptions, bank.names())?;
         let work = |matcher: &mut Matcher, task: usize| {
             let trees = task * TREES_A_TASK..bank.len().min((task + 1) * TREES_A_TASK);

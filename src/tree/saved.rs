@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::links::renumbered;
-use super::{Name, Names, Node, PartsV1, Treebank};
+use super::{MAX_SIZE, Name, Names, Node, PartsV1, Treebank};
 use crate::Result;
 use crate::error::Location;
 use crate::names::{Id, RoleV1, Vocabulary};
 use crate::store::{Format, damaged};
 
-const FORMAT: Format = Format { kind: "treebank", version: 2 };
+const FORMAT: Format = Format { kind: "treebank", version: 3 };
 
 #[derive(Serialize, Deserialize)]
 struct TreebankV1 {
@@ -31,6 +31,13 @@ struct TreebankV2 {
     parts: PartsV1,
 }
 
+#[derive(Serialize, Deserialize)]
+struct TreebankV3 {
+    trees: TreebankV2,
+    /// The nodes that are marked as heads, by their places among all nodes.
+    heads: Vec<u64>,
+}
+
 impl Treebank {
     /// Everything about the trees: nodes, roles and origins.
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -44,9 +51,10 @@ impl Treebank {
         let origins = bank.origins.chunk_by(|a, b| file(a) == file(b)).map(|run| {
             (file(&run[0]), run.iter().map(|at| at.as_ref().map_or(0, |at| at.line)).collect())
         });
-        let nodes = bank.nodes.iter().map(|node| (node.name.0, node.extent.max(0) as u32));
+        let nodes = bank.nodes.iter().map(|node| (node.name.0, node.shape().max(0) as u32));
         let crossing = (0..).zip(bank.iter()).filter(|(_, tree)| tree.is_crossing());
-        FORMAT.encode(&TreebankV2 {
+        let heads = (0..).zip(&bank.nodes).filter(|(_, node)| node.is_marked_head());
+        let trees = TreebankV2 {
             trees: TreebankV1 {
                 strings: bank.names.strings.clone(),
                 roles,
@@ -57,41 +65,49 @@ impl Treebank {
                 .map(|(number, tree)| (number, tree.positions().map(|at| at as u32).collect()))
                 .collect(),
             parts: (&bank.names.parts).into(),
-        })
+        };
+        FORMAT.encode(&TreebankV3 { trees, heads: heads.map(|(at, _)| at).collect() })
     }
 
     /// The inverse of [`Treebank::to_bytes`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let content = FORMAT.open(bytes)?;
+        let unmarked = |trees| TreebankV3 { trees, heads: Vec::new() };
         let saved = match content.version {
-            1 => TreebankV2 {
+            1 => unmarked(TreebankV2 {
                 trees: content.decode()?,
                 crossing: Vec::new(),
                 parts: PartsV1::default(),
-            },
+            }),
+            2 => unmarked(content.decode()?),
             _ => content.decode()?,
         };
         saved.treebank().ok_or_else(|| damaged("its trees are malformed"))
     }
 }
 
-impl TreebankV2 {
+impl TreebankV3 {
     /// The trees, if every name and size is in range.
     fn treebank(self) -> Option<Treebank> {
-        let TreebankV1 { strings, roles, nodes, origins } = self.trees;
+        let TreebankV2 { trees, crossing, parts } = self.trees;
+        let TreebankV1 { strings, roles, nodes, origins } = trees;
         let known = |name| Some(Name(name)).filter(|name| name.index() < strings.len());
-        let node =
-            |(name, size)| Some(Node { name: known(name)?, extent: i32::try_from(size).ok()? });
-        let nodes =
+        let node = |(name, size): (u32, u32)| {
+            (size as usize <= MAX_SIZE).then_some(Node { name: known(name)?, extent: size as i32 })
+        };
+        let mut nodes =
             nodes.into_iter().map(node).collect::<Option<Vec<_>>>().filter(|all| nests(all))?;
+        for at in self.heads {
+            nodes.get_mut(usize::try_from(at).ok()?).filter(|it| !it.is_word())?.mark_as_head();
+        }
         let roles = roles.into_iter().map(|(label, role)| Some((known(label)?, role.into())));
         let roles = roles.collect::<Option<_>>()?;
         let origins = origins.iter().flat_map(|(file, lines)| {
             lines.iter().map(|&line| (line > 0).then(|| Location { file: file.clone(), line }))
         });
-        let names = Names { strings, roles, parts: self.parts.into() };
+        let names = Names { strings, roles, parts: parts.into() };
         let mut bank = Treebank::new(Arc::new(names), nodes, origins.collect());
-        for (number, positions) in self.crossing {
+        for (number, positions) in crossing {
             let start = *bank.starts.get(usize::try_from(number).ok()?)?;
             let end = start + bank.nodes[start].size();
             let tree = &mut bank.nodes[start..end];

@@ -124,7 +124,8 @@ pub fn write(tree: TreeRef<'_>, number: usize, out: &mut String) -> Result<(), S
     };
     let rest = |at: usize| {
         let parent = if at == Links::ROOT { 0 } else { numbers[entries[at].parent] };
-        format!("{}\t--\t--\t{parent}", field(at))
+        let edge = if tree.nodes[at].is_marked_head() { "HD" } else { "--" };
+        format!("{}\t--\t{edge}\t{parent}", field(at))
     };
     _ = writeln!(out, "#BOS {number}");
     for (_, leaf) in leaves {

@@ -1,14 +1,16 @@
 //! What a pattern says of a label or a word: `NP|VP`, `/^VB/`, `!@S`, `__`.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use regex::Regex;
+use fancy_regex::Regex;
 use rustc_hash::FxHashSet;
 
+use super::java::MAX_BACKTRACKS;
 use crate::names::Id;
 use crate::tree::labels::Label;
 use crate::tree::{Name, Names};
-use crate::{Result, memory};
+use crate::{Error, Result, memory};
 
 /// Alternatives, of which one must fit.
 #[derive(Debug, Default)]
@@ -24,19 +26,22 @@ pub struct Description {
 }
 
 impl Description {
-    fn fits(&self, label: &str) -> bool {
+    /// Whether a label fits; `None` if a regular expression gave up on it.
+    fn fits(&self, label: &str) -> Option<bool> {
         let text = self.compared(label);
-        let is_found = self.is_anything
-            || self.literals.contains(text)
-            || self.expressions.iter().any(|expression| expression.is_match(text));
-        is_found != self.is_negated
+        let mut is_found = self.is_anything || self.literals.contains(text);
+        for expression in &self.expressions {
+            is_found = is_found || expression.is_match(text).ok()?;
+        }
+        Some(is_found != self.is_negated)
     }
 
     /// What a group of the regular expression finds in `label`.
     pub fn capture<'a>(&self, label: &'a str, group: usize) -> Option<&'a str> {
-        Some(self.expressions[0].captures(self.compared(label))?.get(group)?.as_str())
+        Some(self.expressions[0].captures(self.compared(label)).ok()??.get(group)?.as_str())
     }
 
+    /// The part of a label that the alternatives are tried on.
     fn compared<'a>(&self, label: &'a str) -> &'a str {
         if !self.by_category {
             return label;
@@ -58,6 +63,8 @@ pub struct Labels<'a> {
     descriptions: &'a [Description],
     names: &'a Names,
     verdicts: Vec<Vec<AtomicU8>>,
+    /// A string on which a regular expression gave up.
+    too_hard: OnceLock<Name>,
 }
 
 impl<'a> Labels<'a> {
@@ -78,7 +85,12 @@ impl<'a> Labels<'a> {
             }
             verdicts
         };
-        Ok(Self { descriptions, names, verdicts: descriptions.iter().map(verdicts).collect() })
+        Ok(Self {
+            descriptions,
+            names,
+            verdicts: descriptions.iter().map(verdicts).collect(),
+            too_hard: OnceLock::new(),
+        })
     }
 
     /// Whether a label or a word fits the description with this number.
@@ -90,9 +102,23 @@ impl<'a> Labels<'a> {
         }
     }
 
+    /// Fails if a regular expression has given up, so that some verdict means nothing.
+    pub fn check(&self) -> Result<()> {
+        let Some(&name) = self.too_hard.get() else { return Ok(()) };
+        let text: String = self.names.strings.text(name).chars().take(40).collect();
+        Err(Error::Limit(format!(
+            "a regular expression tries over {MAX_BACKTRACKS} ways to match {text:?}; beside \
+             look-around or a back-reference, avoid a repetition inside another, such as (a+)+"
+        )))
+    }
+
     #[cold]
     fn try_once(&self, description: usize, name: Name) -> bool {
         let fits = self.descriptions[description].fits(self.names.strings.text(name));
+        let fits = fits.unwrap_or_else(|| {
+            self.too_hard.get_or_init(|| name);
+            false
+        });
         self.verdicts[description][name.index()].store(if fits { FITS } else { FAILS }, Relaxed);
         fits
     }

@@ -94,6 +94,7 @@ impl<'a> Matcher<'a> {
                 self.each_way(root, &relatives, at, &mut |matcher| matcher.keep(number, at));
                 self.failure.take().map_or(Ok(()), Err)?;
             }
+            labels.check()?;
         }
         Ok(std::mem::take(&mut self.found))
     }
@@ -112,13 +113,14 @@ impl<'a> Matcher<'a> {
         !self.all_bindings || self.failure.is_some()
     }
 
-    /// Like [`Relatives::any`], but it can be interrupted.
+    /// Like [`Relatives::any`], but it can be interrupted. The order matters only where names are bound.
     #[inline]
     fn any(
         &mut self,
         relatives: &Relatives,
         relation: Relation,
         at: usize,
+        in_order: bool,
         mut visit: impl FnMut(&mut Self, usize) -> bool,
     ) -> bool {
         self.effort += relatives.tree.nodes.len();
@@ -126,7 +128,12 @@ impl<'a> Matcher<'a> {
             self.effort = 0;
             self.failure = self.failure.take().or(self.job.check().err());
         }
-        relatives.any(relation, at, |node| self.failure.is_some() || visit(self, node))
+        let visit = |node| self.failure.is_some() || visit(self, node);
+        if in_order {
+            relatives.any_in_order(relation, at, visit)
+        } else {
+            relatives.any(relation, at, visit)
+        }
     }
 
     /// Whether an independent test holds. It binds no name.
@@ -147,7 +154,7 @@ impl<'a> Matcher<'a> {
             Kind::Any(tests) => tests.iter().any(|test| self.holds(test, relatives, at)),
             Kind::Not(test) => !self.holds(test, relatives, at),
             Kind::Related(relation, inner) => {
-                self.any(relatives, *relation, at, |matcher, node| {
+                self.any(relatives, *relation, at, false, |matcher, node| {
                     if inner.reach < 2 {
                         return matcher.holds(inner, relatives, node);
                     }
@@ -231,9 +238,9 @@ impl<'a> Matcher<'a> {
                 ended
             }
             Kind::Related(relation, inner) => {
-                self.any(relatives, *relation, at, |matcher, node| {
-                    matcher.each_way(inner, relatives, node, then)
-                })
+                let visit =
+                    |matcher: &mut Self, node| matcher.each_way(inner, relatives, node, then);
+                self.any(relatives, *relation, at, true, visit)
             }
             Kind::All(tests) => self.each_way_of_all(tests, relatives, at, then),
             Kind::Any(tests) => tests.iter().any(|test| self.each_way(test, relatives, at, then)),

@@ -75,7 +75,8 @@ impl<'a> Relatives<'a> {
             Relation::Chain(direction, over) => self.along_chain(at, direction, over, &mut visit),
             Relation::Leaf(None) => (at + 1..end).filter(|&node| self.is_leaf(node)).any(visit),
             Relation::Leaf(Some(number)) => {
-                let (Order { leaves, edges }, below) = (self.order(), at + 1..end);
+                // As in Tregex, a leaf is its own first leaf.
+                let (Order { leaves, edges }, below) = (self.order(), at..end);
                 let between = &leaves[edges[at].0 as usize..=edges[at].1 as usize];
                 let own = between.iter().map(|&leaf| leaf as usize).filter(|it| below.contains(it));
                 numbered(own, number).is_some_and(visit)
@@ -83,6 +84,45 @@ impl<'a> Relatives<'a> {
             Relation::Itself => visit(at),
             Relation::ItselfOrChild => visit(at) || self.children(at).any(visit),
             Relation::Anywhere => (0..size).any(visit),
+        }
+    }
+
+    /// Like [`Relatives::any`], in the order in which Tregex tries the nodes. That decides which of
+    /// them a name is given to.
+    pub fn any_in_order(
+        &self,
+        relation: Relation,
+        at: usize,
+        mut visit: impl FnMut(usize) -> bool,
+    ) -> bool {
+        match relation {
+            // The farthest comes first.
+            Relation::Sister(_, false)
+            | Relation::SisterBeside(_, false)
+            | Relation::Chain(Direction::Along(_), _) => {
+                let mut nodes = SmallVec::<[usize; 16]>::new();
+                self.any(relation, at, |node| {
+                    nodes.push(node);
+                    false
+                });
+                nodes.into_iter().rev().any(visit)
+            }
+            // The sisters of the highest ancestor come first, from the nearest on, each with all
+            // that is under it. Only where branches cross can those on the other side fit.
+            Relation::Beside(side, false) => {
+                let line: SmallVec<[usize; 32]> =
+                    successors(Some(at), |&node| self.parent(node)).collect();
+                let other = if side == Side::Left { Side::Right } else { Side::Left };
+                let sides = &[side, other][..1 + usize::from(self.tree.is_crossing())];
+                let sisters = line.into_iter().rev().flat_map(|node| {
+                    sides
+                        .iter()
+                        .flat_map(move |&side| path(node, move |node| self.sister(node, side)))
+                });
+                let mut nodes = sisters.flat_map(|sister| sister..self.end(sister));
+                nodes.any(|node| self.is_beside(at, node, side, false) && visit(node))
+            }
+            _ => self.any(relation, at, visit),
         }
     }
 
@@ -105,14 +145,16 @@ impl<'a> Relatives<'a> {
                     .any(visit)
             }
             Direction::Along(side) => {
-                let (mut open, mut seen) = (vec![at], FxHashSet::default());
-                while let Some(from) = open.pop() {
-                    for node in self.touching(from, side).into_iter().filter(|&it| seen.insert(it))
-                    {
-                        if visit(node) {
-                            return true;
-                        }
-                        open.extend(goes_on(node).then_some(node));
+                // Depth first, and the highest of the nodes that touch another first.
+                let (mut open, mut seen) = (self.touching(at, side), FxHashSet::default());
+                open.reverse();
+                while let Some(node) = open.pop() {
+                    if !seen.insert(node) {
+                        continue;
+                    } else if visit(node) {
+                        return true;
+                    } else if goes_on(node) {
+                        open.extend(self.touching(node, side).into_iter().rev());
                     }
                 }
                 false
@@ -150,7 +192,8 @@ impl<'a> Relatives<'a> {
             }
             Link::Head => {
                 let heads = self.heads.get_or_init(|| vec![OnceCell::new(); self.tree.nodes.len()]);
-                *heads[at].get_or_init(|| Some(at + self.rules.head_child(self.tree.subtree(at))?))
+                *heads[at]
+                    .get_or_init(|| Some(at + self.rules.head_child(self.tree.subtree(at), true)?))
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The tokens of a pattern: relations, labels, regular expressions and numbers.
 
-use regex::Regex;
+use fancy_regex::Regex;
 
+use super::java;
 use super::test::{Direction, Link, Relation, Side};
 use crate::{Error, Result};
 
@@ -185,25 +186,18 @@ impl<'a> Scanner<'a> {
     /// Takes a regular expression between slashes, if one is next.
     pub fn expression(&mut self) -> Result<Option<Regex>> {
         let Some(body) = self.ahead().strip_prefix('/') else { return Ok(None) };
-        let (mut source, mut characters) = (String::new(), body.chars());
-        loop {
-            match characters.next() {
-                None => return Err(self.error("this regular expression has no closing /")),
-                Some('/') => break,
-                Some('\\') => match characters.next() {
-                    // In Java these are plain characters, and in the regex crate word boundaries.
-                    Some(plain @ ('<' | '>')) => source.push(plain),
-                    escaped => source.extend(['\\'].into_iter().chain(escaped)),
-                },
-                Some(character) => source.push(character),
-            }
-        }
-        let expression = Regex::new(&source).map_err(|error| {
-            let report = error.to_string();
-            let reason = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            self.error(&format!("in this regular expression: {reason}"))
-        })?;
-        self.rest = characters.as_str();
+        let mut is_escaped = false;
+        let closes = |character| {
+            let closes = character == '/' && !is_escaped;
+            is_escaped = character == '\\' && !is_escaped;
+            closes
+        };
+        let Some((source, rest)) = body.split_once(closes) else {
+            return Err(self.error("this regular expression has no closing /"));
+        };
+        let expression = java::compile(source)
+            .map_err(|reason| self.error(&format!("in this regular expression: {reason}")))?;
+        self.rest = rest;
         Ok(Some(expression))
     }
 

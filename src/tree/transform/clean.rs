@@ -71,7 +71,8 @@ impl Treebank {
     /// Whether any tree holds an empty element, an index, a function tag or an identifier on top.
     pub fn is_annotated(&self) -> bool {
         let marks = |text: &str, is_tag| {
-            text == EMPTY_TAG || (text.contains(['-', '=']) && Cut::ALL.apply(text, is_tag) != text)
+            text == EMPTY_TAG
+                || (text.contains(['-', '=', '#']) && Cut::ALL.apply(text, is_tag) != text)
         };
         // Words such as `well-known` are suspects too, so the nodes have the last word.
         let suspects: Vec<_> = self
@@ -166,7 +167,7 @@ impl<'a> Cleaner<'a> {
                     Fate::Suspect(_) if is_metadata(node, tree) => walk.skip_node(),
                     Fate::Unlabelled(_) if walk.depth() > 1 => self.kept.push(false),
                     Fate::Label(label) | Fate::Suspect(label) | Fate::Unlabelled(label) => {
-                        self.trees.open(label);
+                        self.trees.open_as(label, node.root().is_marked_head());
                         let stays_empty = node.nodes.len() == 1 && !self.options.traces;
                         if stays_empty {
                             self.trees.close();

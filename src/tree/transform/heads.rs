@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Location;
 use crate::parallel::Job;
-use crate::tree::labels::{EMPTY_TAG, Label, is_wrapper};
+use crate::tree::labels::{EMPTY_TAG, Label, is_wrapper, without_analysis};
 use crate::tree::{TreeRef, is_metadata};
 use crate::{Error, Result};
 
@@ -58,11 +58,26 @@ const PENN: &str = "
     X right
 ";
 
+/// Where Tregex's rules, which know nothing of `NML`, differ from those above.
+const TREGEX: &str = "
+    NP rightdis NN NNP NNPS NNS NX POS JJR N
+    NP left NP
+    NP rightdis $ ADJP PRN
+    NP right CD
+    NP rightdis JJ JJS RB QP
+    NX left
+    PP right IN TO P VBG VBN RP FW
+";
+
 /// The labels that go with those rules, though no rule names them.
 const OTHER_PENN_LABELS: &str = "ADD AFX D DET EDITED GW PDT PRP$ SYM UH XX";
+/// The tags in those rules that come from textbooks, and that many other treebanks have too.
+const TEXTBOOK_TAGS: [&str; 8] = ["N", "V", "P", "A", "ADJ", "ADV", "D", "DET"];
 
 /// The tags of punctuation that are spelt with letters. Any tag without a letter is one too.
 const SPELT_PUNCTUATION: [&str; 7] = ["-LRB-", "-RRB-", "HYPH", "NFP", "PUNCT", "PUNC", "LET"];
+
+const PENN_PUNCTUATION: [&str; 7] = ["''", "``", "-LRB-", "-RRB-", ".", ":", ","];
 
 const BRACKETS: [&str; 6] = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"];
 
@@ -70,6 +85,8 @@ const BRACKETS: [&str; 6] = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-
 #[derive(Clone, Debug, Default)]
 pub struct HeadRules {
     searches: FxHashMap<String, Vec<Search>>,
+    /// Whether punctuation is treated as Tregex treats it, which lets it head a phrase.
+    as_tregex: bool,
 }
 
 /// One line of a table.
@@ -89,48 +106,70 @@ impl HeadRules {
         &RULES
     }
 
-    /// The built-in rules, unless the labels of `trees` are another treebank's.
+    /// The built-in rules as patterns use them, which give the heads that Tregex gives.
+    pub fn tregex() -> &'static Self {
+        static RULES: LazyLock<HeadRules> = LazyLock::new(|| {
+            let mut searches = HeadRules::penn().searches.clone();
+            searches.extend(HeadRules::parse(TREGEX, None).expect("the rules are sound").searches);
+            HeadRules { searches, as_tregex: true }
+        });
+        &RULES
+    }
+
+    /// Fails if the built-in rules do not know the labels of `trees`.
     ///
-    /// German and Dutch treebanks have an `NP` and a `PP` too, so the children must be known as well.
-    pub fn penn_for<'a>(
-        trees: impl Iterator<Item = TreeRef<'a>>,
-        job: &Job,
-    ) -> Result<&'static Self> {
+    /// Treebanks that use Penn's tags add phrase labels of their own, such as CRAFT's `CIT`, so the
+    /// tags decide first. Other treebanks have an `NP` and a `PP` too, so a phrase is known only
+    /// if its children are.
+    pub fn check_labels<'a>(trees: impl Iterator<Item = TreeRef<'a>>, job: &Job) -> Result<()> {
         static LABELS: LazyLock<FxHashSet<&str>> =
             LazyLock::new(|| PENN.split_whitespace().chain(OTHER_PENN_LABELS.split(' ')).collect());
-        let (mut phrases, mut foreign, mut example) = (0, 0, None);
         let mut known = FxHashMap::default();
-        let mut is_known = |node: TreeRef<'a>| {
-            let is_listed = || LABELS.contains(category(node).to_uppercase().as_str());
-            node.root().is_word() || *known.entry(node.label()).or_insert_with(is_listed)
+        // Whether the rules know a label, and whether it is also Penn's own.
+        let mut know = |node: TreeRef<'a>| match node.root().is_word() {
+            true => (true, true),
+            false => *known.entry(node.label()).or_insert_with(|| {
+                let name = category(node).to_uppercase();
+                let is_known = LABELS.contains(&*name) || !name.contains(char::is_alphabetic);
+                (is_known, is_known && !TEXTBOOK_TAGS.contains(&&*name))
+            }),
         };
+        // For each: how many there are, and how many of them are not Penn's.
+        let [mut tags, mut phrases, mut tops] = [(0, 0); 3];
+        let add = |count: &mut (usize, usize), is_foreign| {
+            *count = (count.0 + 1, count.1 + usize::from(is_foreign));
+        };
+        let mut example = None;
         for tree in trees {
             job.check()?;
+            let is_rival = |child: &TreeRef<'_>| {
+                child.label() != EMPTY_TAG && !is_mark(*child) && !is_metadata(*child, tree)
+            };
+            let mut is_top = true;
             for node in (0..tree.nodes.len()).map(|at| tree.subtree(at)) {
-                if node.children().nth(1).is_none() || node.is_preterminal() {
-                    continue;
-                }
-                let is_rival = |child: &TreeRef<'_>| {
-                    child.label() != EMPTY_TAG && !is_mark(*child) && !is_metadata(*child, tree)
-                };
                 let rivals = node.children().filter(is_rival);
-                if rivals.clone().nth(1).is_none() {
-                    continue;
-                }
-                phrases += 1;
-                if !node.children().any(is_marked_head) {
-                    let stranger = rivals.clone().find(|&child| !is_known(child));
-                    foreign += usize::from(stranger.is_some() || !is_known(node));
-                    example = example.or(stranger);
+                if node.is_preterminal() {
+                    if is_rival(&node) {
+                        add(&mut tags, !know(node).1);
+                    }
+                } else if node.children().nth(1).is_some() && rivals.clone().nth(1).is_some() {
+                    let needs_rule = !node.children().any(is_marked_head);
+                    let lacks_rule = needs_rule && !know(node).0;
+                    let stranger = rivals.clone().find(|&child| needs_rule && !know(child).0);
+                    add(&mut phrases, lacks_rule || stranger.is_some());
+                    if std::mem::take(&mut is_top) {
+                        add(&mut tops, lacks_rule);
+                    }
+                    example = example.or(stranger).or(lacks_rule.then_some(node));
                 }
             }
         }
-        let Some(example) = example.filter(|_| 3 * foreign > phrases) else {
-            return Ok(Self::penn());
-        };
+        let are_foreign = 4 * tags.1 > tags.0 && (3 * phrases.1 > phrases.0 || 2 * tops.1 > tops.0);
+        let Some(example) = example.filter(|_| are_foreign) else { return Ok(()) };
         let message = format!(
-            "the built-in head rules are for Penn labels, and {foreign} of {phrases} phrases have \
-             others, such as {}",
+            "the built-in head rules are for Penn labels, and {} of {} phrases have others, such as {}",
+            phrases.1,
+            phrases.0,
             example.label()
         );
         Err(Error::Tree { message, at: None }.with_remedy(
@@ -206,32 +245,38 @@ impl HeadRules {
             };
             if *nearest { among(wanted) } else { wanted.chunks(1).find_map(among) }
         });
+        // Tregex has no answer for a category without rules, so ours serves.
+        let as_tregex = self.as_tregex && !searches.is_empty() && !is_wrapper(category);
         match found {
+            Some(head) if as_tregex && head >= 2 && PENN_PUNCTUATION.contains(&child(head - 2)) => {
+                head
+            }
             Some(head) if head >= 2 && matches!(child(head - 1), "CC" | "CONJP") => {
-                (0..head - 1).rfind(|&at| !is_mark(at)).unwrap_or(head)
+                (0..head - 1).rfind(|&at| as_tregex || !is_mark(at)).unwrap_or(head)
             }
             Some(head) => head,
             None => {
                 let from_right = searches.last().is_some_and(|search| search.from_right);
                 let end = if from_right { children.len() - 1 } else { 0 };
-                first(from_right, &|at| !is_mark(at)).unwrap_or(end)
+                first(from_right, &|at| as_tregex || !is_mark(at)).unwrap_or(end)
             }
         }
     }
 
     /// Where the head child lies in `node.nodes`; `None` for a word or a childless node.
     ///
-    /// A child with the function `HD` is the head whatever the rules say. One that holds only
-    /// empty elements is the head only if all do. So is punctuation under a wrapper, where the
-    /// rules of some files name the final stop.
-    pub fn head_child(&self, node: TreeRef<'_>) -> Option<usize> {
+    /// A child that is marked `HD` is the head whatever the rules say. Unless heads `may_be_empty`,
+    /// one that holds only empty elements is the head only if all do. So is punctuation under a
+    /// wrapper, where the rules of some files name the final stop.
+    pub fn head_child(&self, node: TreeRef<'_>, may_be_empty: bool) -> Option<usize> {
         let mut end = 1;
         let placed = node.children().map(|child| {
             end += child.nodes.len();
             (end - child.nodes.len(), child)
         });
         let mut children: Vec<_> = placed.collect();
-        if children.len() > 1 && children.iter().any(|&(_, child)| is_heard(child)) {
+        if !may_be_empty && children.len() > 1 && children.iter().any(|&(_, child)| is_heard(child))
+        {
             children.retain(|&(_, child)| is_heard(child));
         }
         if is_wrapper(node.label()) && children.iter().any(|&(_, child)| !is_mark(child)) {
@@ -246,15 +291,6 @@ impl HeadRules {
             self.choose(category(node), &categories, |at| is_mark(children[at].1))
         });
         Some(children[head].0)
-    }
-
-    /// Where the head word lies in `node.nodes`; `None` if the heads lead to a childless node.
-    pub fn head_word(&self, node: TreeRef<'_>) -> Option<usize> {
-        let mut at = 0;
-        while !node.nodes[at].is_word() {
-            at += self.head_child(node.subtree(at))?;
-        }
-        Some(at)
     }
 }
 
@@ -274,9 +310,11 @@ fn is_mark(node: TreeRef<'_>) -> bool {
     is_punctuation(category(node)) || (is_tag && is_silent(node.subtree(1).label()))
 }
 
+/// Whether a node lay under an `HD` edge in its file, or has that function tag.
 fn is_marked_head(node: TreeRef<'_>) -> bool {
-    let mut functions = node.label().split('-').skip(1);
-    !node.root().is_word() && functions.any(|name| name.eq_ignore_ascii_case("HD"))
+    let mut functions = without_analysis(node.label()).split('-').skip(1);
+    node.root().is_marked_head()
+        || !node.root().is_word() && functions.any(|name| name.eq_ignore_ascii_case("HD"))
 }
 
 /// A node's label without features, functions and indices. A bare word has a name for its kind.
@@ -286,7 +324,8 @@ fn category(node: TreeRef<'_>) -> &str {
         return if label.contains(char::is_alphanumeric) { "a word" } else { "." };
     }
     let label = node.names.role(node.root().name).shown(label).unwrap_or(label);
-    let stem = label.split('[').next().filter(|stem| !stem.is_empty()).unwrap_or(label);
+    let stem =
+        without_analysis(label).split('[').next().filter(|stem| !stem.is_empty()).unwrap_or(label);
     Label::parse(stem, false).category
 }
 
