@@ -47,12 +47,13 @@ def tokens(english, text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("She sighed.~Miss Hale left.~It was.", "She sighed . ~ | Miss Hale left . ~ | It was ."),
-        ("She sighed.~\nMiss Hale left.", "She sighed . ~ | Miss Hale left ."),
+        ("She sighed.~Miss Hale left.~It was.", "She sighed . | ~ Miss Hale left . | ~ It was ."),
+        ("She sighed.~\nMiss Hale left.", "She sighed . | ~ Miss Hale left ."),
+        ("She sighed.~ Miss Hale left.~\n\nYes", "She sighed . ~ | Miss Hale left . ~ | Yes"),
         ("She sighed. ~Miss Hale left.", "She sighed . | ~ Miss Hale left ."),
-        ("“Why?”~“_She_ knows!”~He left.", "“ Why ? ” ~ | “ She knows ! ” ~ | He left ."),
+        ("“Why?”~“_She_ knows!”~He left.", "“ Why ? ” | ~ “ She knows ! ” | ~ He left ."),
         ("He spoke to one man~Mr. Hale of Bath.", "He spoke to one man ~ Mr. Hale of Bath ."),
-        ("He left.~Mr. Hale stayed.", "He left . ~ | Mr. Hale stayed ."),
+        ("He left.~Mr. Hale stayed.", "He left . | ~ Mr. Hale stayed ."),
         ("It was he~J. Hale~who left.", "It was he ~ J. Hale ~ who left ."),
         ("How she cares!~and for what.~or whom", "How she cares ! ~ and for what . ~ or whom"),
         ("The U.S.~China talks ended.", "The U.S. ~ China talks ended ."),
@@ -72,7 +73,7 @@ def test_an_abbreviation_may_end_a_compound(english):
     [
         ("She was _very_ tired.", "She was very tired."),
         ("_She read “The\nTimes”._ __Then__ she slept.", "She read “The Times”. Then she slept."),
-        ("It was _her_self, un_happy_--_Emma_'s _own_!", "It was herself, unhappy--Emma's own!"),
+        ("It was _late_--_Emma_'s _own_ hour!", "It was late--Emma's own hour!"),
         ("It was remark-\nable.", "It was remarkable."),
         ("(_Remark- \r\n  able_, she said.)", "(Remarkable, she said.)"),
         ("It was RE-\nMARK-\nABLE.", "It was REMARKABLE."),
@@ -93,6 +94,7 @@ def test_typesetting_changes_no_token_and_no_measure(grammar, english, typed, pl
 
 def test_books_have_more_kinds_of_italics(english):
     assert tokens(english, "It is *very*, **very** <i>late</i>.") == "It is very , very late ."
+    assert tokens(english, "It was _her_self, un_happy_.") == "It was herself , unhappy ."
 
 
 def test_other_underscores_and_hyphens_stay(english):
@@ -106,7 +108,7 @@ def test_the_measures_start_a_sentence_after_a_dash(grammar):
     reader = IncrementalParser(grammar)
     joined = reader.metrics("She sighed.--Miss Hale had left.--It was late.", entropy=False)
     assert joined.sentence.nunique() == 3
-    alone = reader.metrics("It was late.", entropy=False)
+    alone = reader.metrics("--It was late.", entropy=False)
     assert joined.surprisal[-3:].tolist() == pytest.approx(alone.surprisal.tolist())
 
 

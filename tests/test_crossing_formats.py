@@ -3,7 +3,7 @@
 import pytest
 
 from pcfgrs import Tree, Treebank
-from pcfgrs.errors import TreeError
+from pcfgrs.errors import PcfgrsWarning, TreeError
 
 # In each file the bracket hangs from the root, where it would leave a gap in S.
 EXPECTED = Tree.from_string(
@@ -71,7 +71,9 @@ def test_each_format_gives_the_same_tree(name, newline, tmp_path):
     encoding = "latin-1" if name == "tiger" else "utf-8-sig"
     (tmp_path / "trees").write_text(FILES[name], encoding=encoding, newline=newline)
     (tmp_path / "notes.xml").write_text("<notes>none</notes>")
-    bank = Treebank.read(tmp_path)
+    with pytest.warns(PcfgrsWarning, match=r"skipped .*notes\.xml"):
+        bank = Treebank.read(tmp_path)
+    (tmp_path / "notes.xml").unlink()
     assert list(bank) == list(Treebank.from_string(FILES[name])) == [EXPECTED]
     assert bank[0].leaves() == ["Mäuse", "will", "(", "R&D", "fangen", "."]
     assert bank[0].line == {"export": 6, "export4": 1, "tiger": 3, "alpino": 2}[name]

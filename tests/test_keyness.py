@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import load_npz
 from scipy.stats import power_divergence
 
-from pcfgrs import InputError, Treebank, dop
+from pcfgrs import Grammar, InputError, Parser, Treebank, dop, parse_running_text
 
 FILES = {
     "owl-1.mrg": ["(S (NP (D the) (N owl)) (V hoots))", "(S (NP (N Otis)) (V hoots))"] * 2,
@@ -62,6 +62,33 @@ def test_one_file_cannot_carry_a_fragment(groups):
     assert dop.keyness(*groups, "(N cats)").empty and dop.keyness(*groups, top=0).empty
     with pytest.raises(InputError, match="second group has no words"):
         dop.keyness(groups[0], [])
+
+
+@pytest.mark.parametrize(("others", "log_ratio"), [(2, 1), (10, 1), (20, 2)])
+def test_the_sign_agrees_with_the_group(others, log_ratio):
+    owl, bat = "(S (N owls) (V hoot))", "(S (N bats) (V fly))"
+    pair = [owl] * 2 + [bat] * 18, [bat] * others
+    for sign, group in ((1, "first"), (-1, "second")):
+        row = dop.keyness(*pair[::sign], "(N owls)").iloc[0]
+        assert (row.group, row.log_ratio) == (group, pytest.approx(sign * log_ratio))
+
+
+def test_parsed_trees_keep_their_file(tmp_path):
+    parser = Parser(Grammar.from_string("S -> N 'fly' '.'\nN -> 'Owls' | 'Bats'"))
+    for name in ("Owls-1", "Owls-2", "Bats-1", "Bats-2"):
+        (tmp_path / name).write_text(f"{name[:4]} fly.\n\nHoo!")
+    owls, bats = (
+        list(parse_running_text(parser, tmp_path / f"{name}-*", warn=False))
+        for name in ("Owls", "Bats")
+    )
+    assert (owls[1].tree.file, owls[1].tree.line) == (str(tmp_path / "Owls-1"), 3)
+    assert owls[2].parse.tree.file == str(tmp_path / "Owls-2")
+    row = dop.keyness(Treebank(one.tree for one in owls), bats, "(N Owls)", min_files=2).iloc[0]
+    assert (row.files_first, row.files_second) == (2, 0)
+    with open(tmp_path / "Owls-1") as book:
+        assert next(parse_running_text(parser, book)).tree.file == str(tmp_path / "Owls-1")
+    with pytest.raises(InputError, match="min_files needs trees that were read or parsed from"):
+        dop.keyness(["(N owls)"], ["(N bats)"], min_files=2)
 
 
 def test_the_command_writes_a_table_that_reads_back(groups, cli, tmp_path):

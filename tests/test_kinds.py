@@ -123,8 +123,19 @@ def test_only_prose_is_running_text(folder, text, noun):
         with pytest.raises(InputError, match=f"{noun}.*as_is=True"):
             parse_running_text(parser, source)
     assert list(parse_running_text(parser, "a.txt", as_is=True, warn=False))
-    piped = CliRunner().invoke(cli, ["parse", "-g", "g.pcfg", "--running-text"], input=text)
-    assert piped.exit_code == 1 and "--as-is" in piped.stderr
+    for command in (["parse", "-g", "g.pcfg"], ["parse", "-g", "g.pcfg", "--running-text"]):
+        piped = CliRunner().invoke(cli, command, input=text)
+        assert piped.exit_code == 1 and "--as-is" in piped.stderr
+        assert CliRunner().invoke(cli, [*command, "--as-is"], input=text).exit_code == 0
+    Tagger.train([[("owls", "N")]]).save("pos.pcfgrs")
+    tagged = CliRunner().invoke(cli, ["tagger", "tag", "-m", "pos.pcfgrs"], input=text)
+    assert tagged.exit_code == 1 and noun in tagged.stderr
+
+
+def test_a_grammar_of_brackets_reads_brackets(folder):
+    (folder / "dyck.pcfg").write_text("S -> '(' S ')' | '(' ')'")
+    done = CliRunner().invoke(cli, ["parse", "-g", "dyck.pcfg", "--count"], input="( ( ) )\n")
+    assert done.stdout == "1\n"
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,12 @@ def test_an_indent_starts_a_paragraph(parser):
     assert sentences(parser, [text]) == SENTENCES[3:]
 
 
+def test_one_long_line_does_not_unwrap_a_book(parser):
+    long = "See " + "the owl and " * 20 + "the bat."
+    text = f"{long}\n\n" + TEXTS[1].replace(" and", "\nand").replace(" Otis", "\nOtis")
+    assert sentences(parser, [text]) == [long, *PARAGRAPHS[1]]
+
+
 def test_a_page_break_does_not_end_a_sentence(parser):
     assert sentences(parser, [TEXTS[4].replace(" long", "\n\n\f\nlong")]) == PARAGRAPHS[4]
 

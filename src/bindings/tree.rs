@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rustc_hash::FxBuildHasher;
 
+use crate::error::Location;
 use crate::parallel::Job;
 use crate::tree::transform::heads::HeadRules;
 use crate::tree::{Builder, Name, Names, Node, Step, TreeRef, brackets, labels};
@@ -77,6 +78,12 @@ impl PyTree {
     #[getter]
     fn origin(&self) -> Option<(Option<&str>, u32)> {
         self.0.origin.as_ref().map(|at| (at.file.as_deref(), at.line))
+    }
+
+    /// The same tree, as if it had been read at this place.
+    fn with_origin(&self, file: Option<&str>, line: u32) -> Self {
+        let origin = Some(Location { file: file.map(Arc::from), line });
+        Self(Tree { origin, ..self.0.clone() })
     }
 
     fn children<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {

@@ -13,13 +13,14 @@ import shutil
 import sys
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, filterfalse
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
+from pcfgrs._base import suffixes
 from pcfgrs._base.filesystem import LOCKS_OPEN_FILES, is_housekeeping, patiently, portable_order
 from pcfgrs._base.strings import listed
 from pcfgrs.errors import InputError, MissingFileError, PcfgrsWarning
@@ -261,9 +262,26 @@ def keep_earlier(path: StrPath) -> None:
         raise InputError("there is nothing to write, so the earlier file is kept", name)
 
 
+def check_name(path: StrPath, own: Collection[str] = (), *, is_text: bool = True) -> None:
+    """Refuse an output whose name promises a format, unless its suffix is the writer's ``own``."""
+    suffix = suffix_of(path)
+    if suffix in own or (
+        suffix not in suffixes.PROMISING and (is_text or suffix not in suffixes.TEXT)
+    ):
+        return
+    problem = f"this output cannot be written as {suffix}, which its name promises"
+    raise InputError(f"{problem}; give it another suffix", display_name(path))
+
+
 @contextmanager
-def write_binary(path: StrPath) -> Iterator[BinaryIO]:
-    """Write a file that takes the place of ``path`` only once it is complete."""
+def write_binary(
+    path: StrPath, own: Collection[str] = (), *, is_text: bool = True
+) -> Iterator[BinaryIO]:
+    """Write a file that takes the place of ``path`` only once it is complete.
+
+    ``own`` and ``is_text`` say which names suit what is written, as for `check_name`.
+    """
+    check_name(path, (*own, ".csv", ".xlsx", *suffixes.PICTURES, suffixes.SAVED), is_text=is_text)
     name = path_name(path)
     with ExitStack() as stack:
         if name == STANDARD_STREAM:
@@ -282,16 +300,24 @@ def write_binary(path: StrPath) -> Iterator[BinaryIO]:
             keep_earlier(name)
 
 
-def write_bytes(path: StrPath, data: bytes) -> None:
-    """Write a whole file atomically."""
-    with write_binary(path) as stream:
+def write_bytes(path: StrPath, data: bytes, own: Collection[str] = ()) -> None:
+    """Write a whole file of text atomically."""
+    with write_binary(path, own) as stream:
+        stream.write(data)
+
+
+def write_saved(path: StrPath, data: bytes, own: Collection[str] = (suffixes.SAVED,)) -> None:
+    """Write a whole file in our own format atomically."""
+    with write_binary(path, own, is_text=False) as stream:
         stream.write(data)
 
 
 @contextmanager
-def write_text(path: StrPath, encoding: str = "utf-8") -> Iterator[TextIO]:
+def write_text(
+    path: StrPath, encoding: str = "utf-8", *, own: Collection[str] = ()
+) -> Iterator[TextIO]:
     """Write text atomically, with line ends exactly as given."""
-    with write_binary(path) as stream:
+    with write_binary(path, own) as stream:
         text = io.TextIOWrapper(stream, encoding=encoding, newline="")
         try:
             yield text

@@ -18,6 +18,7 @@ from pcfgrs.cli.shared.parse_lines import (
     logprob_option,
     tagged_option,
 )
+from pcfgrs.cli.shared.running_text import all_prose_option
 from pcfgrs.cli.shared.treebank_options import Reading, as_is_option, read_treebank, reading_options
 from pcfgrs.dop.model import HORIZONTAL, VERTICAL, Model
 from pcfgrs.dop.parses import ModelParse
@@ -81,7 +82,7 @@ def command() -> None:
 
 @command.command()
 @common.treebank_argument
-@click.option("-o", "--output", type=common.MODEL_OUTPUT, required=True, help="The model's file.")
+@click.option("-o", "--output", type=common.SAVED_OUTPUT, required=True, help="The model's file.")
 @click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True)
 @click.option(
     "--estimator",
@@ -165,6 +166,7 @@ def train(
 @common.input_option
 @common.output_option
 @tagged_option
+@all_prose_option
 @settings_options
 @logprob_option
 @click.option("--proved", is_flag=True, help="With --objective parse: add proved or unproved.")
@@ -179,6 +181,7 @@ def parse(
     input_path: str | None,
     output: str,
     tagged: bool,
+    as_is: bool,
     logprob: bool,
     proved: bool,
     fragments: bool,
@@ -211,5 +214,7 @@ def parse(
             )
         return ("\n" if draw else "\t").join(parts)
 
-    lines = LineParser(Parser(model), sentences, input_path, encoding, tagged, threads, client)
+    lines = LineParser(
+        Parser(model), sentences, input_path, encoding, tagged, threads, client, as_is
+    )
     lines.write_lines(replace(plain, text=text), output)

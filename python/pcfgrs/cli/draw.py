@@ -64,14 +64,12 @@ def command(
     wanted = _range(numbers)
     fits_terminal = style is None and on_terminal(output)
     style = style or _FORMAT_OF_SUFFIX.get(suffix_of(output), "text")
-    if style == "text" and suffix_of(output) in (".png", ".pdf", ".jpg", ".jpeg", ".eps"):
-        raise click.UsageError("pictures are written as .svg, .tex or text")
     sources = [_read(source, reading) for source in trees or [STANDARD_STREAM]]
     count = sum(map(len, sources))
     if not (chosen := range(count)[wanted]):
         raise InputError(f"nothing to draw; the number of trees is {count:,}")
     max_width = shutil.get_terminal_size().columns if fits_terminal else None
-    with write_text(output) as out:
+    with write_text(output, own=_FORMAT_OF_SUFFIX) as out:
         out.writelines(draw_all(_pictures(sources, chosen), style, max_width=max_width))
 
 

@@ -61,7 +61,7 @@ _BRACKET_OR_WORD = re.compile(r"[()]|[^\s()]+", re.ASCII)
 @click.option("--smoothing", default=0.0, metavar="X", help="Add this to each rule's count.")
 @click.option("--held-out", type=common.INPUT, help="Also score these sentences at each update.")
 @click.option(
-    "--checkpoint", type=common.MODEL_OUTPUT, help="Save each update here; resume from it."
+    "--checkpoint", type=common.SAVED_OUTPUT, help="Save each update here; resume from it."
 )
 @click.option("--plot", type=PICTURE_OUTPUT, help="Draw the learning curves in this file.")
 @click.option("--brackets", is_flag=True, help="Lines have some brackets, as in: (the owl) hoots")

@@ -14,12 +14,12 @@ from pcfgrs._base.files import find_data_files, suffix_of
 from pcfgrs.cli.fragments_run import LISTING, SEARCH, Run
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.common import (
-    OUTPUT,
     note,
     table_output_option,
     threads_option,
     treebank_argument,
 )
+from pcfgrs.cli.shared.paths import MATRIX_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, reading_options
 from pcfgrs.dop.counting import BUDGET
 from pcfgrs.dop.search import MAX_DEPTH, MAX_ENUMERATED, MAX_LEAVES, MIN_COUNT
@@ -104,7 +104,9 @@ _PART = _Numbers("K/N", r"(\d{1,9})/(\d{1,9})")
 @click.option("--indices", is_flag=True, help="Give the tree of each occurrence, from 0.")
 @click.option("--relfreq", is_flag=True, help="Give each count over its root label's total.")
 @click.option("--sort", is_flag=True, help="Put the most frequent first.")
-@click.option("--matrix", type=OUTPUT, help="Also save counts for each file, as SciPy's .npz.")
+@click.option(
+    "--matrix", type=MATRIX_OUTPUT, help="Also save counts for each file, as SciPy's .npz."
+)
 @click.option("--clean", is_flag=True, help="Remove traces, indices and function tags first.")
 @click.option("--unique", is_flag=True, help="Drop trees that repeat an earlier one.")
 @table_output_option

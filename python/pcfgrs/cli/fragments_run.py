@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 import pcfgrs.dop as dop
-from pcfgrs._base.files import listing, suffix_of, write_binary, write_text
+from pcfgrs._base.files import listing, write_binary, write_text
 from pcfgrs._base.filesystem import canonical_name
 from pcfgrs.cli.shared.common import note, on_terminal, write_table
 from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, report_style
 from pcfgrs.dop.counting import BUDGET
 from pcfgrs.dop.search import MAX_DEPTH, MAX_LEAVES, MIN_COUNT
-from pcfgrs.formats.tables import Dialect
+from pcfgrs.formats.listings import laid_out, open_listing
 from pcfgrs.treebank.treebank import Treebank
 
 if TYPE_CHECKING:
@@ -190,34 +189,18 @@ class Run:
 
         # These are the arrays of SciPy's save_npz, whose reader passes over any others.
         arrays = {name: getattr(matrix, name) for name in ("indices", "indptr", "shape", "data")}
-        with write_binary(self.given["matrix"]) as stream:
+        with write_binary(self.given["matrix"], (".npz",), is_text=False) as stream:
             np.savez_compressed(stream, format=b"csr", row_names=names, **arrays)
         rows = "trees" if len(files) == 1 else "files"
         note(f"the matrix has {len(names):,} {rows} as rows, which its array row_names lists")
 
     @contextmanager
     def lines(self, output: str) -> Iterator[BinaryIO]:
-        with write_binary(output) as stream:
-            if suffix_of(output) == ".csv":
-                yield cast(BinaryIO, _Rewriter(stream, Dialect.for_name(output).line))
-            elif on_terminal(output) and "indices" not in self.given:
-                yield cast(BinaryIO, _Rewriter(stream, _counts_first))
-            else:
-                yield stream
+        # The names that --batch makes end as those of its treebanks do.
+        with open_listing(output, any_name="batch" in self.given) as stream:
+            is_shown = on_terminal(output) and "indices" not in self.given
+            yield laid_out(stream, _counts_first) if is_shown else stream
 
 
 def _counts_first(cells: list[str]) -> str:
     return "".join(f"{count:>12}  " for count in cells[1:]) + cells[0]
-
-
-class _Rewriter(io.RawIOBase):
-    """Lays out the cells of tab-separated lines anew, as they stream past."""
-
-    def __init__(self, stream: BinaryIO, layout: Callable[[list[str]], str]) -> None:
-        self.stream, self.layout, self.unfinished = stream, layout, b""
-
-    def write(self, data: Any) -> int:
-        *lines, self.unfinished = (self.unfinished + data).split(b"\n")
-        for line in lines:
-            self.stream.write(self.layout(line.decode().split("\t")).encode() + b"\n")
-        return len(data)

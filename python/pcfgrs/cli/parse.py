@@ -121,8 +121,8 @@ def command(
         raise click.UsageError("--features shows in trees, which --inside and --count do not write")
     if running_text and any((kbest, consensus, inside, count, logprob, draw, features, tagged)):
         raise click.UsageError("--running-text takes plain words, and writes only the best trees")
-    if not running_text and (offsets or as_is):
-        raise click.UsageError("--offsets and --as-is go with --running-text")
+    if not running_text and offsets:
+        raise click.UsageError("--offsets goes with --running-text")
     if not running_text and (output.endswith(("/", os.sep)) or os.path.isdir(output)):
         raise click.UsageError(f"{output} is a folder, which only --running-text writes to")
     parser = Parser(_load(grammar_source), prune=prune, objective=objective)
@@ -131,7 +131,7 @@ def command(
         sources = [*sentences, *([input_path] if input_path else [])]
         write_running_text(parser, sources, output, offsets, encoding, threads, client, as_is)
         return
-    lines = LineParser(parser, sentences, input_path, encoding, tagged, threads, client)
+    lines = LineParser(parser, sentences, input_path, encoding, tagged, threads, client, as_is)
     if kbest:
         lines.write_kbest(kbest, output, features)
     elif inside:

@@ -123,8 +123,6 @@ def _check(view: str, output: str, node: str | None, context: int | None) -> Non
     if context is not None and view != "concordance":
         raise click.UsageError("--context is for --show concordance")
     suffix = suffix_of(output)
-    if suffix in (".png", ".pdf", ".jpg", ".jpeg", ".eps"):
-        raise click.UsageError("pictures are written as .svg, .tex or text")
     if (suffix in (".csv", ".xlsx") and view not in _TABLES) or (
         suffix in (".svg", ".tex") and view != "pictures"
     ):
@@ -135,7 +133,7 @@ def _draw(matches: Matches, output: str) -> None:
     pictures = (Picture(match.root, f"tree {match.tree}", match.marks) for match in matches)
     style = {".svg": "svg", ".tex": "latex"}.get(suffix_of(output), "text")
     room = shutil.get_terminal_size().columns if common.on_terminal(output) else None
-    with write_text(output) as out:
+    with write_text(output, own=(".svg", ".tex")) as out:
         out.writelines(draw_all(pictures, style, max_width=room) if matches else ())
 
 

@@ -13,7 +13,14 @@ from click.core import ParameterSource
 from pcfgrs._base.files import STANDARD_STREAM, blaming, read_text
 from pcfgrs.cli.shared import common
 from pcfgrs.cli.shared.treebank_options import Reading, as_is_option, read_treebank, reading_options
-from pcfgrs.cli.tagger_output import INPUT_FORMATS, OUTPUT_FORMATS, Run, classify, tag_text
+from pcfgrs.cli.tagger_output import (
+    ARGUMENTS,
+    INPUT_FORMATS,
+    OUTPUT_FORMATS,
+    Run,
+    classify,
+    tag_text,
+)
 from pcfgrs.formats.events import OUTCOME_PLACES, VALUE_MARKS, read_events
 from pcfgrs.formats.joined_tags import Token
 from pcfgrs.formats.tagged import FORMATS, read_files, tagged_words
@@ -88,7 +95,7 @@ def command() -> None:
 @command.command()
 @_files_argument
 @click.option(
-    "-o", "--output", type=common.MODEL_OUTPUT, required=True, help="Save the model here."
+    "-o", "--output", type=common.SAVED_OUTPUT, required=True, help="Save the model here."
 )
 @click.option("--events", is_flag=True, help="Lines are events: an outcome, then predicates.")
 @_corpus_options
@@ -212,7 +219,7 @@ def tag(
     """Tag or segment sentences, or classify events, one a line."""
     model = _load(model_path, values)
     arrivals = common.input_batches(sentences, input_path, encoding)
-    source = "the arguments" if sentences else input_path or STANDARD_STREAM
+    source = ARGUMENTS if sentences else input_path or STANDARD_STREAM
     run = Run(arrivals, source, output, kbest, threads)
     with blaming(source):
         if isinstance(model, Tagger):

@@ -22,7 +22,7 @@ from pcfgrs.formats.joined_tags import (
     runs_across_lines,
     without_dividers,
 )
-from pcfgrs.formats.kinds import TAG_MARKS
+from pcfgrs.formats.kinds import TABLE, TAG_MARKS, TEXT, recognize
 from pcfgrs.formats.tagged import (
     TOKEN_A_LINE,
     read_batches,
@@ -37,6 +37,9 @@ T = TypeVar("T")
 
 INPUT_FORMATS = ("text", "tokens", *TAG_MARKS, "columns", "conllu")
 OUTPUT_FORMATS = (*TAG_MARKS, "columns")
+
+ARGUMENTS = "the arguments"
+"""The source of sentences that come from no file."""
 
 _LINES_PER_BATCH = 10_000
 
@@ -76,6 +79,8 @@ def tag_text(
 ) -> None:
     """Tag or segment the input."""
     columns = tagger.templates.columns
+    if format is None and columns == 1 and run.source != ARGUMENTS:
+        run = _of_plain_text(run)
     format = format or ("text" if columns == 1 else "columns")
     if columns > 1 and format in ("text", "tokens", "conllu"):
         raise click.UsageError(f"this model reads {columns} columns, which plain words lack")
@@ -129,6 +134,15 @@ def classify(
     else:
         answers = (_ranked(model, some, 1, run.threads) for some in batches)
         run.write((str(best[0][1]) if best else "" for best in some) for some in answers)
+
+
+def _of_plain_text(run: Run) -> Run:
+    """The same run, unless its first lines are tagged text, trees or other data."""
+    first = next(run.arrivals, [])
+    kind = recognize("\n".join(first).encode(errors="replace"))
+    if kind not in (TEXT, TABLE):
+        raise InputError(f"this is {kind.noun}; name its --format, or give --format text")
+    return replace(run, arrivals=chain([first], run.arrivals))
 
 
 def _fits(tag: str, mark: str) -> bool:

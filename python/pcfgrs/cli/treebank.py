@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from pcfgrs._base.files import suffix_of, write_text
+from pcfgrs._base.files import write_text
 from pcfgrs.cli.shared.common import (
     output_option,
     table_output_option,
@@ -80,11 +80,7 @@ def convert(
     treebanks: tuple[str, ...], format_name: str | None, reading: Reading, output: str
 ) -> None:
     """Write the trees in another format."""
-    bank = read_treebank(treebanks, reading)
-    if format_name is None and suffix_of(output) == ".pcfgrs":
-        bank.save(output)
-    else:
-        bank.write(output, format=format_name)
+    read_treebank(treebanks, reading).write(output, format=format_name)
 
 
 @command.command("split-gaps")

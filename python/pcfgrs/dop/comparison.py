@@ -33,9 +33,10 @@ def keyness(
     """A table of fragments, ranked by how surely their rates per word differ in two groups.
 
     ``group`` is the one with the higher rate. ``log_likelihood`` is G² (Rayson and Garside 2000),
-    and ``log_ratio`` the binary log of the first rate over the second, with a count of 0 taken as
-    0.5. Each group has a ``count``, a rate ``per_million`` words and the number of its ``files``
-    that have the fragment. ``example`` is the shortest sentence with it in ``group``.
+    and ``log_ratio`` the binary log of the first rate over the second. There a count of 0 is taken
+    as 0.5, or as half the count that the other group's rate would give, if that is less. Each group
+    has a ``count``, a rate ``per_million`` words and the number of its ``files`` that have the
+    fragment. ``example`` is the shortest sentence with it in ``group``.
 
     Args:
         first: Some trees.
@@ -60,6 +61,10 @@ def keyness(
     groups = [
         _Group(Treebank(trees), name) for trees, name in zip((first, second), GROUPS, strict=True)
     ]
+    if min_files > 1 and all(group.files == [None] for group in groups):
+        raise InputError(
+            "min_files needs trees that were read or parsed from files; these were not"
+        )
     if fragments is None:
         fragments = recurring_fragments(groups[0].bank + groups[1].bank, threads)
     table = as_table(fragments)
@@ -69,7 +74,9 @@ def keyness(
     higher = (rates[1] > rates[0]).astype(int)
     rows = np.argsort(-g2, kind="stable")
     rows = rows[files[higher[rows], rows] >= min_files][:top]
-    log_rates = np.log2(np.maximum(counts, 0.5) / words)
+    # In a small group, half an occurrence could be a higher rate than that of the other group.
+    in_place_of_zero = 0.5 * np.clip(rates[::-1] * words, np.finfo(float).tiny, 1)
+    log_rates = np.log2(np.where(counts > 0, counts, in_place_of_zero) / words)
     columns: dict[str, Any] = {
         "fragment": table[rows].column("fragment"),
         "group": np.array(GROUPS, object)[higher[rows]],
@@ -87,7 +94,9 @@ class _Group:
     """Trees in the order of their files."""
 
     def __init__(self, bank: Treebank, name: str) -> None:
-        self.bank, self.ends = joined_documents(bank.by_file().values())
+        by_file = bank.by_file()
+        self.files = list(by_file)
+        self.bank, self.ends = joined_documents(by_file.values())
         sizes = bank.statistics()
         self.words = sizes["leaves"] - sizes["empty_elements"]
         if not self.words:

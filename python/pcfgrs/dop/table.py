@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, BinaryIO, SupportsIndex, overload
 
-from pcfgrs._base.files import StrPath, write_binary
+from pcfgrs._base.files import StrPath
 from pcfgrs._base.memory import result_budget
 from pcfgrs._base.moved import moved_names
 from pcfgrs._base.running import progress_bar, thread_count
@@ -18,6 +18,7 @@ from pcfgrs._base.strings import aligned
 from pcfgrs._core import FragmentTable as CoreTable
 from pcfgrs.dop.fragment import Fragment
 from pcfgrs.errors import InputError, LimitError
+from pcfgrs.formats.listings import open_listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -153,7 +154,8 @@ class FragmentTable(Saved):
     def write(self, path: Output, *, relative: bool = False, threads: int | None = None) -> None:
         """Write disco-dop's format, a fragment, a tab and its count, to a path or a binary file.
 
-        With ``relative``, a count is written over the total for its root label.
+        A path named ``.csv`` gets commas. With ``relative``, a count is written over the total for
+        its root label.
 
         >>> from pcfgrs import dop
         >>> dop.fragments(["(N owls)", "(N bats)"], min_count=1).write("nouns.tsv", relative=True)
@@ -251,7 +253,7 @@ def opened(output: Output) -> AbstractContextManager[BinaryIO]:
     """A path opened for an atomic write, or a binary file as it is."""
     if isinstance(output, io.TextIOBase):
         raise InputError("fragments are written as bytes: give a path, '-' or a binary file")
-    return write_binary(output) if isinstance(output, str | os.PathLike) else nullcontext(output)
+    return open_listing(output) if isinstance(output, str | os.PathLike) else nullcontext(output)
 
 
 __getattr__ = moved_names(__name__)

@@ -16,7 +16,9 @@ OUTCOME_PLACES = ("first", "last")
 
 Context = list[str | tuple[str, float]]
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I | re.A)
+_NUMBER = re.compile(
+    r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I | re.A
+)
 _ENDS_IN_FRACTION = re.compile(r".+([=:])[+-]?\d*\.\d+")
 _NAMED = re.compile(r".+(=.+|:[+-]?[\d.]+)")
 _LINES_SAMPLED = 1000

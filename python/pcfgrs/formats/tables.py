@@ -109,7 +109,7 @@ def table_writer(
             yield write_rows
         return
     chosen, count = dialect or Dialect.for_name(path), 0
-    with write_text(path, chosen.encoding) as out:
+    with write_text(path, chosen.encoding, own=(".csv",)) as out:
 
         def write(rows: Rows) -> None:
             nonlocal count

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass, field
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import StrPath, blaming, path_name, read_bytes, write_bytes
+from pcfgrs._base.files import StrPath, blaming, path_name, read_bytes, write_saved
 from pcfgrs.errors import InputError
 from pcfgrs.learn.corpus import Corpus
 
@@ -56,4 +56,4 @@ class Checkpoint:
 
     def save(self, run: Run) -> None:
         """Replace the file, atomically."""
-        write_bytes(self._path, run.estimate.checkpoint(self._digest, run.loglik, run.held_out))
+        write_saved(self._path, run.estimate.checkpoint(self._digest, run.loglik, run.held_out))

@@ -7,13 +7,14 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from pcfgrs._base.files import StrPath, decoded, display_name, find_data_files, read_blocks
 from pcfgrs.errors import InputError, LimitError, NoParseError, PcfgrsWarning
-from pcfgrs.formats.kinds import TEXT, Kind, kind_of_file, peek, recognize
+from pcfgrs.formats.kinds import TABLE, TEXT, Kind, kind_of_file, peek, recognize
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.results import Parse
 from pcfgrs.text.running import Passage, passages, sign_of_running_text
@@ -51,8 +52,8 @@ class ParsedSentence(NamedTuple):
 
     @property
     def tree(self) -> Tree:
-        """The best tree; without one, the tokens under ``NOPARSE``."""
-        return self.parse.tree if self.parse else Tree(UNPARSED, self.tokens)
+        """The best tree; without one, the tokens under ``NOPARSE``. It knows its file and line."""
+        return self.parse.tree if self.parse else _placed(Tree(UNPARSED, self.tokens), self)
 
 
 def parse_running_text(
@@ -93,9 +94,10 @@ def parse_running_text(
     if isinstance(source, io.TextIOBase):
         chunks = iter(partial(source.read, _CHARACTERS_A_READ), "")
         start = next(chunks, "")
+        name = name if isinstance(name := getattr(source, "name", None), str) else None
         if not as_is:
-            _require_prose(recognize(start.encode(errors="replace")), None)
-        texts = [(None, chain([start], chunks))]
+            _require_prose(recognize(start.encode(errors="replace")), name)
+        texts = [(name, chain([start], chunks))]
     else:
         files = find_data_files(source)
         if not as_is:
@@ -120,6 +122,21 @@ def find_running_text(parser: Parser, lines: Sequence[str]) -> tuple[int, str] |
     (0, 'holds several sentences')
     """
     return sign_of_running_text(lines, parser._backend.tokenizer)
+
+
+def check_sentences(parser: Parser, lines: Sequence[str], file: str | None = None) -> None:
+    """Refuse the first lines of a file of sentences, if they are trees, markup or other data.
+
+    >>> from pcfgrs import Grammar
+    >>> check_sentences(Parser(Grammar.from_string("S -> 'a'")), ["<p>Owls hoot.</p>"])
+    Traceback (most recent call last):
+    pcfgrs.errors.InputError: this is markup, and not prose; ...
+    """
+    text = "\n".join(lines)
+    kind = recognize(text.encode(errors="replace"))
+    # Tabs may stand between tokens, and a grammar may be one of brackets or tags.
+    if kind not in (TEXT, TABLE) and not parser._backend.tokenizer.lists_every_word(text):
+        _require_prose(kind, file)
 
 
 def check_books(files: Iterable[str], encoding: str | None = None) -> None:
@@ -147,7 +164,7 @@ def _warn(file: str | None, message: str) -> None:
 def _require_prose(kind: Kind, file: str | None) -> None:
     if kind != TEXT:
         remedy = "save its words as plain text, or give {} to parse all of it as prose".format
-        raise InputError(f"this is {kind.noun}, and not a book", file).with_remedy(
+        raise InputError(f"this is {kind.noun}, and not prose", file).with_remedy(
             remedy("as_is=True"), remedy("--as-is")
         )
 
@@ -170,10 +187,16 @@ def _parsed(
 
     for outcomes in parser.stream(batches(), "parse", threads=threads, client=client):
         for sentence, outcome in zip(waiting.popleft(), outcomes, strict=True):
-            is_parse = isinstance(outcome, Parse)
-            yield (
-                sentence._replace(parse=outcome) if is_parse else sentence._replace(problem=outcome)
-            )
+            if isinstance(outcome, Parse):
+                yield sentence._replace(
+                    parse=replace(outcome, tree=_placed(outcome.tree, sentence))
+                )
+            else:
+                yield sentence._replace(problem=outcome)
+
+
+def _placed(tree: Tree, sentence: ParsedSentence) -> Tree:
+    return Tree._wrap(tree._core.with_origin(sentence.file, sentence.line))
 
 
 def _batches(sentences: Iterable[ParsedSentence]) -> Iterator[list[ParsedSentence]]:

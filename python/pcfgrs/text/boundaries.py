@@ -12,11 +12,11 @@ from itertools import groupby
 
 import pcfgrs._core as _core
 from pcfgrs.text.abbreviations import BEFORE_NUMBERS, FIRST_WORDS, QUESTION_WORDS, TITLES
-from pcfgrs.text.characters import CLOSERS, OPENERS, QUOTES, STOPS, is_picture
+from pcfgrs.text.characters import CLOSERS, LONG_DASHES, OPENERS, QUOTES, STOPS, is_picture
 from pcfgrs.text.tokenizer import Tokenizer, last_part
 
 _STOPS = tuple(STOPS)
-_DASHES = "-—―–"
+_DASHES = "-" + LONG_DASHES
 _ALWAYS_CLOSING = frozenset((*")]}）”’»›」』", "''", "-RRB-", "-RSB-", "-RCB-"))
 # Standing alone, these close a quotation if the mark that they answer has opened one.
 _ANSWERS = {'"': '"', "'": "'", "“": "„", "‘": "‚", "«": "»"}
@@ -87,7 +87,7 @@ class _Splitter:
         )
 
     def _follow_quotes(self, word: str) -> None:
-        opened, closed = word[:1], _ANSWERS.get(word.rstrip(".,;:?!)")[-1:])
+        opened, closed = word.lstrip(_DASHES)[:1], _ANSWERS.get(word.rstrip(".,;:?!)")[-1:])
         if closed in self._open_quotes and (len(word) == 1 or closed != opened):
             self._open_quotes.remove(closed)
         elif opened in _ANSWERS.values() and (len(word) == 1 or closed != opened):
@@ -95,7 +95,7 @@ class _Splitter:
 
     def _starts_sentence(self, word: str) -> bool:
         # A dash after a stop, as in `left.--`, changes nothing. One hyphen is part of a word.
-        has_dash = self._ending.rstrip(CLOSERS).endswith(("--", *_DASHES[1:]))
+        has_dash = self._ending.rstrip(CLOSERS).endswith(("--", *LONG_DASHES))
         marked = self._ending.rstrip(_DASHES * has_dash)
         ending = marked.rstrip(CLOSERS + _EMPHASIS + _DASHES * has_dash).replace("…", "...")
         if not ending.endswith(_STOPS) or word.startswith((",", ";", ":")):
@@ -103,9 +103,10 @@ class _Splitter:
         is_closed = marked.endswith(tuple(CLOSERS))
         last = ending.lstrip(OPENERS + _EMPHASIS)
         following = found[0] if (found := _LETTERS.search(word)) else ""
+        opening = word.lstrip(_DASHES)[:1] or word[:1]
         is_first_word = following.istitle() and following.lower() in FIRST_WORDS
         if last.endswith("..") and not last.endswith("...."):
-            return is_first_word or (is_closed and word[0] in QUOTES)
+            return is_first_word or (is_closed and opening in QUOTES)
         if following.islower() and following[0].islower():
             if has_dash:
                 return False
@@ -116,7 +117,7 @@ class _Splitter:
             return is_sure and not last.endswith("..") and not self._is_abbreviation(last)
         if not last.endswith("."):
             is_quoted = is_closed and marked[-1] in QUOTES
-            return not is_quoted or word[0] in OPENERS or self._follows_quotation(following)
+            return not is_quoted or opening in OPENERS or self._follows_quotation(following)
         if last[:-1].isdigit() and self._first.lstrip(OPENERS) == last:
             return False
         stem = last_part(last)[:-1]

@@ -15,7 +15,8 @@ QUOTES = "\"'`“”„‟‘’‚‛«»‹›「」『』＂〝〞〟"
 OPENERS = QUOTES + "([{（¿¡"
 CLOSERS = QUOTES + ")]}）"
 STOPS = ".?!…。？！؟।"
-DASH = r"--+|[—―–]+"
+LONG_DASHES = "—―–"
+DASH = rf"--+|[{LONG_DASHES}]+"
 ADDRESS = re.compile(r"\w+://|www\.|[\w.+-]+@\w")
 BRACKET_NAME = re.compile(r"-[LR][RSC]B-")
 

@@ -1,7 +1,7 @@
 """Undoing what typesetting did to words: italics, hyphens at line ends, and dashes without spaces.
 
 This comes before words are cut into tokens and measured. It is the only step that looks at the
-next word, and it does so only for a word that a line end has broken.
+next word, and it does so only for a word that ends a line in a hyphen or a dash.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
-from pcfgrs.text.characters import ADDRESS, CLOSERS, DASH, OPENERS, STOPS
+from pcfgrs.text.characters import ADDRESS, CLOSERS, DASH, LONG_DASHES, OPENERS, STOPS
 
 # The soft hyphen, and the sign that scanners write for it, never belong to a word.
 _SOFT_HYPHENS = "\u00ad¬"
@@ -44,8 +44,8 @@ _LONGEST_PART = 200
 _LAST_LETTERS = re.compile(r"(?<![^\W\d_])[^\W\d_]+$")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _DASH_AFTER_STOP = re.compile(
-    rf"(?<=[{STOPS}])[{re.escape(CLOSERS)}_*]{{0,4}}(?:{DASH})"
-    rf"(?=[{re.escape(OPENERS)}_*]{{0,4}}([^\W\d_]+))"
+    rf"(?<=[{STOPS}])[{re.escape(CLOSERS)}_*]{{0,4}}(?P<dash>{DASH})"
+    rf"(?=[{re.escape(OPENERS)}_*]{{0,4}}(?P<next>[^\W\d_]+))"
 )
 
 
@@ -79,17 +79,15 @@ def located(text: str, words: Iterable[str]) -> Iterator[Word]:
 
 def mended(words: Iterable[Word], speller: Speller, emphasis: Emphasis) -> Iterator[Word]:
     """The words that a reader sees in what stands between the spaces of a text."""
-    broken = None
+    held = None
     for word in _plain(words, speller, emphasis):
-        if broken and (whole := _joined(broken, word, speller)):
-            word = whole
-        elif broken:
-            yield broken
-        broken = word if word.text.endswith(HYPHENS) else None
-        if not broken:
-            yield word
-    if broken:
-        yield broken
+        *done, last = _across_line_end(held, word, speller) if held else [word]
+        yield from done
+        held = last if last.text.endswith((*HYPHENS, *LONG_DASHES)) else None
+        if not held:
+            yield last
+    if held:
+        yield held
 
 
 def _plain(words: Iterable[Word], speller: Speller, emphasis: Emphasis) -> Iterator[Word]:
@@ -102,14 +100,17 @@ def _plain(words: Iterable[Word], speller: Speller, emphasis: Emphasis) -> Itera
 
 
 def _parted_at_dashes(word: Word, speller: Speller) -> Iterator[Word]:
-    """``sighed.--Miss`` as two words, because a sentence can begin only at a word."""
+    """``sighed.--Miss`` as ``sighed.`` and ``--Miss``, since a sentence begins only at a word.
+
+    Treebanks have a dash before a sentence far more often than after its stop.
+    """
     text, done = word.text, 0
-    for dash in _DASH_AFTER_STOP.finditer(text):
-        before = text[max(done, dash.start() - _LONGEST_PART) : dash.start()].replace("_", "")
-        if not dash[1][0].islower() and speller.may_end_sentence(before, dash[1]):
-            start, end = word.start + done, word.start + dash.end()
-            yield word._replace(text=text[done : dash.end()], start=start, end=end)
-            done = dash.end()
+    for found in _DASH_AFTER_STOP.finditer(text):
+        before = text[max(done, found.start() - _LONGEST_PART) : found.start()].replace("_", "")
+        if not found["next"][0].islower() and speller.may_end_sentence(before, found["next"]):
+            cut = found.start("dash")
+            yield word._replace(text=text[done:cut], start=word.start + done, end=word.start + cut)
+            done = cut
     yield word._replace(text=text[done:], start=word.start + done) if done else word
 
 
@@ -122,17 +123,18 @@ def _without_emphasis(word: Word, emphasis: Emphasis) -> Word:
     return word._replace(text=plain if marks % 2 == 0 else emphasis.at_edge.sub("", text))
 
 
-def _joined(first: Word, second: Word, speller: Speller) -> Word | None:
-    """The word of which a hyphen at a line end made these two, if it did."""
+def _across_line_end(first: Word, second: Word, speller: Speller) -> list[Word]:
+    """Two words, of which the first ends in a hyphen or a dash, as they would be on one line."""
     stem, hyphen = first.text[:-1], first.text[-1]
-    if (
-        first.line == second.line
-        or first.paragraph != second.paragraph
-        or len(stem) > _LONGEST_PART
-    ):
-        return None
-    if not stem[-1:].isalnum() or not second.text[0].isalnum():
-        return None
+    is_wrapped = first.line != second.line and first.paragraph == second.paragraph
+    if not is_wrapped or len(stem) > _LONGEST_PART:
+        return [first, second]
+    if hyphen not in HYPHENS or not stem[-1:].isalnum() or not second.text[0].isalnum():
+        end, *rest = _parted_at_dashes(first._replace(text=first.text + second.text), speller)
+        if len(rest) != 1:
+            return [first, second]
+        cut = first.end - (len(first.text) - len(end.text))
+        return [end._replace(end=cut), rest[0]._replace(start=cut, end=second.end)]
     head, tail = _LAST_LETTERS.search(stem), _LETTERS.match(second.text)
     closed = head[0] + tail[0] if head and tail else ""
     is_word = closed and any(map(speller.lists, (closed, closed.lower(), closed.title())))
@@ -140,5 +142,5 @@ def _joined(first: Word, second: Word, speller: Speller) -> Word | None:
         hyphen = ""
     elif speller.is_conjunction(second.text):
         # The hyphen is a suspended one, as in `pre- and post-war`.
-        return None
-    return first._replace(text=stem + hyphen + second.text, end=second.end)
+        return [first, second]
+    return [first._replace(text=stem + hyphen + second.text, end=second.end)]

@@ -140,6 +140,9 @@ class _Paragraphs:
         is_broken = last.endswith(HYPHENS) and last[-2:-1].isalnum()
         if letter and letter[0].islower():
             # A page break or double spacing may put a blank line inside a sentence.
+            if _SHORT_LINE <= len(last) <= _UNWRAPPED and not looks_finished(last):
+                # The text is wrapped here, whatever long lines came before.
+                self._since_unwrapped = _LINES_REMEMBERED * (len(line) <= _UNWRAPPED)
             is_whole = len(last) < _SHORT_LINE or looks_finished(last)
             return self._after_blank and is_whole and not is_broken
         if self._after_blank or self._since_unwrapped < _LINES_REMEMBERED:

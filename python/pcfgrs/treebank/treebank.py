@@ -15,6 +15,7 @@ import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath, display_name, find_files, suffix_of, write_binary
 from pcfgrs._base.running import one_of, thread_count, whole_number
 from pcfgrs._base.saved import Saved
+from pcfgrs._base.suffixes import SAVED
 from pcfgrs.errors import InputError, PcfgrsWarning, TreeError
 from pcfgrs.formats.brackets import Notes, read_files, read_string
 from pcfgrs.tree.tree import Renaming, Tree, _word, relabelled
@@ -169,21 +170,24 @@ class Treebank(Saved, Sequence[Tree]):
     def write(self, path: StrPath, *, format: str | None = None) -> None:
         """Write the trees as UTF-8 text: as ``"brackets"``, ``"discbracket"`` or ``"export"``.
 
-        By default the suffixes ``.export``, ``.discbracket`` and ``.dbr`` decide. Otherwise it is
-        discbracket if branches cross, and else brackets: one tree a line, in which a bracket in a
-        word becomes ``-LRB-`` or ``-RRB-``.
+        By default the suffixes ``.export``, ``.discbracket`` and ``.dbr`` decide, and ``.pcfgrs``
+        means `save`. Otherwise it is discbracket if branches cross, and else brackets: one tree a
+        line, in which a bracket in a word becomes ``-LRB-`` or ``-RRB-``.
 
         >>> Treebank([Tree("N", ["file(s)"])]).write("files.mrg")
         >>> Treebank.read("files.mrg")[0].leaves()
         ['file-LRB-s-RRB-']
         """
+        if format is None and suffix_of(path) == SAVED:
+            self.save(path)
+            return
         usual = "discbracket" if self.is_crossing else "brackets"
         format = one_of("format", format or _FORMAT_OF_SUFFIX.get(suffix_of(path), usual), FORMATS)
         if format == "brackets" != usual:
             raise InputError("plain brackets cannot show crossing branches").with_remedy(
                 "use split_gaps() first", "use pcfgrs treebank split-gaps"
             )
-        with write_binary(path) as stream:
+        with write_binary(path, (*_FORMAT_OF_SUFFIX, SAVED)) as stream:
             for start in range(0, len(self), _TREES_PER_WRITE):
                 stream.write(self._core.lines(start, _TREES_PER_WRITE, format))
 

@@ -16,6 +16,7 @@ from pcfgrs._base.strings import aligned
 from pcfgrs.cli.shared.paths import INPUT as INPUT
 from pcfgrs.cli.shared.paths import MODEL_OUTPUT as MODEL_OUTPUT
 from pcfgrs.cli.shared.paths import OUTPUT as OUTPUT
+from pcfgrs.cli.shared.paths import SAVED_OUTPUT as SAVED_OUTPUT
 from pcfgrs.cli.shared.paths import TABLE_OUTPUT, check_standard_input, keep_earlier_outputs
 from pcfgrs.formats.tables import Rows, table_writer
 

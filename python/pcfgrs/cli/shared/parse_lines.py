@@ -14,7 +14,7 @@ from pcfgrs._base.files import STANDARD_STREAM, display_name, write_text
 from pcfgrs._base.running import chunks
 from pcfgrs._cluster import CHUNK
 from pcfgrs.cli.shared.common import input_batches, note
-from pcfgrs.cli.shared.running_text import noting_running_text
+from pcfgrs.cli.shared.running_text import checking_lines
 from pcfgrs.errors import InputError, LimitError, NoParseError
 from pcfgrs.formats.tables import table_writer
 from pcfgrs.parser.parser import Parser
@@ -83,6 +83,7 @@ class LineParser:
     tagged: bool
     threads: int | None
     client: Client | None
+    as_is: bool
     over_limit: bool = False
 
     def write_lines(self, answer: Answer, output: str) -> None:
@@ -144,7 +145,7 @@ class LineParser:
 
         arriving = input_batches(self.sentences, self.input_path, self.encoding)
         if not self.tagged:
-            arriving = noting_running_text(arriving, self.parser, source)
+            arriving = checking_lines(arriving, self.parser, source, self.as_is)
         sentences = batches(arriving)
         results = self.parser.stream(sentences, call, k=k, threads=self.threads, client=self.client)
         for found in map(iter, results):

@@ -16,6 +16,7 @@ import click
 
 from pcfgrs._base.files import (
     STANDARD_STREAM,
+    check_name,
     checking_replacements,
     is_replaceable,
     keep_earlier,
@@ -23,6 +24,7 @@ from pcfgrs._base.files import (
     suffix_of,
 )
 from pcfgrs._base.filesystem import canonical_name, is_locked
+from pcfgrs._base.suffixes import PICTURES, SAVED
 from pcfgrs.errors import InputError
 from pcfgrs.formats.kinds import CONLL, SLASHED, TEXT, TREEBANK, Kind, kind_of_file
 from pcfgrs.formats.workbooks import WORKBOOK
@@ -34,9 +36,10 @@ _CORPORA = (TREEBANK, CONLL.noun, SLASHED.noun)
 class _File(click.Path):
     """A path that the command reads or writes. Writing over an input is refused."""
 
-    def __init__(self, role: str, *, folders: bool = False) -> None:
+    def __init__(self, role: str, *own: str, folders: bool = False, is_text: bool = True) -> None:
+        """``own`` and ``is_text`` say which names may suit an output, as for `check_name`."""
         super().__init__(allow_dash=True, dir_okay=folders, readable=False)
-        self.role = role
+        self.role, self.own, self.is_text = role, own, is_text
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path = os.path.expanduser(str(super().convert(value, param, ctx)))
@@ -68,14 +71,13 @@ class _File(click.Path):
 
     def problem(self, path: str) -> str | None:
         """What would make this output fail, or lose data, at the end of a long run."""
-        if suffix_of(path) in (WORKBOOK, ".xls", ".ods"):
-            return "only tables are written as workbooks, and only as .xlsx"
+        try:
+            check_name(path, self.own, is_text=self.is_text)
+        except InputError as error:
+            return str(error)
+        if path.lower().endswith(f"{WORKBOOK}.gz"):
+            return "a workbook is compressed already; leave out the .gz"
         return _unwritable(path.rstrip("/" + os.sep) if self.dir_okay else path)
-
-
-class _Table(_File):
-    def problem(self, path: str) -> str | None:
-        return _unwritable(path) if path.lower().endswith(WORKBOOK) else super().problem(path)
 
 
 class _Model(_File):
@@ -94,12 +96,15 @@ class _Picture(_File):
         return super().convert(value, param, ctx)
 
 
+# An option may serve several writers, each of which checks the name again for its own format.
 INPUT = _File("input", folders=True)
-OUTPUT = _File("output")
-OUTPUT_OR_FOLDER = _File("output", folders=True)
-TABLE_OUTPUT = _Table("output")
-MODEL_OUTPUT = _Model("output")
-PICTURE_OUTPUT = _Picture("output")
+OUTPUT = _File("output", ".svg", ".tex", ".export", SAVED)
+OUTPUT_OR_FOLDER = _File("output", ".csv", folders=True)
+TABLE_OUTPUT = _File("output", ".csv", WORKBOOK, ".svg", ".tex")
+MATRIX_OUTPUT = _File("output", ".npz", is_text=False)
+MODEL_OUTPUT = _Model("output", SAVED)
+SAVED_OUTPUT = _Model("output", SAVED, is_text=False)
+PICTURE_OUTPUT = _Picture("output", *PICTURES)
 
 
 def keep_earlier_outputs() -> None:

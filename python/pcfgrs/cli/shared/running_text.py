@@ -17,7 +17,13 @@ from pcfgrs.cli.shared.common import note, table_output
 from pcfgrs.cli.shared.paths import INPUT, OUTPUT, TABLE_OUTPUT, check_replacement
 from pcfgrs.errors import LimitError
 from pcfgrs.formats.kinds import BRACKETS
-from pcfgrs.parser.books import UNPARSED, check_books, find_running_text, parse_running_text
+from pcfgrs.parser.books import (
+    UNPARSED,
+    check_books,
+    check_sentences,
+    find_running_text,
+    parse_running_text,
+)
 from pcfgrs.parser.parser import Parser
 
 if TYPE_CHECKING:
@@ -31,7 +37,7 @@ running_text_option = click.option(
     help="The input is books as they are: files or folders. If -o is a folder, each gets a file.",
 )
 all_prose_option = click.option(
-    "--as-is", is_flag=True, help="With --running-text, take all of each file for prose."
+    "--as-is", is_flag=True, help="Take all of the input for prose, whatever it looks like."
 )
 offsets_option = click.option(
     "--offsets",
@@ -110,12 +116,14 @@ def _targets(files: Sequence[str], output: str) -> dict[str, list[str]]:
     return targets
 
 
-def noting_running_text(
-    batches: Iterable[list[str]], parser: Parser, source: str | None
+def checking_lines(
+    batches: Iterable[list[str]], parser: Parser, source: str | None, as_is: bool
 ) -> Iterator[list[str]]:
-    """The same batches of lines, with one note if a line is plainly not one sentence."""
+    """The same batches, unless they are no prose; with one note if a line is not one sentence."""
     read, is_noted = 0, False
     for lines in batches:
+        if source and not read and not as_is:
+            check_sentences(parser, lines, source)
         if not is_noted and (sign := find_running_text(parser, lines)):
             place = f"{f'{source}, line' if source else 'sentence'} {read + sign[0] + 1}"
             note(f"{place} {sign[1]}, and is parsed as one; --running-text splits a file of prose")

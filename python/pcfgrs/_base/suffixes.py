@@ -1,0 +1,28 @@
+"""The suffixes by which a file's name promises a format."""
+
+from __future__ import annotations
+
+PICTURES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
+SAVED = ".pcfgrs"
+
+PROMISING = frozenset(
+    (
+        *PICTURES,
+        SAVED,
+        # Formats that some of our writers write.
+        *(".csv", ".xlsx", ".tex", ".export", ".npz"),
+        # Tables and data.
+        *(".parquet", ".feather", ".arrow", ".orc", ".xls", ".xlsm", ".xlsb", ".ods", ".sqlite"),
+        *(".rds", ".rda", ".rdata", ".sav", ".dta", ".mat", ".h5", ".hdf5", ".npy", ".db"),
+        *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".xml", ".conllu", ".conllx"),
+        *(".pkl", ".pickle", ".joblib"),
+        # Documents and pictures.
+        *(".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".ps", ".gif", ".webp", ".bmp"),
+        # Archives, and compression other than gzip.
+        *(".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz", ".zst", ".lz4"),
+    )
+)
+"""Each of these names one format. Only a writer of that format may use it."""
+
+TEXT = frozenset((".txt", ".tsv", ".tab", ".mrg", ".ptb", ".dbr", ".discbracket", ".pcfg", ".cfg"))
+"""These promise text of some sort, so they suit any writer of text and no binary format."""
