@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::features::FeatureTable;
 use crate::names::{Id, Role, Vocabulary};
 use crate::rows::Rows;
-use crate::tree::{Parts, spelt_role};
+use crate::tree::Parts;
 use crate::{Error, Result, id_type, memory};
 
 mod builder;
@@ -16,6 +17,7 @@ pub mod lexicon;
 mod random;
 mod saved;
 mod score;
+mod spelling;
 mod start;
 pub mod text;
 
@@ -90,6 +92,8 @@ pub struct Grammar {
     pub symbols: Vocabulary<Symbol>,
     /// What each nonterminal stands for.
     pub roles: Vec<Role>,
+    /// The features of the nonterminals. A subsymbol has those of the symbol that was split.
+    pub features: FeatureTable<Symbol>,
     /// The terminals, word classes included.
     pub words: Vocabulary<Word>,
     /// The rules, in the order written.
@@ -174,17 +178,6 @@ impl Grammar {
         let symbols = self.rules.iter().flat_map(|rule| rule.children().chain([rule.lhs]));
         symbols.for_each(|symbol| used[symbol.index()] = true);
         used
-    }
-
-    /// The same grammar, with the role of each plain symbol read from its spelling.
-    pub fn decode_roles(&self) -> Result<Self> {
-        let mut grammar = self.copied()?;
-        for (role, (_, name)) in grammar.roles.iter_mut().zip(self.symbols.iter()) {
-            if *role == Role::Plain {
-                *role = spelt_role(name).unwrap_or_default();
-            }
-        }
-        Ok(grammar)
     }
 
     /// The symbol called `name`, if it has rules and so can be the start.

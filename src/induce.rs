@@ -2,21 +2,23 @@
 //!
 //! The caller chooses how trees are cleaned and which [`Transform`](crate::tree::transform::Transform)
 //! marks and binarizes them, and gives both to [`prepare_with`]. [`estimate`] then counts the
-//! rules, smooths the lexicon, and adds a back-off or [`latent`] annotations.
+//! rules, smooths the lexicon, and adds a back-off or [`latent`] annotations. Nothing here belongs
+//! to one language: what it needs to know, it asks a [`Language`](crate::language::Language).
 
 mod backoff;
+mod combinations;
 mod counting;
-pub mod english;
 mod estimate;
-pub mod frames;
 pub mod latent;
+mod lexicon;
 mod markovization;
 mod prepare;
-mod smoothing;
+mod subcategorization;
 mod weights;
 
 pub use counting::count_rules;
-pub use estimate::{estimate, from_treebank, mle};
+pub use estimate::{estimate, mle};
+pub use lexicon::{LanguageOptions, smooth_lexicon, splits_hyphens};
 pub use markovization::Options;
-pub use prepare::{prepare, prepare_with};
-pub use smoothing::{smooth_lexicon, splits_hyphens};
+pub use prepare::prepare_with;
+pub use subcategorization::VerbFrames;

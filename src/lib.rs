@@ -6,9 +6,11 @@
 
 pub mod error;
 
+pub mod features;
 pub mod names;
 pub mod rows;
 
+pub mod blocks;
 pub mod lottery;
 
 pub mod parallel;
@@ -25,6 +27,7 @@ pub mod linalg;
 pub mod tree;
 
 pub mod grammar;
+pub mod language;
 
 pub mod fixpoint;
 

@@ -144,7 +144,7 @@ pub enum Role {
     Plain,
     /// Nothing: binarization made it, and its children belong to its parent.
     Helper,
-    /// This label of the user's, split by context (its parent, a verb's frame).
+    /// This label of the user's, split by its context or by [features](crate::features).
     Refined(Box<str>),
 }
 

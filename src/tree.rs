@@ -13,6 +13,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::error::Location;
+use crate::features::FeatureTable;
 use crate::id_type;
 use crate::names::{Role, Vocabulary};
 
@@ -48,6 +49,9 @@ pub struct Names {
     pub strings: Vocabulary<Name>,
     /// The labels that binarization made. All others are [`Role::Plain`].
     pub roles: FxHashMap<Name, Role>,
+    /// The features of such labels. Only the trees that induction marks for itself have any, so a
+    /// saved treebank has none.
+    pub features: FeatureTable<Name>,
     /// The labels that [`Treebank::split_gaps`] made.
     pub parts: Parts,
 }

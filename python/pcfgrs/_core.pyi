@@ -10,6 +10,7 @@ from pcfgrs.errors import LimitError, NoParseError
 
 __all__ = [
     "FRAGMENT_TASKS",
+    "LANGUAGES",
     "LONGEST_WORD",
     "MAX_ENUMERATED",
     "MAX_TOKENS",
@@ -265,6 +266,7 @@ def is_rule(line: str) -> bool: ...
 
 # src/bindings/induce.rs
 
+LANGUAGES: list[str]
 LONGEST_WORD: int
 
 def mle(bank: Treebank) -> Grammar: ...
@@ -274,7 +276,7 @@ def from_treebank(
     threads: int | None,
     observer: Callable[[int, int, int, int, int, float], None] | None,
 ) -> Grammar: ...
-def with_features(bank: Treebank) -> Treebank: ...
+def with_features(bank: Treebank, language: str = "english") -> Treebank: ...
 def folded(token: str) -> str: ...
 
 @final

@@ -10,14 +10,11 @@ use super::grammar::PyGrammar;
 use super::support::run;
 use super::tree::PyTreebank;
 use crate::grammar::lexicon::{self, LONGEST_WORD};
-use crate::induce::english::{EnglishLexicon, Inflections};
-use crate::induce::frames::Frames;
 use crate::induce::latent::{self, Progress};
-use crate::induce::{self, Options};
+use crate::induce::{self, LanguageOptions, Options, VerbFrames};
+use crate::language::{self, Context, LANGUAGES, Language, Marking, show_features};
 use crate::tree::Cleaning;
-use crate::tree::labels::Cut;
 use crate::tree::transform::Transform;
-use crate::tree::transform::features::{EnglishFeatures, show_features};
 use crate::{Error, Grammar, Treebank};
 
 /// The relative frequencies of the rules in the trees as they are.
@@ -33,10 +30,13 @@ struct Settings {
     horizontal: Option<usize>,
     vertical: usize,
     verb_frames: bool,
+    /// The name of the trees' language, if the lexicon is to use it.
+    language: Option<String>,
+    /// Whether that language also marks the trees.
     features: bool,
     keep_functions: bool,
     frames_by_lemma: bool,
-    /// The text of an AGID file, and its name.
+    /// The text of that language's dictionary, and the file's name.
     inflections: Option<(String, String)>,
     cycles: usize,
     ensemble: usize,
@@ -73,39 +73,48 @@ fn from_treebank(
         ..latent::Options::default()
     };
     let grammar = run(py, threads, None, |job| {
-        let inflections = settings.inflections.as_ref();
-        let inflections = inflections.map(|it| Inflections::from_agid(&it.0, &it.1)).transpose()?;
-        let cleaning = cleaning(features, settings.keep_functions);
-        let marking: &dyn Transform = match features {
-            true => &EnglishFeatures { horizontal, vertical },
-            false => &Options { horizontal, vertical, verb_frames },
+        let language = settings.language.as_deref().map(language::named).transpose()?;
+        let dictionary = language.zip(settings.inflections.as_ref());
+        let dictionary =
+            dictionary.map(|(it, (text, file))| it.read_dictionary(text, file)).transpose()?;
+        let marker = language.filter(|_| features);
+        let marking: &dyn Transform = match marker {
+            Some(language) => &Marking(language, Context { horizontal, vertical }),
+            None => &Options { horizontal, vertical, verb_frames },
         };
+        let cleaning = cleaning(marker, settings.keep_functions);
         let trees = induce::prepare_with(&banks, &[&cleaning], marking, job)?;
         let trees: Vec<_> = trees.iter().zip(weights).collect();
-        let frames_by_lemma = settings.frames_by_lemma;
-        let english = EnglishLexicon { inflections: inflections.as_ref(), frames_by_lemma };
-        let english = (features || inflections.is_some()).then_some(&english);
+        let options = language.map(|language| LanguageOptions {
+            language,
+            dictionary: dictionary.as_ref(),
+            has_features: features,
+            frames_by_lemma: settings.frames_by_lemma,
+        });
         let is_latent = features || cycles > 0 || ensemble != 1;
-        induce::estimate(&trees, english, is_latent.then_some(&latent), job)
+        induce::estimate(&trees, options.as_ref(), is_latent.then_some(&latent), job)
     })?;
     Ok(Grammar { name: settings.name, ..grammar }.into())
 }
 
-/// The cleaned trees with the features of English in their labels.
+/// The cleaned trees with a language's features in their labels.
 #[pyfunction]
-fn with_features(py: Python<'_>, bank: &PyTreebank) -> PyResult<PyTreebank> {
-    let features = EnglishFeatures { horizontal: Some(0), vertical: 1 };
+#[pyo3(signature = (bank, language = "english"))]
+fn with_features(py: Python<'_>, bank: &PyTreebank, language: &str) -> PyResult<PyTreebank> {
     let shown = run(py, Some(1), None, |job| {
-        let marked = induce::prepare_with(&[&bank.0], &[&cleaning(true, true)], &features, job)?;
-        show_features(&marked[0], job)
+        let language = language::named(language)?;
+        let marking = Marking(language, Context { horizontal: Some(0), vertical: 1 });
+        let cleaning = cleaning(Some(language), true);
+        show_features(&induce::prepare_with(&[&bank.0], &[&cleaning], &marking, job)?[0], job)
     });
     shown.map(PyTreebank::from)
 }
 
-/// The features find gaps by traces and their indices, and then remove both.
-fn cleaning(features: bool, keep_functions: bool) -> Cleaning {
-    let cut = Cut { functions: !keep_functions, indices: !features };
-    Cleaning { traces: !features, cut, ..Cleaning::default() }
+/// How trees are cleaned before a language, or else Markovization, marks them.
+fn cleaning(marker: Option<&dyn Language>, keep_functions: bool) -> Cleaning {
+    let mut cleaning = marker.map_or_else(Cleaning::default, Language::cleaning);
+    cleaning.cut.functions &= !keep_functions;
+    cleaning
 }
 
 /// The key by which a token that a lexicon lacks is looked up.
@@ -114,20 +123,20 @@ fn folded(token: &str) -> Cow<'_, str> {
     lexicon::folded(token)
 }
 
-/// The frames of a grammar's verbs.
+/// The subcategorization frames of a grammar's verbs.
 #[pyclass(frozen, name = "Frames", module = "pcfgrs._core")]
-struct PyFrames(Arc<Grammar>, Frames);
+struct PyFrames(Arc<Grammar>, VerbFrames);
 
 #[pymethods]
 impl PyFrames {
     #[new]
     fn new(py: Python<'_>, grammar: &PyGrammar) -> PyResult<Self> {
-        let frames = run(py, Some(1), None, |job| Frames::new(&grammar.0, job))?;
+        let frames = run(py, Some(1), None, |job| VerbFrames::new(&grammar.0, job))?;
         Ok(Self(grammar.0.clone(), frames))
     }
 
     /// Each frame of a verb with its probability, the likeliest first.
-    fn of(&self, word: &str) -> Vec<(&str, f64)> {
+    fn of(&self, word: &str) -> Vec<(String, f64)> {
         self.1.of(&self.0, word)
     }
 }
@@ -181,6 +190,7 @@ impl PyLexicon {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("LONGEST_WORD", LONGEST_WORD)?;
+    module.add("LANGUAGES", LANGUAGES.map(|language| language.0))?;
     module.add_function(wrap_pyfunction!(mle, module)?)?;
     module.add_function(wrap_pyfunction!(from_treebank, module)?)?;
     module.add_function(wrap_pyfunction!(folded, module)?)?;

@@ -54,7 +54,7 @@ impl Model {
         let seen = seen.finish(Some(start))?;
         let grammar = match smoothed {
             Some(grammar) => grammar,
-            None => entropy::normalized(&smooth_lexicon(seen.clone(), job)?)?,
+            None => entropy::normalized(&smooth_lexicon(seen.clone(), &[], None, job)?)?,
         };
         let grammar = Grammar { parts: trees.names().parts.clone(), ..grammar };
 

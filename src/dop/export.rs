@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Model;
 use super::pieces::{Body, Piece};
+use crate::features::FeatureTable;
 use crate::grammar::{Grammar, Item, Rule, Symbol};
 use crate::memory::{self, Meter};
 use crate::names::{Id, Role, Vocabulary};
@@ -57,6 +58,7 @@ impl Model {
         memory::require(self.pieces.len() * 400, "the model as a grammar")?;
         let coarse = self.pcfg();
         let (mut symbols, mut roles) = (Vocabulary::<Symbol>::default(), Vec::new());
+        let mut features = FeatureTable::default();
         let item = |piece: Piece| Item::Symbol(Symbol(piece.0));
         let substitution = |(piece, prob): (Piece, f64)| {
             let lhs = self.pieces.labels[piece.index()];
@@ -73,6 +75,9 @@ impl Model {
                 _ => (format!("{own}@{}", piece.0), coarse.shown(label)),
             };
             let lhs = symbols.fresh(&name);
+            if shown.is_some() {
+                features.set(lhs, coarse.features.of(label).clone());
+            }
             roles.push(shown.map_or(Role::Helper, |label| Role::Refined(label.into())));
             if !self.is_outside(body) {
                 self.pieces.expansions(body, |body, prob| {
@@ -92,6 +97,7 @@ impl Model {
         Ok(Grammar {
             symbols,
             roles,
+            features,
             words,
             rules,
             start: coarse.start,

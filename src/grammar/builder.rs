@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{Grammar, Item, Rule, RuleId, Symbol, UnknownWords, Word};
+use crate::features::FeatureTable;
 use crate::names::{Id, Role, Vocabulary};
 use crate::tree::Parts;
 use crate::{Error, Result};
@@ -17,6 +18,8 @@ const USUAL_STARTS: [&str; 3] = ["ROOT", "TOP", "S"];
 pub struct Builder {
     symbols: Vocabulary<Symbol>,
     roles: Vec<Role>,
+    /// The features of the symbols.
+    pub features: FeatureTable<Symbol>,
     pub(super) words: Vocabulary<Word>,
     rules: Vec<Rule>,
     /// Each rule under the hash of its sides, or under the next free number after that. Keeping
@@ -37,6 +40,7 @@ impl Builder {
         Self {
             symbols: grammar.symbols.clone(),
             roles: grammar.roles.clone(),
+            features: grammar.features.clone(),
             words: grammar.words.clone(),
             unknown: grammar.unknown.clone(),
             parts: grammar.parts.clone(),
@@ -122,13 +126,15 @@ impl Builder {
     /// The grammar. Without a `start`, it starts at the first of `ROOT`, `TOP` and `S` that is or
     /// reaches the first left side, or else at the first left side.
     pub fn finish(self, start: Option<Symbol>) -> Result<Grammar> {
-        let Self { symbols, roles, words, rules, unknown, parts, is_unweighted, ids } = self;
+        let Self { symbols, roles, features, words, rules, unknown, parts, is_unweighted, ids } =
+            self;
         drop(ids);
         let first =
             rules.first().ok_or_else(|| Error::Grammar("the grammar has no rules".into()))?.lhs;
         let mut grammar = Grammar {
             symbols,
             roles,
+            features,
             words,
             rules,
             start: first,

@@ -9,6 +9,7 @@ use super::latent::{Base, Lineage};
 use super::lexicon::{UnknownWordsV1, UnknownWordsV2, UnknownWordsV3, WordChoicesV2};
 use super::{Grammar, Item, Latent, Rule, Symbol, Word};
 use crate::Result;
+use crate::features::{FeatureTable, Features};
 use crate::names::{Id, RoleV1, Vocabulary};
 use crate::store::{Format, damaged};
 use crate::tree::PartsV1;
@@ -58,6 +59,15 @@ struct GrammarV3 {
     parts: PartsV1,
     is_unweighted: bool,
     name: Option<String>,
+    features: FeaturesV3,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct FeaturesV3 {
+    /// Each distinct list of names with values once, since subsymbols share them.
+    lists: Vec<Vec<(String, String)>>,
+    /// For each symbol, the number of its list; empty if no symbol has features.
+    numbers: Vec<u32>,
 }
 
 impl From<GrammarV1> for GrammarV2 {
@@ -71,8 +81,8 @@ impl From<GrammarV1> for GrammarV2 {
 impl From<GrammarV2> for GrammarV3 {
     fn from(old: GrammarV2) -> Self {
         let GrammarV2 { rules, unknown, word_choices, latent, parts, is_unweighted, name } = old;
-        let unknown = unknown.map(Into::into);
-        Self { rules, unknown, word_choices, latent, parts, is_unweighted, name }
+        let (unknown, features) = (unknown.map(Into::into), FeaturesV3::default());
+        Self { rules, unknown, word_choices, latent, parts, is_unweighted, name, features }
     }
 }
 
@@ -101,27 +111,33 @@ impl Grammar {
             parts: (&self.parts).into(),
             is_unweighted: self.is_unweighted,
             name: self.name.clone(),
+            features: FeaturesV3::new(self),
         })
     }
 
     /// The grammar in a saved file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let content = FORMAT.open(bytes)?;
-        match content.version {
-            1 => GrammarV3::from(GrammarV2::from(content.decode::<GrammarV1>()?)).open(),
-            2 => GrammarV3::from(content.decode::<GrammarV2>()?).open(),
-            _ => content.decode::<GrammarV3>()?.open(),
-        }
+        let old: GrammarV2 = match content.version {
+            1 => content.decode::<GrammarV1>()?.into(),
+            2 => content.decode()?,
+            _ => return content.decode::<GrammarV3>()?.open(),
+        };
+        // Before version 3, features were kept only in the names of the symbols.
+        let grammar = GrammarV3::from(old).open()?;
+        Ok(Self { features: grammar.spelt_features(), ..grammar })
     }
 }
 
 impl GrammarV3 {
     /// The grammar, if its parts fit each other.
     fn open(self) -> Result<Grammar> {
-        let Self { rules, unknown, word_choices, latent, parts, is_unweighted, name } = self;
+        let Self { rules, unknown, word_choices, latent, parts, is_unweighted, name, features } =
+            self;
         let unfit = |part: &str| damaged(&format!("its {part} does not fit its rules"));
         let mut grammar = Grammar { parts: parts.into(), is_unweighted, name, ..rules.open()? };
         word_choices.add_to(&mut grammar).ok_or_else(|| unfit("lexicon"))?;
+        grammar.features = features.open(&grammar).ok_or_else(|| unfit("table of features"))?;
         if let Some(latent) = latent {
             let latent = latent.open(&grammar).ok_or_else(|| unfit("table of subsymbols"))?;
             grammar.latent = Some(Arc::new(latent));
@@ -197,6 +213,31 @@ impl RulesV1 {
             });
         }
         items.is_empty().then_some(rules)
+    }
+}
+
+impl FeaturesV3 {
+    fn new(grammar: &Grammar) -> Self {
+        let (mut saved, mut known) = (Self::default(), FxHashMap::default());
+        for (symbol, _) in grammar.symbols.iter().filter(|_| !grammar.features.is_empty()) {
+            let features = grammar.features.of(symbol);
+            saved.numbers.push(*known.entry(features).or_insert_with(|| {
+                saved.lists.push(features.iter().map(|it| (it.0.into(), it.1.into())).collect());
+                saved.lists.len() as u32 - 1
+            }));
+        }
+        saved
+    }
+
+    fn open(self, grammar: &Grammar) -> Option<FeatureTable<Symbol>> {
+        let features =
+            |list: &Vec<(String, String)>| list.iter().map(|it| (&*it.0, &*it.1)).collect();
+        let lists: Vec<Features> = self.lists.iter().map(features).collect();
+        let mut table = FeatureTable::default();
+        for (symbol, &number) in self.numbers.iter().enumerate() {
+            table.set(Symbol::new(symbol), lists.get(number as usize)?.clone());
+        }
+        (self.numbers.len() <= grammar.symbols.len()).then_some(table)
     }
 }
 

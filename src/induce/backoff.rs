@@ -10,7 +10,6 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use super::smoothing::lexical;
 use crate::Result;
 use crate::grammar::{Builder, Grammar, Item, Symbol};
 use crate::names::{Id, Role};
@@ -28,7 +27,7 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
     let mut builder = Builder::like(&counts);
     let mut words = vec![0; totals.len()];
     for rule in &counts.rules {
-        words[rule.lhs.index()] += usize::from(lexical(rule).is_some());
+        words[rule.lhs.index()] += usize::from(rule.is_lexical());
     }
     let is_tag = |symbol: &Symbol| words[symbol.index()] > 0;
 

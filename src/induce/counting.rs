@@ -16,7 +16,7 @@ use crate::{Error, Result};
 pub fn count_rules(banks: &[(&Treebank, f64)], job: &Job) -> Result<Grammar> {
     let (mut builder, mut roots, mut shorts) = (Builder::default(), Vec::new(), Vec::new());
     for &(bank, weight) in banks {
-        let mut rules = Rules::new(bank.names(), &mut builder);
+        let mut rules = RuleCounter::new(bank.names(), &mut builder);
         // Most rules are short, and are counted under a key that is quick to hash.
         let mut short = FxHashMap::<u128, (RuleId, f64)>::default();
         for tree in bank.iter() {
@@ -56,13 +56,13 @@ fn short_key(nodes: &[Node]) -> Option<u128> {
 }
 
 /// Turns the nodes of trees into rules.
-struct Rules<'a> {
+struct RuleCounter<'a> {
     names: &'a Names,
     builder: &'a mut Builder,
     symbols: Vec<Option<Symbol>>,
 }
 
-impl<'a> Rules<'a> {
+impl<'a> RuleCounter<'a> {
     fn new(names: &'a Names, builder: &'a mut Builder) -> Self {
         Self { names, builder, symbols: vec![None; names.strings.len()] }
     }
@@ -70,7 +70,11 @@ impl<'a> Rules<'a> {
     fn symbol(&mut self, name: Name) -> Symbol {
         *self.symbols[name.index()].get_or_insert_with(|| match self.names.strings.text(name) {
             "" => self.builder.symbol(ROOT),
-            label => self.builder.symbol_as(label, self.names.role(name).clone()),
+            label => {
+                let symbol = self.builder.symbol_as(label, self.names.role(name).clone());
+                self.builder.features.set(symbol, self.names.features.of(name).clone());
+                symbol
+            }
         })
     }
 

@@ -5,7 +5,6 @@
 //! different seeds make different mistakes, so several can be joined as an ensemble (Petrov 2010).
 
 mod assembly;
-pub mod block;
 mod corpus;
 mod em;
 mod lexicon;
@@ -14,7 +13,7 @@ mod model;
 mod tests;
 mod thinning;
 
-use block::{RUN, Run};
+use crate::blocks::{RUN, Run};
 use corpus::{Corpus, TOP};
 use em::Trainer;
 use model::{LEAST_TO_SPLIT, Model, SMOOTHING};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::features::{FRAME, Features};
 use crate::names::Role;
 use crate::parallel::Job;
 use crate::tree::transform::Transform;
@@ -17,7 +18,7 @@ const LOOKAHEAD: usize = 2;
 const ADJUNCTS: [&str; 4] = ["ADVP", "PRT", "PRN", "INTJ"];
 
 /// The frame of a verb with no phrase after it.
-pub(super) const NO_COMPLEMENT: &str = "0";
+const NO_COMPLEMENT: &str = "0";
 
 /// How much context the labels of prepared trees hold.
 #[derive(Clone, Copy, Debug)]
@@ -45,9 +46,10 @@ impl Transform for Options {
             let (mut sisters, mut at) = (parent.children(), above + 1);
             while let Some(child) = sisters.next() {
                 let tag = child.root().name;
+                let has_frame = verb_frames && is_verb(child.label());
                 let context = if child.nodes.len() != 2 || *all.names.role(tag) != Role::Plain {
                     None
-                } else if verb_frames && is_verb(child.label()) {
+                } else if has_frame {
                     found_verb = true;
                     Some(frame(sisters.clone().take(lookahead)))
                 } else {
@@ -57,7 +59,11 @@ impl Transform for Options {
                     nodes[at].name = *marked.entry((tag, context)).or_insert_with(|| {
                         let label = child.label();
                         let role = Role::Refined(label.into());
-                        names.add_marked(format!("{label}^<{context}>"), role, false)
+                        let name = names.add_marked(format!("{label}^<{context}>"), role, false);
+                        names
+                            .features
+                            .set(name, Features::from_iter(has_frame.then_some((FRAME, context))));
+                        name
                     });
                 }
                 at += child.nodes.len();
@@ -79,7 +85,7 @@ impl Transform for Options {
 }
 
 /// Whether a tag marks a verb, as a first letter V does in most tag sets.
-pub(super) fn is_verb(tag: &str) -> bool {
+fn is_verb(tag: &str) -> bool {
     tag.starts_with(['V', 'v'])
 }
 

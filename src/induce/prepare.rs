@@ -4,18 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::markovization::Options;
 use crate::names::Role;
 use crate::parallel::Job;
 use crate::tree::root::{RootFit, common_root};
 use crate::tree::transform::Transform;
-use crate::tree::{Builder, Cleaning, Names, Step, Treebank};
+use crate::tree::{Builder, Names, Step, Treebank};
 use crate::{Error, Result};
-
-/// The trees cleaned, under one root label, with each word alone under a tag, and binarized.
-pub fn prepare(bank: &Treebank, options: &Options, job: &Job) -> Result<Treebank> {
-    Ok(prepare_with(&[bank], &[&Cleaning::default()], options, job)?.remove(0))
-}
 
 /// Each treebank after the steps of `cleaning`, then under the root label that all share and with
 /// each word alone under a tag, and then after `marking`. An earlier binarization is undone first,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::graph::{NONE, Rules, children};
+use crate::blocks::Block;
 use crate::grammar::{Grammar, Lexicon, Symbol};
-use crate::induce::latent::block::Block;
 use crate::names::Id;
 use crate::rows::Rows;
 

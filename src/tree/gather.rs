@@ -104,6 +104,9 @@ fn merge<'a>(
                     Some(part) => names.add_part(text, part),
                     None => names.add_marked(text.into(), role.clone(), true),
                 };
+                if names.features.of(new.name).is_empty() {
+                    names.features.set(new.name, old.features.of(node.name).clone());
+                }
             }
         }
     }

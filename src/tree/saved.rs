@@ -105,7 +105,7 @@ impl TreebankV3 {
         let origins = origins.iter().flat_map(|(file, lines)| {
             lines.iter().map(|&line| (line > 0).then(|| Location { file: file.clone(), line }))
         });
-        let names = Names { strings, roles, parts: parts.into() };
+        let names = Names { strings, roles, parts: parts.into(), ..Names::default() };
         let mut bank = Treebank::new(Arc::new(names), nodes, origins.collect());
         for (number, positions) in crossing {
             let start = *bank.starts.get(usize::try_from(number).ok()?)?;

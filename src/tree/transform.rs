@@ -3,7 +3,6 @@
 mod binarize;
 mod clean;
 mod crossing;
-pub mod features;
 pub mod heads;
 
 pub use binarize::{Binarization, Factor, spelt_role};

@@ -46,7 +46,7 @@ def from_treebank(
         horizontal = 0 if cycles or features else 2
     if vertical is ...:
         vertical = 1 if cycles else 2
-    one_of("features", features, (None, "english"))
+    one_of("features", features, (None, *_core.LANGUAGES))
     if not features and frames != "lemma":
         raise InputError("frames by form belong to the features of English").with_remedy(
             'give features="english"', "give --features english"
@@ -61,6 +61,8 @@ def from_treebank(
         "horizontal": None if horizontal is None else whole_number("horizontal", horizontal),
         "vertical": whole_number("vertical", vertical, 1, MAX_VERTICAL),
         "verb_frames": bool(verb_frames),
+        # Without features, a dictionary is in AGID's format, and so of English.
+        "language": features or (None if inflections is None else "english"),
         "features": bool(features),
         "keep_functions": bool(keep_functions),
         "frames_by_lemma": one_of("frames", frames, ("lemma", "form")) == "lemma",

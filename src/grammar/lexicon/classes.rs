@@ -11,7 +11,7 @@ use crate::grammar::Word;
 use crate::names::{Id, Vocabulary};
 use crate::{Result, id_type, store};
 
-/// The most characters in a suffix.
+/// The most characters in a suffix, unless the language sets another number.
 const LONGEST_SUFFIX: usize = 4;
 /// The rare words that must share a suffix for it to make a class.
 const SUFFIX_SUPPORT: usize = 20;
@@ -43,12 +43,13 @@ pub struct UnknownWords {
     pub(super) keys: Vocabulary<Class>,
     /// For each class, the part of it that one token gets.
     pub(super) shares: Vec<f64>,
-    /// For each known word, the class of its forms with capitals; [`ANY`] if it has capitals itself.
+    /// For each known word in lower case, the class of a token that is the word with capitals. For
+    /// other words it holds [`ANY`].
     pub(super) capitalized: Vec<Class>,
     /// Whether the treebank mostly makes a hyphen inside a word a token of its own.
     pub splits_hyphens: bool,
-    /// If set, a first word that the lexicon lacks is looked up in lower case too, and these words
-    /// (in order) are found that way in any place.
+    /// If set, a first word that the lexicon lacks is looked up in lower case too. The listed words,
+    /// which are the function words in ascending order, are found that way anywhere in a sentence.
     pub caseless: Option<Vec<Word>>,
 }
 
@@ -64,9 +65,9 @@ pub struct Evidence<'a> {
     pub rare: bool,
 }
 
-/// What is known of one class while it is learned.
+/// The counts of one class's tags while the classes are learned.
 #[derive(Default)]
-struct Tally {
+struct ClassCounts {
     parent: Class,
     tags: BTreeMap<usize, f64>,
     /// The sum of those counts and of the parent's weight.
@@ -75,7 +76,7 @@ struct Tally {
     likely: Vec<(usize, f64)>,
 }
 
-impl Tally {
+impl ClassCounts {
     /// The probability of a tag. `earlier` holds the classes above, and is empty for [`ANY`].
     fn prob(&self, tag: usize, earlier: &[Self]) -> f64 {
         let at = self.parent.index();
@@ -103,23 +104,24 @@ impl Tally {
 }
 
 impl UnknownWords {
-    /// Learns the classes of `words`, and for each class its tags with their probabilities. Those
-    /// below `least(p)` are left out, where the likeliest has `p`.
+    /// Learns the classes of `words`, and for each class its tags with their probabilities. If a
+    /// class's likeliest tag has the probability p, the tags below `least(p)` are left out.
     pub fn learn(
         words: &Vocabulary<Word>,
         evidence: &[Evidence],
+        longest_suffix: Option<usize>,
         least: fn(f64) -> f64,
     ) -> (Self, Vec<Vec<(usize, f64)>>) {
         let mut keys = Vocabulary::<Class>::default();
-        let mut tallies = Vec::<Tally>::new();
+        let mut counts = Vec::<ClassCounts>::new();
         let mut class = |key: &str, parent: Class, tags: &[(usize, f64)], again: bool| {
             let class = keys.intern(key);
-            let new = class.index() == tallies.len();
+            let new = class.index() == counts.len();
             if new {
-                tallies.push(Tally { parent, ..Tally::default() });
+                counts.push(ClassCounts { parent, ..ClassCounts::default() });
             }
             for &(tag, part) in tags.iter().filter(|_| new || again) {
-                *tallies[class.index()].tags.entry(tag).or_default() += part;
+                *counts[class.index()].tags.entry(tag).or_default() += part;
             }
             class
         };
@@ -143,7 +145,8 @@ impl UnknownWords {
             if let Some(twin) = lower_case_twin(text, words, &capitalized) {
                 class(&twin_key(twin), ANY, tags, true);
             } else {
-                let path: Vec<String> = class_keys(text).collect();
+                let path: Vec<String> =
+                    class_keys(text).take(1 + longest_suffix.unwrap_or(LONGEST_SUFFIX)).collect();
                 path.iter().for_each(|key| *support.entry(key.clone()).or_default() += 1);
                 paths.push((path, tags));
             }
@@ -156,11 +159,11 @@ impl UnknownWords {
                 .fold(ANY, |parent, key| class(key, parent, tags, true));
         }
 
-        for at in 0..tallies.len() {
-            let (earlier, rest) = tallies.split_at_mut(at);
+        for at in 0..counts.len() {
+            let (earlier, rest) = counts.split_at_mut(at);
             rest[0].settle(earlier, least);
         }
-        let distributions = tallies.into_iter().map(|tally| tally.likely).collect();
+        let distributions = counts.into_iter().map(|class| class.likely).collect();
         let shares = vec![1.0; keys.len()];
         let scheme = Scheme::ShapeAndSuffix;
         (
@@ -244,7 +247,6 @@ fn class_keys(token: &str) -> impl Iterator<Item = String> {
     letters.next();
     let letters = letters
         .rev()
-        .take(LONGEST_SUFFIX)
         .take_while(|letter| !letter.is_ascii_punctuation() && !letter.is_whitespace());
     std::iter::once(shape.clone()).chain(letters.map(move |letter| {
         let plain = letter.to_lowercase().next().unwrap_or(letter);

@@ -143,6 +143,7 @@ impl<'a> Assembly<'a> {
         member.rules.iter().for_each(|rule| has_rules[rule.parent.0][rule.parent.1] = true);
         for (category, subsymbols) in member.subsymbols.iter().enumerate() {
             let base = self.base.symbols.text(self.corpus.categories[category].base);
+            let features = self.base.features.of(self.corpus.categories[category].base);
             let is_tag = !subsymbols.word_counts.is_empty();
             for (place, &path) in subsymbols
                 .paths
@@ -162,6 +163,7 @@ impl<'a> Assembly<'a> {
                     self.lineage(category, Some(number as u16), path),
                 );
                 self.symbols.insert((number, (category, place)), symbol);
+                self.grammar.features.set(symbol, features.clone());
                 if is_tag {
                     self.grammar.rules.push(Rule {
                         lhs: symbol,

@@ -9,10 +9,10 @@
 
 use std::sync::Mutex;
 
-use super::block::{Kernel, NO_CHILD, Run, numbers};
 use super::corpus::{Corpus, NONE, Node, Occurrence, Task, WAVE};
 use super::model::Model;
 use crate::Result;
+use crate::blocks::{Kernel, NO_CHILD, Run, numbers};
 use crate::parallel::{Job, lock};
 use crate::simd::{InstructionSet, prefetch};
 

@@ -5,10 +5,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::block::numbers;
 use super::corpus::Corpus;
 use super::thinning::Member;
 use crate::Grammar;
+use crate::blocks::numbers;
 use crate::grammar::lexicon::WordTag;
 use crate::grammar::{Item, Symbol, WordChoices};
 use crate::names::Id;

@@ -5,9 +5,9 @@ use std::ops::Range;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-use super::block::{Block, NO_CHILD, RUN, Run, numbers, numbers_mut, runs};
 use super::corpus::{BaseRule, Corpus, TOP};
 use crate::Result;
+use crate::blocks::{Block, NO_CHILD, RUN, Run, numbers, numbers_mut, runs};
 use crate::memory::require;
 use crate::parallel::Job;
 use crate::rows::Rows;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-use super::block::numbers;
 use super::corpus::{Corpus, NONE, Node};
 use super::em::Trainer;
 use super::model::{Model, Smoothing};
 use crate::Treebank;
+use crate::blocks::numbers;
 use crate::induce::mle;
 use crate::parallel::Job;
 use crate::tree::{Builder, Names};

@@ -3,9 +3,9 @@
 //! Nearly all refined rules are expected a fraction of a time in the training trees. Without them
 //! a grammar is some twenty times smaller, and predicts almost as well.
 
-use super::block::numbers;
 use super::corpus::Corpus;
 use super::model::{Model, Subsymbols};
+use crate::blocks::numbers;
 
 /// By default a member keeps about this many rules,
 const USUAL_RULES: usize = 60_000;

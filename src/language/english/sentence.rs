@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::values::Features;
+use super::values::Values;
 use crate::tree::labels::{EMPTY_TAG, Label};
 use crate::tree::{Name, Step, TreeRef};
 
@@ -13,7 +13,7 @@ use crate::tree::{Name, Step, TreeRef};
 pub struct Constituent<'a> {
     pub label: Name,
     pub category: &'a str,
-    /// Whether the label lacks the `WH` that the category has.
+    /// Whether this is a wh-phrase that the treebank labels `NP`. Its category is then `WHNP`.
     pub repaired: bool,
     /// The word under a tag.
     pub word: Option<Name>,
@@ -28,11 +28,11 @@ pub struct Constituent<'a> {
     pub subject: Option<usize>,
     /// Whether the gap is right here: the verb or preposition among the children lacks its object.
     pub lacks_object: bool,
-    /// The index of the wh-phrase that is, or was, among the children.
+    /// The coindex of a wh-phrase among the children, which may be an empty element.
     pub binds: Option<u32>,
-    /// The indices of the noun phrases among the children that were only a wh-phrase's trace.
+    /// The coindices of the wh-traces that stood as noun phrases among the children.
     pub traces: Vec<u32>,
-    pub features: Features<'a>,
+    pub features: Values<'a>,
 }
 
 impl Constituent<'_> {

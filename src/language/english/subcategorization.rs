@@ -1,4 +1,7 @@
-//! Frames: the complements of a verb. A passive's subject and a gap count as objects.
+//! Subcategorization frames, which name the complements of a verb.
+//!
+//! A passive's subject and a gap count as objects, so a verb has the same frame in *ate it*,
+//! *was eaten* and *what she ate*.
 
 use super::sentence::Constituents;
 use super::words::auxiliary;
@@ -24,7 +27,7 @@ pub fn mark(sentence: &mut Constituents<'_>) {
             }
             match auxiliary(&tag.text) {
                 _ if is_action => tag.features.kind = "action",
-                // Its verb phrase is left out, as in "she has".
+                // This is an auxiliary whose verb phrase is elided, as in "she has".
                 Some(kind) if frame == "none" => tag.features.kind = kind,
                 _ => tag.features.frame = frame,
             }

@@ -1,16 +1,17 @@
-//! Gaps: every node between a wh-phrase and the place that it was taken from says what it lacks.
+//! Filler-gap dependencies: every node between a wh-phrase and its gap says what it lacks.
 //!
-//! Traces give that place. Without them it is guessed: a finite clause without a subject, else a
-//! stranded preposition, else the lowest verb without an object.
+//! The *site* of a gap is the phrase that has lost a child: a clause without its subject, or a verb
+//! phrase or prepositional phrase without its object. Traces give the site. Without them it is
+//! guessed: a finite clause without a subject, else a stranded preposition, else the lowest verb
+//! without an object.
 
 use super::sentence::{Constituent, Constituents};
+use super::words::{is_adverbial_noun, is_do};
 
 /// A guess looks no deeper than this.
 const DEEPEST: usize = 24;
 
-/// Nouns whose relative clauses mostly lack an adverb, as in "the way she left", or nothing.
-const ADVERBIAL_HEADS: [&str; 7] = ["way", "ways", "reason", "reasons", "place", "fact", "instant"];
-
+/// Gives the feature `gap` to every node on the path from a gap up to its filler.
 pub fn mark(sentence: &mut Constituents<'_>) {
     for at in 0..sentence.nodes.len() {
         for site in wh_sites(sentence, at) {
@@ -31,8 +32,7 @@ pub fn mark(sentence: &mut Constituents<'_>) {
 
 /// Whether the missing object is that of *do*, and so stands for a verb phrase.
 fn is_action(sentence: &Constituents<'_>, site: usize, verb: usize) -> bool {
-    let is_do = matches!(&*sentence[verb].text, "do" | "does" | "did" | "done" | "doing");
-    is_do && sentence.child(site, Constituent::is_object).is_none()
+    is_do(&sentence[verb].text) && sentence.child(site, Constituent::is_object).is_none()
 }
 
 /// Marks `site` and the nodes above it, up to but without `top`.
@@ -51,7 +51,8 @@ fn mark_path<'a>(sentence: &mut Constituents<'a>, site: usize, top: usize, mut g
     }
 }
 
-/// The nodes that lack the wh-phrase which begins `at`, be it spoken or not.
+/// The sites of the gaps whose filler begins the clause `at`. The filler may be silent, as in
+/// "the book she read".
 fn wh_sites(sentence: &Constituents<'_>, at: usize) -> Vec<usize> {
     let node = &sentence[at];
     if !matches!(node.category, "SBAR" | "SBARQ") {
@@ -78,12 +79,13 @@ fn wh_sites(sentence: &Constituents<'_>, at: usize) -> Vec<usize> {
     sites
 }
 
+/// Whether a relative clause modifies a noun such as *day* or *way*.
 fn modifies_adverbial(sentence: &Constituents<'_>, clause: usize) -> bool {
     let Some(mut noun) = sentence[clause].parent else { return false };
     while sentence[noun].word.is_none() {
         noun = sentence[noun].head;
     }
-    sentence[noun].features.kind == "time" || ADVERBIAL_HEADS.contains(&&*sentence[noun].text)
+    sentence[noun].features.kind == "time" || is_adverbial_noun(&sentence[noun].text)
 }
 
 /// The likeliest sites of a gap within `at`: one, or one in each conjunct, or none.
@@ -129,7 +131,7 @@ fn lowest_verb_phrase(sentence: &Constituents<'_>, clause: usize) -> usize {
     std::iter::successors(Some(clause), below).last().unwrap_or(clause)
 }
 
-/// The verb phrase of saying in a clause such as "It rains," she said.
+/// The verb phrase that lacks its quotation, in a clause such as `"It rains," she said`.
 fn quote_site(sentence: &Constituents<'_>, at: usize) -> Option<usize> {
     let node = &sentence[at];
     let subject = node.subject.filter(|_| node.features.form == "finite")?;

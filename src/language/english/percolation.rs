@@ -1,11 +1,13 @@
-//! The features that go up from children to their parent: number, agreement and polarity.
+//! The features that percolate from children to their parent: number, agreement and polarity.
 //!
-//! A helper stands for a node's last children, so it gets from those what the node gets from all.
+//! A binarization helper groups a node's last children. Its features percolate from those children
+//! in the same way as the node's do from all of them.
 
-use super::frames::frame;
 use super::sentence::{Constituent, Constituents};
-use super::values::Features;
+use super::subcategorization::frame;
+use super::values::Values;
 
+/// Gives each phrase the features of its children, from the bottom up.
 pub fn mark(sentence: &mut Constituents<'_>) {
     for at in (0..sentence.nodes.len()).rev() {
         let node = &sentence[at];
@@ -13,12 +15,13 @@ pub fn mark(sentence: &mut Constituents<'_>) {
             continue;
         }
         let mut features = node.features;
-        // Only where a verb can agree with it. Elsewhere it would just thin out the counts.
+        // A noun phrase gets its number only where a verb can agree with it. Elsewhere the feature
+        // would just thin out the counts.
         let is_agreed_with = node.is("NP") && matches!(features.role, "subject" | "head");
         if is_agreed_with {
             features.number = number(sentence, at);
         }
-        // What is done can be named by a verb phrase: "what she did was leave".
+        // In a pseudo-cleft such as "what she did was leave", the subject asks for a verb phrase.
         let asks_action = sentence.child(at, |child| child.features.gap == "action").is_some();
         if features.role == "subject" && node.is("SBAR") && asks_action {
             features.number = "action";
@@ -28,10 +31,10 @@ pub fn mark(sentence: &mut Constituents<'_>) {
         }
         features.polarity = match polarity(sentence, &node.children) {
             "negative" if is_agreed_with || node.is("ADVP") => "negative",
-            "needs" if passes_need(node) => "needs",
+            "needs" if passes_polarity_item(node) => "needs",
             _ => "",
         };
-        // Time matters where it tells an adjunct from an object.
+        // A noun phrase of time stays marked only where that tells an adjunct from an object.
         let is_adjunct = features.role.is_empty() && matches!(sentence.above(at), "VP" | "S");
         if features.kind == "time" && !is_adjunct {
             features.kind = "";
@@ -41,7 +44,7 @@ pub fn mark(sentence: &mut Constituents<'_>) {
 }
 
 /// The features of the helper for the children of `at` from number `from` on.
-pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Features<'a> {
+pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Values<'a> {
     let node = &sentence[at];
     let rest = &node.children[from..];
     let nodes = || rest.iter().map(|&child| &sentence[child]);
@@ -50,7 +53,7 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Fea
     };
     let has_head = node.head >= rest[0] || (node.verb.is_some() && nodes().any(|n| n.is_verb()));
     let subject = node.subject.filter(|&subject| subject >= rest[0]);
-    let mut features = Features {
+    let mut features = Values {
         gap: if has_head && node.lacks_object {
             node.features.gap
         } else {
@@ -69,7 +72,7 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Fea
             None => "",
         },
         next: if sentence[rest[0]].is(",") { "," } else { "" },
-        ..Features::default()
+        ..Values::default()
     };
     match polarity(sentence, rest) {
         "needs" if subject.is_none() => features.polarity = "needs",
@@ -98,6 +101,7 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Fea
     features
 }
 
+/// The number that a head gives its noun phrase. An amount, as in "a lot of", gives none.
 fn own_number<'a>(node: &Constituent<'a>) -> &'a str {
     match node.category {
         _ if node.features.kind == "amount" => "",
@@ -135,7 +139,7 @@ fn passes_agreement(sentence: &Constituents<'_>, at: usize) -> bool {
         "NP" => node.children.len() == 1 && sentence.above(at) != "NP",
         "PP" => sentence.above(at) == "VP",
         "SBAR" => node.features.role == "relative",
-        // In "told her to wash herself" it is the object.
+        // Under object control, as in "told her to wash herself", the antecedent is the object.
         "S" if node.features.form != "finite" && sentence.above(at) == "VP" => {
             node.parent.is_some_and(|above| sentence.child(above, Constituent::is_object).is_none())
         }
@@ -144,7 +148,8 @@ fn passes_agreement(sentence: &Constituents<'_>, at: usize) -> bool {
     }
 }
 
-/// The subject that some children of `at` ask for, if it is not among them.
+/// The number of the subject that these children of `at` must agree with. If the subject is among
+/// them that agreement is settled, and only what the subject itself must agree with is left.
 fn agrees<'a>(sentence: &Constituents<'a>, at: usize, children: &[usize]) -> &'a str {
     let node = &sentence[at];
     if let Some(subject) = node.subject.filter(|subject| children.contains(subject)) {
@@ -164,14 +169,16 @@ fn agrees<'a>(sentence: &Constituents<'a>, at: usize, children: &[usize]) -> &'a
     asked.find(|asked| !asked.is_empty()).unwrap_or_default()
 }
 
-/// That of the first child which has one: a negation licenses all that follows it.
+/// The polarity of the first child that has one. So a negation licenses the negative polarity items
+/// after it, and not those before it.
 fn polarity<'a>(sentence: &Constituents<'a>, children: &[usize]) -> &'a str {
     let mut polarities = children.iter().map(|&child| sentence[child].features.polarity);
     polarities.find(|polarity| !polarity.is_empty()).unwrap_or_default()
 }
 
-/// A finite clause keeps its need of negation to itself, and a comparison meets it.
-fn passes_need(node: &Constituent<'_>) -> bool {
+/// Whether a negative polarity item in the node can be licensed from outside it. That is not so in
+/// a finite clause, and a comparative with *than* licenses the item itself.
+fn passes_polarity_item(node: &Constituent<'_>) -> bool {
     match node.category {
         "S" => node.features.form != "finite" && node.features.role != "main",
         "PP" => node.features.kind != "than",

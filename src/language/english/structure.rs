@@ -6,6 +6,8 @@ use super::sentence::{Constituent, Constituents};
 use super::words::auxiliary;
 use crate::tree::transform::heads::{HeadRules, is_punctuation};
 
+/// Describes each phrase: from the bottom up where that depends on its children, and then from
+/// the top down where it depends on its parent.
 pub fn mark(sentence: &mut Constituents<'_>) {
     let phrases: Vec<usize> =
         (0..sentence.nodes.len()).filter(|&at| sentence[at].word.is_none()).collect();
@@ -36,7 +38,7 @@ fn find_head(sentence: &mut Constituents<'_>, at: usize) {
     (sentence[at].verb, sentence[at].head) = (verb, head);
 }
 
-/// A participle counts as passive until [`mark_auxiliary`] finds *have* above it.
+/// The verb form of a verb phrase or clause. A past participle counts as passive until [`mark_auxiliary`] finds *have* above it.
 fn form<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
     let (node, head) = (&sentence[at], &sentence[sentence[at].head]);
     match head.category {
@@ -51,7 +53,7 @@ fn form<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
     }
 }
 
-/// Found by its place, since a parser's trees have no function tags.
+/// The subject of a clause. It is found by its place, since a parser's trees have no function tags.
 fn subject(sentence: &Constituents<'_>, at: usize) -> Option<usize> {
     let node = &sentence[at];
     let is_noun_phrase = |child: &usize| sentence[*child].is("NP");
@@ -73,6 +75,7 @@ fn subject(sentence: &Constituents<'_>, at: usize) -> Option<usize> {
         .or_else(|| before.iter().copied().rfind(is_noun_phrase))
 }
 
+/// The kind of a phrase, which mostly comes from the function word that heads it.
 fn kind<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
     let (node, head) = (&sentence[at], &sentence[sentence[at].head]);
     match node.category {
@@ -94,7 +97,7 @@ fn kind<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
     }
 }
 
-/// Tells *have* and *do* from the main verbs, and the perfect from the passive.
+/// Tells the auxiliaries *have* and *do* from the main verbs, and the perfect from the passive.
 fn mark_auxiliary(sentence: &mut Constituents<'_>, at: usize) {
     let node = &sentence[at];
     let complement = sentence.child(at, |child| child.is("VP"));
@@ -117,6 +120,7 @@ fn mark_auxiliary(sentence: &mut Constituents<'_>, at: usize) {
     }
 }
 
+/// What a phrase is to its parent.
 fn role<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
     let node = &sentence[at];
     let Some(above) = node.parent else { return "" };

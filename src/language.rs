@@ -1,0 +1,97 @@
+//! What induction needs to know of a language, behind one trait.
+//!
+//! A [`Language`] marks trees with features and binarizes them, and answers the lexicon's
+//! questions about its tags. All estimation is in [`crate::induce`], and is the same for every
+//! language. To add one, implement the trait in a module here and list it in [`LANGUAGES`].
+//!
+//! `labels` and `inflections` are for all languages to use.
+
+mod english;
+mod inflections;
+mod labels;
+
+pub use inflections::{Inflections, Lemma};
+pub use labels::show_features;
+
+use crate::features::Features;
+use crate::parallel::Job;
+use crate::tree::transform::Transform;
+use crate::tree::{Cleaning, Treebank};
+use crate::{Error, Result};
+
+/// The languages, by the names that users give them.
+pub const LANGUAGES: [(&str, &dyn Language); 1] = [("english", &english::English)];
+
+/// The language of this name.
+pub fn named(name: &str) -> Result<&'static dyn Language> {
+    let found = LANGUAGES.iter().find(|language| language.0 == name);
+    Ok(found.ok_or_else(|| Error::Input(format!("there is no language '{name}'")))?.1)
+}
+
+/// A language, as one style of treebank annotates it.
+pub trait Language: Sync {
+    /// What is removed from the trees before [`Language::mark`] sees them.
+    fn cleaning(&self) -> Cleaning {
+        Cleaning::default()
+    }
+
+    /// Binary trees whose labels are refined by features. The given trees have one root label, no
+    /// crossing branches, and each word alone under a tag. `labels::Labeller` makes the new labels.
+    fn mark(&self, bank: &Treebank, context: Context, job: &Job) -> Result<Treebank>;
+
+    /// Groups of features that pass through a rule independently of the other groups, so that a
+    /// combination of them that the trees lack may still get a rule.
+    fn independent_features(&self) -> Vec<Vec<&str>>;
+
+    /// Fails if a treebank with these tags, and these labels in all, is of another style.
+    fn check_labels(&self, tags: &[&str], labels: &[&str]) -> Result<()>;
+
+    /// Whether a tag is of an open class, so that words may get it that were never seen with it.
+    fn is_open_class(&self, tag: &str, features: &Features) -> bool;
+
+    /// Whether a tag is that of proper names, whose capitals are part of their spelling.
+    fn is_proper_name(&self, tag: &str) -> bool;
+
+    /// The most characters in the suffix of a class of unknown words; `None` for the usual number.
+    fn longest_suffix(&self) -> Option<usize> {
+        None
+    }
+
+    /// The subcategorization frames that every verb keeps, however unlikely they are for it.
+    fn basic_frames(&self) -> &[&str] {
+        &[]
+    }
+
+    /// The lemmas in the text of a user's dictionary of inflections, which is called `file`.
+    fn read_dictionary(&self, _text: &str, file: &str) -> Result<Inflections> {
+        Err(Error::Input(format!("{file}: this language takes no dictionary of inflections")))
+    }
+
+    /// Whether a dictionary shows that a word cannot have a tag.
+    fn rules_out(&self, _dictionary: &Inflections, _word: &str, _tag: &str) -> bool {
+        false
+    }
+
+    /// The lemmas of the trees' words, given with their tags, for when there is no dictionary.
+    fn guess_inflections(&self, _tagged: &[(&str, &str)]) -> Inflections {
+        Inflections::default()
+    }
+}
+
+/// How much of its surroundings a marked label names, besides the language's features.
+#[derive(Clone, Copy, Debug)]
+pub struct Context {
+    /// How many of its children a helper names; `None` for all.
+    pub horizontal: Option<usize>,
+    /// How many levels a phrase's label names, its own included: 1 means no parent.
+    pub vertical: usize,
+}
+
+/// [`Language::mark`] as a step of a pipeline.
+pub struct Marking<'a>(pub &'a dyn Language, pub Context);
+
+impl Transform for Marking<'_> {
+    fn apply(&self, bank: &Treebank, job: &Job) -> Result<Treebank> {
+        self.0.mark(bank, self.1, job)
+    }
+}
