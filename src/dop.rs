@@ -25,7 +25,7 @@ pub use derivations::Derivation;
 pub use estimate::Training;
 pub use objectives::Parse;
 use pieces::Pieces;
-use rules::Rules;
+use rules::PieceIndex;
 
 use crate::forest::consensus::Labels;
 use crate::grammar::Symbol;
@@ -109,7 +109,7 @@ impl Search {
 pub struct Model {
     recipe: Recipe,
     pieces: Pieces,
-    rules: Rules,
+    rules: PieceIndex,
     /// The PCFG that prunes. Its symbols label the pieces, and its terminals are their words.
     pruner: Pruner,
     labels: Labels,
@@ -119,7 +119,7 @@ pub struct Model {
 
 impl Model {
     fn new(recipe: Recipe, grammar: Grammar, pieces: Pieces, job: &Job) -> Result<Self> {
-        memory::require(pieces.len() * Rules::BYTES_A_PIECE, "the model")?;
+        memory::require(pieces.len() * PieceIndex::BYTES_A_PIECE, "the model")?;
         let labels = Labels::new(&grammar);
         let helpers = labels.names.len();
         let members = labels.classes.iter().enumerate().map(|(symbol, class)| {
@@ -127,7 +127,7 @@ impl Model {
         });
         Ok(Self {
             recipe,
-            rules: Rules::new(&pieces, &grammar),
+            rules: PieceIndex::new(&pieces, &grammar),
             pieces,
             members: Rows::grouped(helpers + 1, members),
             labels,

@@ -61,8 +61,9 @@ pub struct Parser {
 }
 
 impl Parser {
-    /// Compiles a grammar that has a [`Grammar::latent`] table.
-    pub fn new(grammar: Arc<Grammar>, job: &Job) -> Result<Self> {
+    /// Compiles a grammar that has a [`Grammar::latent`] table. If it never `prunes`, the level of
+    /// the bases would only be passed over, and is not built.
+    pub fn new(grammar: Arc<Grammar>, prunes: bool, job: &Job) -> Result<Self> {
         let latent = grammar
             .latent
             .clone()
@@ -75,7 +76,7 @@ impl Parser {
         let coarse = Coarse::new(coarse, job)?;
         let lies_between = latent.bases.len() > 2 * coarse.rules.symbols
             && grammar.symbols.len() > 2 * latent.bases.len();
-        let bases = lies_between.then(|| {
+        let bases = (prunes && lies_between).then(|| {
             let (bases, to_base) =
                 projection::project(&grammar, &counts, |it| lineage(it).map(|it| it.base));
             let mut classes = vec![None; bases.symbols.len()];
@@ -156,7 +157,9 @@ impl Parser {
         })
     }
 
-    fn logprob(&self, tree: &Tree, tags: &[Option<String>], job: &Job) -> Result<f64> {
+    /// The log probability of a tree, summed over its derivations. `tags` are those that the user
+    /// gave its words, if any.
+    pub fn logprob(&self, tree: &Tree, tags: &[Option<String>], job: &Job) -> Result<f64> {
         let split = self.grammar.parts.split(tree.view(), job)?;
         let tree = split.as_ref().unwrap_or(tree).view();
         self.scorer.logprob(&self.grammar, tree, tags, self.grammar.start, job)

@@ -17,8 +17,8 @@ impl PyLatentParser {
     const PRUNE: f64 = PRUNE;
 
     #[new]
-    fn new(py: Python<'_>, grammar: &PyGrammar) -> PyResult<Self> {
-        run(py, Some(1), None, |job| Parser::new(grammar.0.clone(), job)).map(Self)
+    fn new(py: Python<'_>, grammar: &PyGrammar, prunes: bool) -> PyResult<Self> {
+        run(py, Some(1), None, |job| Parser::new(grammar.0.clone(), prunes, job)).map(Self)
     }
 
     #[getter]
@@ -54,6 +54,10 @@ impl PyLatentParser {
             self.0.consensus(&sentences(given), threshold, prune, job)
         })?;
         outcomes(py, found.into_iter().map(|tree| tree.map(PyTree)))
+    }
+
+    fn logprob(&self, py: Python<'_>, tree: &PyTree, tags: Vec<Option<String>>) -> PyResult<f64> {
+        run(py, Some(1), None, |job| self.0.logprob(&tree.0, &tags, job))
     }
 
     fn count(&self, py: Python<'_>, words: PySentence) -> PyResult<Option<num_bigint::BigUint>> {

@@ -16,14 +16,33 @@ use crate::forest::kbest::KBest;
 use crate::grammar::{RuleId, TreeMaker};
 use crate::memory::Meter;
 use crate::parallel::Job;
-use crate::semiring::{Cost16, Cost32, Probability, Rounded, Vectorized};
+use crate::semiring::{Best, Cost16, Cost32, Probability, Rounded, Vectorized};
 use crate::{Result, Tree};
 
 /// Under a treebank grammar, the best tree of this many tokens is within the range of 16 bits.
 const LONGEST_ROUGH: usize = 64;
 
-/// Where 16 bits leave more edges in doubt for each token, it is quicker to fill the chart again.
-const PATIENCE_A_TOKEN: usize = 200;
+/// The weights of a chart that is searched for best trees.
+trait Searched: Probability {
+    /// How many edges may be in doubt for each token, before the search gives this chart up.
+    const PATIENCE: usize = usize::MAX;
+    /// The least scaled log weight of a derivation that the chart is sure to hold.
+    const FLOOR: f64;
+}
+
+impl Searched for Cost16 {
+    /// With more, it is quicker to fill the chart again in 32 bits.
+    const PATIENCE: usize = 200;
+    const FLOOR: f64 = Self::RANGE;
+}
+
+impl Searched for Cost32 {
+    const FLOOR: f64 = Self::RANGE;
+}
+
+impl Searched for Best {
+    const FLOOR: f64 = f64::NEG_INFINITY;
+}
 
 /// The derivations of a sentence; `None` until some chart has had them in range.
 type Found = Option<Result<Vec<Derivation>>>;
@@ -93,27 +112,21 @@ impl Parser {
         let mut found: Vec<_> = batch.scanned.iter().map(|_| None).collect();
         // With rough weights, too many trees would seem to be among the k best.
         if k == 1 && batch.scanned.iter().all(|sentence| sentence.len() <= LONGEST_ROUGH) {
-            self.search_rounded(
-                &self.rough,
-                batch.scanned,
-                &mut found,
-                (k, PATIENCE_A_TOKEN),
-                job,
-            )?;
+            self.search_rounded(&self.rough, batch.scanned, &mut found, k, job)?;
             found.iter_mut().for_each(|found| _ = found.take_if(|found| found.is_err()));
         }
-        self.search_rounded(&self.fine, batch.scanned, &mut found, (k, usize::MAX), job)?;
+        self.search_rounded(&self.fine, batch.scanned, &mut found, k, job)?;
         let found = found.into_iter().zip(batch.scanned);
         Ok(found.map(|(it, s)| it.unwrap_or_else(|| self.search_doubles(s, k, job))).collect())
     }
 
     /// Searches the sentences for which nothing is `found` yet.
-    fn search_rounded<W: Rounded + Vectorized>(
+    fn search_rounded<W: Searched + Rounded + Vectorized>(
         &self,
         engine: &RoundedEngine<W>,
         sentences: &[&Scanned],
         found: &mut [Found],
-        (k, patience): (usize, usize),
+        k: usize,
         job: &Job,
     ) -> Result<()> {
         let open = found.iter_mut().zip(sentences).filter(|(found, _)| found.is_none());
@@ -124,8 +137,7 @@ impl Parser {
             let filled = self.fill(engine, sentences, Purpose::Trees, job)?;
             for (lane, found) in found.iter_mut().enumerate() {
                 if !filled.totals[lane].is_zero() {
-                    let best =
-                        self.search(&filled.forest(lane, *rounding)?, (k, patience), W::RANGE, job);
+                    let best = self.search(&filled.forest(lane, *rounding)?, k, job);
                     // A short list may go on below the range.
                     **found = Some(best).filter(|best| !best.as_ref().is_ok_and(|it| it.len() < k));
                 }
@@ -136,21 +148,18 @@ impl Parser {
 
     fn search_doubles(&self, sentence: &Scanned, k: usize, job: &Job) -> Result<Vec<Derivation>> {
         let filled = self.fill(self.best(job)?, from_ref(&sentence), Purpose::Trees, job)?;
-        let found =
-            self.search(&filled.forest(0, 0.0)?, (k, usize::MAX), f64::NEG_INFINITY, job)?;
+        let found = self.search(&filled.forest(0, 0.0)?, k, job)?;
         if found.is_empty() { Err(self.no_derivation(sentence)) } else { Ok(found) }
     }
 
-    /// Up to `k` derivations whose scaled log weight is at least `floor`. The `patience` of the
-    /// search is for each token.
-    fn search<W: Probability>(
+    /// Up to `k` derivations, among those that the chart is sure to hold.
+    fn search<W: Searched>(
         &self,
         forest: &ChartForest<W>,
-        (k, patience): (usize, usize),
-        floor: f64,
+        k: usize,
         job: &Job,
     ) -> Result<Vec<Derivation>> {
-        let patience = patience.saturating_mul(1 + forest.sentence.len());
+        let patience = W::PATIENCE.saturating_mul(1 + forest.sentence.len());
         let mut search = KBest::new(forest, k, job).with_patience(patience);
         let mut meter = Meter::new("the best trees");
         let (mut found, mut rules) = (Vec::new(), Vec::new());
@@ -158,7 +167,7 @@ impl Parser {
             rules.clear();
             let record = |_, rule: u32| rules.extend(self.binary.rules[rule as usize].origin);
             let score = search.derivation(forest.root(), found.len(), record)?;
-            let Some(score) = score.filter(|&score| score >= floor) else { break };
+            let Some(score) = score.filter(|&score| score >= W::FLOOR) else { break };
             // The search has a meter of its own, which takes about as much again.
             meter.add(2 * Derivation::bytes(rules.len(), forest.sentence.len()))?;
             let logprob = forest.sentence.logprob(score);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Model;
 use super::pieces::Piece;
-use super::rules::{ALONE, Facts, LEFT, RIGHT, Rules, Use};
+use super::rules::{ALONE, Facts, LEFT, PieceIndex, RIGHT, Use};
 use crate::compile::Closure;
 use crate::grammar::Symbol;
 use crate::linalg::Diverges;
@@ -198,7 +198,7 @@ impl<'a, W: Closed> PieceChart<'a, W> {
 
     /// Builds the pieces that are listed under a child in `own` and have the other in `other`.
     fn join(&mut self, own: &Cell<W>, place: usize, other: &Cell<W>, labels: Option<&[Symbol]>) {
-        let rules: &Rules = &self.model.rules;
+        let rules: &PieceIndex = &self.model.rules;
         for (entry, span) in &own.keys[place] {
             let mut uses = &rules.uses[span.start as usize..span.end as usize];
             match labels {

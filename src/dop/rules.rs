@@ -35,7 +35,7 @@ pub struct Facts {
     pub is_child: bool,
 }
 
-pub struct Rules {
+pub struct PieceIndex {
     pub facts: Vec<Facts>,
     /// By piece, by place, and then by label. A pair of children is listed only under the one with
     /// fewer parents, so that the lists of sites and other common pieces stay short.
@@ -44,7 +44,7 @@ pub struct Rules {
     pub lexicon: Lexicon,
 }
 
-impl Rules {
+impl PieceIndex {
     /// The most memory for a piece: in the reduction it has four uses.
     pub const BYTES_A_PIECE: usize = size_of::<Facts>() + 4 * size_of::<Use>() + 48;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::graph::{Graph, Rules};
+use super::graph::{CoarseRules, Graph};
 use super::level::Level;
 use super::posteriors::Workspace;
 use crate::cyk::{self, Attempts};
@@ -13,14 +13,14 @@ use crate::{Grammar, Result};
 pub struct Coarse {
     /// It finds the masks, for many sentences at once.
     pub parser: cyk::Parser,
-    pub rules: Rules,
+    pub rules: CoarseRules,
     pub level: Level,
 }
 
 impl Coarse {
     /// Compiles a projection of the finer grammar.
     pub fn new(grammar: Grammar, job: &Job) -> Result<Self> {
-        let (rules, grammar) = (Rules::new(&grammar), Arc::new(grammar));
+        let (rules, grammar) = (CoarseRules::new(&grammar), Arc::new(grammar));
         let itself = grammar.symbols.iter().map(|(symbol, _)| Some(symbol)).collect();
         let level = Level::new(grammar.clone(), itself, &rules);
         Ok(Self { parser: cyk::Parser::new(grammar, job)?, rules, level })

@@ -21,7 +21,7 @@ pub const NONE: u32 = u32::MAX;
 const FLOOR: f32 = 1e-6;
 
 /// The rules of the coarse grammar, by their children.
-pub struct Rules {
+pub struct CoarseRules {
     /// By the left and the last child, either of which may be [`NONE`]: the parents and rules.
     by_children: FxHashMap<[u32; 2], SmallVec<[(Symbol, RuleId); 2]>>,
     /// The number of rules.
@@ -31,7 +31,7 @@ pub struct Rules {
     start: Symbol,
 }
 
-impl Rules {
+impl CoarseRules {
     /// The rules of `coarse`.
     pub fn new(coarse: &Grammar) -> Self {
         let mut by_children = FxHashMap::<_, SmallVec<_>>::default();
@@ -121,7 +121,12 @@ pub struct Graph {
 
 impl Graph {
     /// All edges between the nodes of `mask`; `None` if they do not reach the goal.
-    pub fn new(rules: &Rules, mask: &Mask, sentence: &Sentence, job: &Job) -> Result<Option<Self>> {
+    pub fn new(
+        rules: &CoarseRules,
+        mask: &Mask,
+        sentence: &Sentence,
+        job: &Job,
+    ) -> Result<Option<Self>> {
         let (len, mut graph) = (sentence.tokens.len(), Self::default());
         let mut meter = Meter::new("the edges of a sentence's chart");
         let at = |start: usize, end: usize| start * (len + 1) + end;

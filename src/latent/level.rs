@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::graph::{NONE, Rules, children};
+use super::graph::{CoarseRules, NONE, children};
 use crate::blocks::Block;
 use crate::grammar::{Grammar, Lexicon, Symbol};
 use crate::names::Id;
@@ -24,7 +24,7 @@ pub struct Level {
 
 impl Level {
     /// The level of those symbols of `grammar` for which `coarse` names a coarse symbol.
-    pub fn new(grammar: Arc<Grammar>, coarse: Vec<Option<Symbol>>, rules: &Rules) -> Self {
+    pub fn new(grammar: Arc<Grammar>, coarse: Vec<Option<Symbol>>, rules: &CoarseRules) -> Self {
         let pairs = coarse
             .iter()
             .enumerate()

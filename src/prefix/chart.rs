@@ -48,6 +48,44 @@ impl<W: Weight> Scratch<W> {
     }
 }
 
+/// Buffers that charts have finished with. They remember what is live before the words that they
+/// have met, so a parser keeps one set from call to call, and lends it to the next chart.
+pub struct Spares<W: Weight> {
+    /// Nothing waits for this lock, since that could last for ever in a forked child.
+    buffers: Mutex<Vec<Scratch<W>>>,
+    /// Where one set goes when these are dropped.
+    lender: Option<Arc<Self>>,
+}
+
+impl<W: Weight> Default for Spares<W> {
+    fn default() -> Self {
+        Self { buffers: Mutex::default(), lender: None }
+    }
+}
+
+impl<W: Weight> Spares<W> {
+    fn take(&self) -> Option<Scratch<W>> {
+        self.buffers.try_lock().ok()?.pop().or_else(|| self.lender.as_ref()?.take())
+    }
+
+    /// Keeps a set, unless `most` are kept already.
+    fn keep(&self, scratch: Scratch<W>, most: usize) {
+        if let Some(mut buffers) = self.buffers.try_lock().ok().filter(|it| it.len() < most) {
+            buffers.push(scratch);
+        }
+    }
+}
+
+impl<W: Weight> Drop for Spares<W> {
+    fn drop(&mut self) {
+        if let Some(lender) = self.lender.take()
+            && let Some(scratch) = self.take()
+        {
+            lender.keep(scratch, 1);
+        }
+    }
+}
+
 /// Buffers for each end of a pass.
 struct ByLane<W> {
     found: Vec<Ended<W>>,
@@ -63,7 +101,7 @@ pub type Scaler<'a, W> = &'a mut dyn FnMut(&PrefixChart<W>, Range<usize>) -> Opt
 pub struct PrefixChart<W: Weight> {
     tables: Arc<Tables<W>>,
     /// Buffers that this chart and its clones have finished with.
-    spare: Arc<Mutex<Vec<Scratch<W>>>>,
+    spares: Arc<Spares<W>>,
     columns: Vec<Arc<Column<W>>>,
     /// For each position whose spans are filled, from 0 on.
     pub ended: Vec<Arc<Ended<W>>>,
@@ -77,12 +115,16 @@ pub struct PrefixChart<W: Weight> {
 }
 
 impl<W: Weight> PrefixChart<W> {
-    /// The chart before any word.
-    pub fn new(tables: Arc<Tables<W>>, forwards: Vec<Forward<W>>) -> Self {
+    /// The chart before any word. A `lender` must only ever serve charts with these tables.
+    pub fn new(
+        tables: Arc<Tables<W>>,
+        forwards: Vec<Forward<W>>,
+        lender: Option<Arc<Spares<W>>>,
+    ) -> Self {
         let ended = Ended::new(tables.empty[tables.start]);
         Self {
             tables,
-            spare: Arc::default(),
+            spares: Arc::new(Spares { buffers: Mutex::default(), lender }),
             columns: Vec::new(),
             ended: vec![Arc::new(ended)],
             forwards,
@@ -116,9 +158,7 @@ impl<W: Weight> PrefixChart<W> {
         if words.len() == self.columns.len() && last < self.ended.len() {
             return Ok(());
         }
-        // Waiting for the lock could last for ever in a forked child.
-        let spare = self.spare.try_lock().ok().and_then(|mut spare| spare.pop());
-        let mut scratch = spare.map_or_else(|| Scratch::new(&self.tables), Ok)?;
+        let mut scratch = self.spares.take().map_or_else(|| Scratch::new(&self.tables), Ok)?;
         for word in &words[self.columns.len()..] {
             job.check()?;
             let previous = self.columns.last().map(|column| &**column);
@@ -129,10 +169,8 @@ impl<W: Weight> PrefixChart<W> {
         self.foresee(last)?;
         let steps = Steps { chart: self, last, scales, scratch: &mut scratch, observe, job };
         InstructionSet::chosen()?.run_narrow(steps)?;
-        if scratch.one_end.bytes() + scratch.many_ends.bytes() < LARGEST_SPARE
-            && let Ok(mut spare) = self.spare.try_lock()
-        {
-            spare.push(scratch);
+        if scratch.one_end.bytes() + scratch.many_ends.bytes() < LARGEST_SPARE {
+            self.spares.keep(scratch, usize::MAX);
         }
         Ok(())
     }

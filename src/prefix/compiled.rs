@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::chart::PrefixChart;
+use super::chart::{PrefixChart, Spares};
 use super::forward::Forward;
-use super::tables::{LeftCorners, Rules, Tables};
+use super::tables::{BothForms, LeftCorners, Tables};
 use super::tags::{Entry, Tags};
 use super::weights::{Ceiling, Exact, Expected, Mass, quotient};
 use crate::compile::{Binary, Helper};
@@ -44,11 +44,13 @@ pub struct Start<W: Mass> {
     tables: OnceLock<Arc<Tables<W>>>,
     total: OnceLock<Arc<LeftCorners<W>>>,
     structure: OnceLock<Arc<LeftCorners<W>>>,
+    spares: Arc<Spares<W>>,
 }
 
 impl<W: Mass> Default for Start<W> {
     fn default() -> Self {
-        Self { tables: OnceLock::new(), total: OnceLock::new(), structure: OnceLock::new() }
+        let (tables, total, structure, spares) = Default::default();
+        Self { tables, total, structure, spares }
     }
 }
 
@@ -67,8 +69,8 @@ impl Compiled {
     }
 
     /// The grammar with its binary form.
-    pub fn rules(&self) -> Rules<'_> {
-        Rules(&self.grammar, &self.binary)
+    pub fn rules(&self) -> BothForms<'_> {
+        BothForms(&self.grammar, &self.binary)
     }
 
     /// The entries of a token's terminal, and its share of that; none if the grammar lacks it.
@@ -112,7 +114,7 @@ impl Compiled {
         if structure {
             forwards.push(forward(&start.structure, &self.entropies.structure)?);
         }
-        Ok(PrefixChart::new(Arc::clone(tables), forwards))
+        Ok(PrefixChart::new(Arc::clone(tables), forwards, Some(Arc::clone(&start.spares))))
     }
 }
 

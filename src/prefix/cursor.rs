@@ -78,7 +78,7 @@ impl<W: Mass> Scaled<W> {
     }
 
     /// Catches up with the words. It may stop after one whose weight is zero or has overflowed.
-    fn read(&mut self, words: &Words, finish: bool, job: &Job) -> Result<()> {
+    fn read(&mut self, words: &Words, job: &Job) -> Result<()> {
         let Self { chart, units } = self;
         let mut scales = |chart: &PrefixChart<W>, positions: Range<usize>| {
             let first = positions.start;
@@ -98,7 +98,7 @@ impl<W: Mass> Scaled<W> {
             };
             Some(positions.map(scale).collect())
         };
-        chart.read((&words.entries, finish), &mut scales, None, job)
+        chart.read((&words.entries, words.finish), &mut scales, None, job)
     }
 
     fn unscaled(&self, position: usize, weight: W) -> Exact {
@@ -108,7 +108,7 @@ impl<W: Mass> Scaled<W> {
     /// See [`Cursor::weigh`]. `None` after an overflow, or where reading has stopped.
     fn weigh(&mut self, words: &Words, position: usize, job: &Job) -> Result<Option<PrefixWeight>> {
         let is_end = position == words.entries.len();
-        self.read(words, is_end || words.finish, job)?;
+        self.read(words, job)?;
         let weigh = |forward| {
             let ended = self.chart.ended.get(position)?;
             let weight = if is_end { ended.complete } else { self.chart.scan(forward, position) };
@@ -173,6 +173,11 @@ impl Cursor {
         Ok(Self { detail, parts, words: Words::default(), chart, ceiling: None })
     }
 
+    /// Whether [`Cursor::forward`] knows enough to split surprisal into its parts.
+    pub fn has_parts(&self) -> bool {
+        self.parts
+    }
+
     /// The number of words.
     pub fn len(&self) -> usize {
         self.words.entries.len()
@@ -195,7 +200,7 @@ impl Cursor {
             emissions.push(emission);
             entries.push(word);
         }
-        on_chart!(&mut self.chart, scaled => scaled.read(&self.words, finish, job))
+        on_chart!(&mut self.chart, scaled => scaled.read(&self.words, job))
     }
 
     /// The weight of the words up to and including that at `position`; past the last word, their
@@ -210,6 +215,7 @@ impl Cursor {
         if self.words.entries.get(position).is_some_and(|word| word.is_empty()) {
             return Ok(PrefixWeight::impossible());
         }
+        self.words.finish |= position == self.len();
         let weight = on_chart!(&mut self.chart, it => it.weigh(&self.words, position, job))?;
         if matches!(self.chart, AnyChart::Exact(_)) {
             return Ok(weight.unwrap_or_else(PrefixWeight::impossible));

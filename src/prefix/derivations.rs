@@ -143,7 +143,7 @@ impl<'a> Derivations<'a> {
         };
         let entries: Vec<_> = words.iter().map(|&word| compiled.entries_of(word)).collect();
         let mut unscaled = |_: &_, words: Range<usize>| Some(vec![Best::one(); words.len()]);
-        let mut chart = PrefixChart::new(Arc::clone(&rules.tables), vec![start.clone()]);
+        let mut chart = PrefixChart::new(Arc::clone(&rules.tables), vec![start.clone()], None);
         chart.read((&entries, true), &mut unscaled, Some(&mut record), job)?;
         for (position, forward) in positions.iter_mut().zip(&chart.forwards[0].positions) {
             position.forward = Arc::clone(forward);

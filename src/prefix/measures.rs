@@ -92,8 +92,6 @@ impl Measures {
 /// The probability of some tokens, and the measures at the last.
 #[derive(Clone, Copy)]
 pub struct Tally {
-    /// Whether to split surprisal into its parts.
-    parts: bool,
     /// The probability, over terminals: without the shares of unknown words.
     pub mass: Wide,
     /// At the last token.
@@ -102,7 +100,7 @@ pub struct Tally {
 
 impl Tally {
     /// Before any token.
-    pub fn new(compiled: &Compiled, parts: bool) -> Self {
+    pub fn new(compiled: &Compiled) -> Self {
         let entropy =
             |bits: &[f64]| Entropy { bits: bits[compiled.grammar.start.index()], change: 0.0 };
         let measures = Measures {
@@ -113,21 +111,21 @@ impl Tally {
             prefix_logprob: 0.0,
             ..Measures::UNDEFINED
         };
-        Self { parts, mass: Wide::one(), measures }
+        Self { mass: Wide::one(), measures }
     }
 
     /// Adds a token that has this `share` of a terminal with the entries `word`, and leads to this
-    /// `weight`. `forward` gives each symbol's weight before it.
+    /// `weight`. If `forward` gives each symbol's weight before it, surprisal is split into its parts.
     pub fn add(
         &mut self,
         compiled: &Compiled,
         word: &[Entry],
         share: f64,
         weight: PrefixWeight,
-        forward: impl Fn(Symbol) -> Wide,
+        forward: Option<impl Fn(Symbol) -> Wide>,
     ) {
         self.extend(weight, share);
-        if self.parts && !self.mass.is_zero() {
+        if let Some(forward) = forward.filter(|_| !self.mass.is_zero()) {
             let lexical = compiled.tags.lexical_surprisal(word, share, forward, self.mass);
             let surprisal = self.measures.surprisal;
             let noise = NOISE * (1.0 + surprisal);

@@ -86,12 +86,12 @@ impl<W: Weight> LeftCorners<W> {
 
 /// A grammar with its binary form.
 #[derive(Clone, Copy)]
-pub struct Rules<'a>(pub &'a Grammar, pub &'a Binary);
+pub struct BothForms<'a>(pub &'a Grammar, pub &'a Binary);
 
 impl<W: Weight> Tables<W> {
     /// The tables of a grammar whose symbols derive nothing with the weights `empty`.
-    pub fn new(rules: Rules, empty: Vec<W>, job: &Job) -> Result<Self> {
-        let Rules(_, binary) = rules;
+    pub fn new(rules: BothForms, empty: Vec<W>, job: &Job) -> Result<Self> {
+        let BothForms(_, binary) = rules;
         let (mut pairs, mut has_children) = (Vec::new(), vec![false; binary.symbols]);
         for rule in &binary.rules {
             has_children[rule.lhs.index()] |= rule.body.children().next().is_some();
@@ -153,7 +153,12 @@ impl<W: Weight> Tables<W> {
     }
 
     /// The left-corner closure in which each symbol that is still to come weighs as in `pending`.
-    pub fn left_corners(&self, rules: Rules, pending: &[W], job: &Job) -> Result<LeftCorners<W>> {
+    pub fn left_corners(
+        &self,
+        rules: BothForms,
+        pending: &[W],
+        job: &Job,
+    ) -> Result<LeftCorners<W>> {
         let edges = first_children(rules.1, &self.empty, pending);
         let mut first = vec![W::zero(); self.symbols()];
         first[self.start] = W::one();
@@ -166,7 +171,7 @@ impl<W: Weight> Tables<W> {
     /// Spreads `weights` as the left-corner closure does, but only to children that `follow` accepts.
     pub fn descend_to(
         &self,
-        rules: Rules,
+        rules: BothForms,
         pending: &[W],
         follow: impl Fn(usize) -> bool,
         weights: &mut [W],
@@ -180,7 +185,7 @@ impl<W: Weight> Tables<W> {
 }
 
 fn close<W: Weight>(
-    Rules(grammar, binary): Rules,
+    BothForms(grammar, binary): BothForms,
     edges: impl Iterator<Item = (usize, usize, W)>,
     job: &Job,
 ) -> Result<Closure<W>> {

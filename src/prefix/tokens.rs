@@ -12,7 +12,7 @@ use crate::grammar::{Symbol, Terminal, Word};
 use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
-use crate::semiring::{Semiring, Wide};
+use crate::semiring::Semiring;
 
 /// What can follow a prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl Prefix {
     /// The empty prefix. With `parts`, surprisal is split into its parts.
     pub fn new(compiled: &Compiled, detail: Detail, parts: bool, job: &Job) -> Result<Self> {
         let cursor = Some(Cursor::new(compiled, detail, parts, job)?);
-        Ok(Self { cursor, tally: Tally::new(compiled, parts) })
+        Ok(Self { cursor, tally: Tally::new(compiled) })
     }
 
     /// Whether any sentence begins this way.
@@ -66,8 +66,8 @@ impl Prefix {
         }
         let measure = |(position, (word, share)): (_, (Arc<_>, _))| {
             let weight = self.weigh(compiled, position, job)?;
-            let cursor = self.cursor.as_ref();
-            let forward = |symbol| cursor.map_or(Wide::zero(), |it| it.forward(position, symbol));
+            let cursor = self.cursor.as_ref().filter(|cursor| cursor.has_parts());
+            let forward = cursor.map(|cursor| move |symbol| cursor.forward(position, symbol));
             self.tally.add(compiled, &word, share, weight, forward);
             self.cursor.take_if(|_| weight.total.is_zero());
             Ok(self.tally.measures)

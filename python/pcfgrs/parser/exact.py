@@ -20,9 +20,9 @@ class ExactBackend:
 
     prune = 0.0
 
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, tokenizer: Tokenizer | None = None) -> None:
         self._core = _core.Parser(grammar._core)
-        self.tokenizer = Tokenizer(grammar._core)
+        self.tokenizer = tokenizer or Tokenizer(grammar._core)
         self.instruction_set = self._core.instruction_set
 
     def parses(

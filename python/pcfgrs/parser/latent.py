@@ -25,14 +25,14 @@ class LatentBackend:
             "a latent grammar's objective", "rules" if objective is None else objective, ["rules"]
         )
         self._grammar = grammar
-        self._core = _core.LatentParser(grammar._core)
         self.prune = _core.LatentParser.PRUNE if prune is None else prune
+        self._core = _core.LatentParser(grammar._core, self.prune > 0)
         self.tokenizer = Tokenizer(grammar._core)
         self.instruction_set = self._core.instruction_set
 
     @cached_property
     def _exact(self) -> ExactBackend:
-        return ExactBackend(self._grammar)
+        return ExactBackend(self._grammar, self.tokenizer)
 
     def parses(
         self, sentences: list[Prepared], threads: int | None, progress: Progress | None
@@ -78,8 +78,7 @@ class LatentBackend:
     def sample(self, sentence: Prepared, n: int, seed: int) -> list[Parse]:
         """Trees drawn from the posterior, each with the sum over its derivations."""
         trees = [drawn.tree for drawn in self._exact.sample(sentence, n, seed)]
-        score, tags = self._grammar._scorer.logprob, sentence[1]
-        logprobs = {tree: score(tree._core, None, tags) for tree in set(trees)}
+        logprobs = {tree: self._core.logprob(tree._core, sentence[1]) for tree in set(trees)}
         return [Parse(tree, logprobs[tree]) for tree in trees]
 
     def chart(self, sentence: Prepared, per_cell: int, probabilities: bool) -> Chart:

@@ -112,7 +112,7 @@ impl Corpus {
                 || tree.is_preterminal()
                 || tree.nodes[1..].iter().any(|node| node.name == root && !node.is_word())
         };
-        let mut reader = Reader::new(base);
+        let mut reader = CorpusBuilder::new(base);
         reader.corpus.top_is_added = banks.iter().any(|(bank, _)| bank.iter().any(needs_top));
         for &(bank, weight) in banks.iter().filter(|(_, weight)| *weight > 0.0) {
             let strings = &bank.names().strings;
@@ -152,14 +152,14 @@ impl Corpus {
     }
 }
 
-struct Reader {
+struct CorpusBuilder {
     corpus: Corpus,
     categories: FxHashMap<(Symbol, bool), usize>,
     rules: FxHashMap<(usize, Option<usize>, usize), usize>,
     words: FxHashMap<(usize, Option<Word>), usize>,
 }
 
-impl Reader {
+impl CorpusBuilder {
     fn new(base: &Grammar) -> Self {
         let categories = vec![Category { base: base.start, ..Category::default() }];
         let corpus = Corpus { categories, ..Corpus::default() };
