@@ -10,7 +10,6 @@ import pytest
 
 from conftest import ROOT
 from pcfgrs import Grammar, GrammarError, InputError, Parser, PcfgrsWarning, Treebank
-from pcfgrs.grammar.grammar import _from_bytes
 from pcfgrs.grammar.rules import Word
 
 TOY = Grammar.from_string("""
@@ -86,7 +85,9 @@ def test_a_damaged_file_with_a_valid_checksum_is_an_error_or_a_grammar():
         altered = bytearray(body)
         altered[rng.randrange(8, len(body))] = rng.choice([0, 1, 2, 9, 127, 255])
         try:
-            grammar = _from_bytes(bytes(altered) + zlib.crc32(altered).to_bytes(4, "little"))
+            grammar = Grammar._from_bytes(
+                bytes(altered) + zlib.crc32(altered).to_bytes(4, "little")
+            )
         except InputError:
             refused += 1
         else:

@@ -21,6 +21,7 @@ HOLDS = {
     "tree": lambda it: str(it) == FIRST_TREE,
     "treebank": lambda it: (len(it), str(it[0]), len(it.problems)) == (3, FIRST_TREE, 0),
     "grammar": lambda it: it.prob(PARSED) == pytest.approx(PROB),
+    "grammar_2": lambda it: it.prob(PARSED) == pytest.approx(PROB),
     "treebank_grammar": lambda it: it.logprob(FIRST_TREE) > -math.inf,
     "rules": lambda it: len(it) == 5 and isinstance(it[1].rhs[0], Word) and it[1].lhs == "NP",
     "classes": lambda it: any(isinstance(rule.rhs[0], WordClass) for rule in it),

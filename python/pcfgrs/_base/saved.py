@@ -5,21 +5,33 @@ from __future__ import annotations
 import re
 from typing import Any, ClassVar, TypeVar
 
+import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath, blaming, encoding_of, read_bytes, write_bytes
 from pcfgrs.errors import InputError
 
 Self = TypeVar("Self", bound="Saved")
+Core = TypeVar("Core")
 
 # The first bytes of a saved file, after a program took them for a line of text.
 _REWRITTEN = re.compile(r"[^\x00-\x7f]PCFGRS\r\n")
 
 
-def check_not_rewritten(data: bytes) -> None:
-    """Refuse a saved file that was spoilt on its way, with the likely cause."""
-    if _REWRITTEN.match(data[:32].decode(encoding_of(data), "replace")):
+def is_saved(data: bytes) -> bool:
+    """Whether these are the bytes of a saved file, even one that was spoilt on its way."""
+    return data.startswith(_core.Grammar.MAGIC) or _is_rewritten(data)
+
+
+def open_saved(core_type: type[Core], data: bytes) -> Core:
+    """The Rust object in the bytes of a saved file."""
+    if _is_rewritten(data):
         raise InputError(
             "this saved file was rewritten as text, as by PowerShell's >; make it again with -o"
         )
+    return core_type.from_bytes(data)  # type: ignore[attr-defined, no-any-return]
+
+
+def _is_rewritten(data: bytes) -> bool:
+    return bool(_REWRITTEN.match(data[:32].decode(encoding_of(data), "replace")))
 
 
 class Saved:
@@ -44,13 +56,12 @@ class Saved:
 
     @classmethod
     def _from_bytes(cls: type[Self], data: bytes, *extras: Any) -> Self:
-        return cls._wrap(cls._core_type.from_bytes(data), *extras)
+        return cls._wrap(open_saved(cls._core_type, data), *extras)
 
     @classmethod
     def _load(cls: type[Self], path: StrPath, *extras: Any) -> Self:
         with blaming(path):
-            check_not_rewritten(data := read_bytes(path))
-            return cls._from_bytes(data, *extras)
+            return cls._from_bytes(read_bytes(path), *extras)
 
     @classmethod
     def load(cls: type[Self], path: StrPath) -> Self:

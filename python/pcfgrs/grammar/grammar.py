@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import compress
 from types import EllipsisType
@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
+from pcfgrs._base.moved import moved_names
 from pcfgrs._base.running import one_of, whole_number
+from pcfgrs._base.saved import Saved
 from pcfgrs.errors import InputError
 from pcfgrs.grammar.rules import Rule, Word, rules_of, terminals_of
 
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from pcfgrs.treebank.treebank import Treebank
 
 
-class Grammar:
+class Grammar(Saved):
     """A probabilistic context-free grammar. It is immutable, and ``str`` gives its text.
 
     The constructor takes ``(lhs, rhs, weight)`` triples, with each terminal a ``Word``.
@@ -37,6 +39,7 @@ class Grammar:
     S -> 'a' [0.6]
     """
 
+    _core_type = _core.Grammar
     _core: CoreGrammar
 
     def __init__(
@@ -47,12 +50,6 @@ class Grammar:
         if isinstance(rules, str | bytes) or not isinstance(rules, Iterable):
             raise InputError("Grammar() takes rules; use Grammar.from_string or Grammar.load")
         self._core = from_triples(rules, _name(start), normalize)
-
-    @classmethod
-    def _wrap(cls, core: CoreGrammar) -> Grammar:
-        grammar = cls.__new__(cls)
-        grammar._core = core
-        return grammar
 
     @classmethod
     def from_string(
@@ -531,13 +528,6 @@ class Grammar:
         # A latent grammar's first rules say nothing, and writing them all out takes long.
         return table(() if self._core.is_latent else self.rules, repr(self)[1:-1], self.hidden)
 
-    def __reduce__(self) -> tuple[Callable[[bytes], Grammar], tuple[bytes]]:
-        return _from_bytes, (self._core.to_bytes(),)
-
-
-def _from_bytes(data: bytes) -> Grammar:
-    return Grammar._wrap(_core.Grammar.from_bytes(data))
-
 
 def _name(symbol: str | None) -> str | None:
     if symbol is not None and not isinstance(symbol, str):
@@ -562,3 +552,6 @@ def _vocabulary(words: Iterable[str] | Iterable[Iterable[str]]) -> list[str]:
                 raise InputError(f"a word must be a string, not {word!r}")
             found.add(word)
     return sorted(found)
+
+
+__getattr__ = moved_names(__name__)

@@ -22,7 +22,7 @@ from pcfgrs._base.files import (
 )
 from pcfgrs._base.filesystem import canonical_name
 from pcfgrs._base.running import one_of
-from pcfgrs._base.saved import check_not_rewritten
+from pcfgrs._base.saved import is_saved, open_saved
 from pcfgrs.errors import GrammarError, InputError, PcfgrsWarning
 from pcfgrs.formats.grammars import bitpar, johnson
 from pcfgrs.formats.grammars import nltk as nltk_grammar
@@ -58,11 +58,10 @@ def load(
             raise InputError("this is the text of a grammar, not a path; use Grammar.from_string")
     data = read_bytes(path)
     with blaming(path):
-        check_not_rewritten(data)
-        if format == "pcfgrs" or data.startswith(_core.Grammar.MAGIC):
+        if format == "pcfgrs" or is_saved(data):
             if lexicon is not None:
                 raise InputError("a saved grammar holds its own words, and takes no lexicon")
-            grammar = _core.Grammar.from_bytes(data)
+            grammar = open_saved(_core.Grammar, data)
             grammar = _core.normalized(grammar) if normalize else grammar
         else:
             suffix = suffix_of(path)
