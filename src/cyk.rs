@@ -10,6 +10,7 @@
 mod batches;
 mod best;
 mod chart;
+mod crossing;
 mod engine;
 mod guard;
 mod hypergraph;
@@ -68,6 +69,7 @@ pub struct Parser {
     fine: RoundedEngine<Cost32>,
     counts: OnceLock<Engine<Count>>,
     rules: OnceLock<RuleIndex>,
+    crossing: crossing::Fallbacks,
 }
 
 impl Parser {
@@ -115,6 +117,7 @@ impl Parser {
             fine: OnceLock::new(),
             counts: OnceLock::new(),
             rules: OnceLock::new(),
+            crossing: Default::default(),
             grammar,
             binary,
             layout,

@@ -120,6 +120,11 @@ impl Grammar {
         self.roles[symbol.index()].shown(self.symbols.text(symbol))
     }
 
+    /// Whether a symbol stands for one stretch of a node that has gaps.
+    pub fn is_part(&self, symbol: Symbol) -> bool {
+        self.shown(symbol).is_some_and(|label| self.parts.get(label).is_some())
+    }
+
     /// A copy, if there is memory for one.
     pub fn copied(&self) -> Result<Self> {
         memory::require(size_of_val(&self.rules[..]), "a copy of the grammar")?;

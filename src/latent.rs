@@ -160,9 +160,7 @@ impl Parser {
     /// The log probability of a tree, summed over its derivations. `tags` are those that the user
     /// gave its words, if any.
     pub fn logprob(&self, tree: &Tree, tags: &[Option<String>], job: &Job) -> Result<f64> {
-        let split = self.grammar.parts.split(tree.view(), job)?;
-        let tree = split.as_ref().unwrap_or(tree).view();
-        self.scorer.logprob(&self.grammar, tree, tags, self.grammar.start, job)
+        self.scorer.logprob(&self.grammar, tree.view(), tags, self.grammar.start, job)
     }
 
     /// Each sentence's tree with the most expected correct brackets, by the members' mean.

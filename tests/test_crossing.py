@@ -1,11 +1,12 @@
 """Trees with crossing branches: splitting, joining, cleaning, drawing and scoring them."""
 
+import math
 import pickle
 from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conftest import ROOT
@@ -151,17 +152,16 @@ def test_a_parameter_file_may_have_the_settings_of_disco_dop(tmp_path):
     assert (score.f1, score.sentences[0].words) == (100, 2)
 
 
-@pytest.mark.parametrize(
-    "train",
-    [
-        Grammar.mle,
-        Grammar.from_treebank,
-        lambda bank: Grammar.from_treebank(bank.split_gaps()),
-        lambda bank: Grammar.from_treebank(bank, cycles=1, threads=1),
-        dop.Model.train,
-    ],
-    ids=["mle", "smoothed", "split", "latent", "dop"],
-)
+TRAINERS = {
+    "mle": Grammar.mle,
+    "smoothed": Grammar.from_treebank,
+    "split": lambda bank: Grammar.from_treebank(bank.split_gaps()),
+    "latent": lambda bank: Grammar.from_treebank(bank, cycles=1, threads=1),
+    "dop": dop.Model.train,
+}
+
+
+@pytest.mark.parametrize("train", TRAINERS.values(), ids=TRAINERS)
 def test_parses_come_back_with_their_crossing_branches(train):
     # The user's own VP*1 is no part.
     tree = Tree.from_string("(ROOT (S (VP (V 0=is) (A 2=rich)) (VP*1 (N 1=John))))")
@@ -169,6 +169,70 @@ def test_parses_come_back_with_their_crossing_branches(train):
     parse = Parser(model).parse(["is", "John", "rich"])
     assert parse.tree == tree
     assert parse.logprob == pytest.approx(model.logprob(tree))
+
+
+@pytest.mark.parametrize("kind", ["smoothed", "latent", "dop"])
+@pytest.mark.parametrize("words", ["a b", "b c", "a c", "c b a", "a b c a b c"])
+def test_a_part_without_its_partner_makes_no_parse(kind, words):
+    model = TRAINERS[kind](Treebank(["(S (VP (N 0=a) (V 2=c)) (M 1=b))"]))
+    parses = [Parser(model).parse(words), *Parser(model).kbest(words, 5)]
+    for objective in ["parse", "derivation", "shortest"] if kind == "dop" else []:
+        parses.append(Parser(model, objective=objective).parse(words))
+    for parse in parses:
+        assert parse.logprob == pytest.approx(model.logprob(parse.tree))
+        assert parse.logprob > -math.inf and "*" not in str(parse.tree)
+
+
+@settings(max_examples=40)
+@given(BANKS, st.sampled_from(list(TRAINERS)), st.data())
+def test_a_parse_has_the_probability_of_its_joined_tree(bank, kind, data):
+    model = TRAINERS[kind](bank)
+    words = data.draw(st.lists(st.sampled_from(bank[0].leaves()), min_size=1, max_size=5))
+    best = Parser(model).kbest(words, 6)
+    assert len({parse.tree for parse in best}) == len(best)
+    drawn = Parser(model).sample(words, 4) if best and kind != "dop" else []
+    for parse in [*best, *drawn, *filter(None, Parser(model).parse_many([words]))]:
+        assert parse.logprob == pytest.approx(model.logprob(parse.tree))
+
+
+def test_the_best_trees_are_the_most_probable_split_forms():
+    bank = Treebank(
+        [
+            "(S (VP (N 0=a) (N 2=a)) (N 1=a))",
+            "(S (VP (N 0=a) (N 2=a) (N 4=a)) (N 1=a) (N 3=a))",
+            "(S (VP (N a)) (S (N a) (N a)))",
+        ]
+    )
+    grammar = Grammar.from_treebank(bank, 0, 1)
+    # The same rules, with the parts as labels like any other.
+    split = Grammar.from_treebank(Treebank(map(str, bank.split_gaps())), 0, 1)
+    derived = Parser(split).kbest("a a a a", 300)
+    joined = Treebank([parse.tree for parse in derived]).join_gaps(decode=True).split_gaps()
+    exact = [it.logprob for it, tree in zip(derived, joined, strict=True) if it.tree == tree]
+    assert 10 < len(exact) < 150
+    assert [it.logprob for it in Parser(grammar).kbest("a a a a", 10)] == pytest.approx(exact[:10])
+
+
+@pytest.mark.parametrize("kind", ["smoothed", "dop"])
+def test_a_sentence_with_stray_parts_in_all_its_best_derivations_gets_a_tree_without_gaps(kind):
+    tree = "(S (VP (N 0=a) (N 2=a) (N 4=a)) (NP (N 1=a) (N 3=a) (N 5=a)))"
+    train = dop.Model.train if kind == "dop" else Grammar.from_treebank
+    model = train(Treebank([tree]), horizontal=0, vertical=1)
+    model = model.with_settings(objective="parse", k=2) if kind == "dop" else model
+    parse = Parser(model).parse(["a"] * 30)
+    assert not parse.tree.is_crossing
+    assert -math.inf < parse.logprob == pytest.approx(model.logprob(parse.tree))
+
+
+@pytest.mark.parametrize("kind", ["mle", "smoothed", "latent"])
+def test_a_tree_is_scored_with_given_tags_as_its_parse_was(kind):
+    tags = ["A", "V", "A"]
+    grammar = TRAINERS[kind](Treebank([RICH, "(S (A rich) (V is) (A rich))"] * 9))
+    parse = Parser(grammar).parse("John is is", tags=tags)
+    assert -math.inf < parse.logprob == pytest.approx(grammar.logprob(parse.tree, tags=tags))
+    assert grammar.logprob(parse.tree) == -math.inf
+    with pytest.raises(InputError, match="2 tags for the 3 tokens"):
+        grammar.logprob(parse.tree, tags=tags[:2])
 
 
 def test_samples_and_fragments_keep_the_order_of_the_words():

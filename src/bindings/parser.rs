@@ -143,7 +143,7 @@ impl PyParser {
         let words = sentence(words);
         run(py, Some(1), None, |job| {
             let drawn = self.parser.sample(&words, count, seed, job)?;
-            self.parser.trees(drawn, &words.tokens, job).map(scored)
+            self.parser.trees(drawn, &words, job).map(scored)
         })
     }
 

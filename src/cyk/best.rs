@@ -11,13 +11,13 @@ use super::chart::Purpose;
 use super::hypergraph::ChartForest;
 use super::sentence::Scanned;
 use super::{Parser, RoundedEngine, Sentence};
+use crate::Result;
 use crate::forest::ScoredTrees;
 use crate::forest::kbest::KBest;
 use crate::grammar::{RuleId, TreeMaker};
 use crate::memory::Meter;
 use crate::parallel::Job;
 use crate::semiring::{Best, Cost16, Cost32, Probability, Rounded, Vectorized};
-use crate::{Result, Tree};
 
 /// Under a treebank grammar, the best tree of this many tokens is within the range of 16 bits.
 const LONGEST_ROUGH: usize = 64;
@@ -73,8 +73,12 @@ impl Parser {
         job: &Job,
     ) -> Result<Vec<Result<ScoredTrees>>> {
         let work = |batch: &Batch| {
-            let found = self.best_derivations(batch, k, job)?.into_iter().zip(batch.sentences);
-            Ok(found.map(|(found, sentence)| self.trees(found?, &sentence.tokens, job)).collect())
+            let found =
+                self.best_derivations(batch.scanned, k, job)?.into_iter().zip(batch.sentences);
+            let trees = |(found, sentence): (Result<_>, &&Sentence)| {
+                self.best_joined(sentence, self.split_trees(found?, sentence, job)?, k, job)
+            };
+            Ok(found.map(trees).collect())
         };
         // Built here, the tables are built once and not by every thread.
         self.rule_index()?;
@@ -87,36 +91,57 @@ impl Parser {
         }
     }
 
-    /// The trees of derivations of one sentence, with their log probabilities.
+    /// The trees of any derivations of one sentence, with their log probabilities.
     pub fn trees(
         &self,
         derivations: Vec<Derivation>,
-        tokens: &[String],
+        sentence: &Sentence,
         job: &Job,
-    ) -> Result<Vec<(Tree, f64)>> {
-        let mut maker = TreeMaker::new(&self.grammar, tokens);
+    ) -> Result<ScoredTrees> {
+        let split = self.split_trees(derivations, sentence, job)?;
+        split.into_iter().map(|split| self.joined(split, sentence, job)).collect()
+    }
+
+    /// The trees of one sentence's `k` best derivations, with any parts of nodes not yet joined.
+    pub(super) fn best_split(
+        &self,
+        sentence: &Sentence,
+        k: usize,
+        job: &Job,
+    ) -> Result<ScoredTrees> {
+        let found = self.best_derivations(&[&self.scan(sentence)?], k, job)?.remove(0);
+        self.split_trees(found?, sentence, job)
+    }
+
+    fn split_trees(
+        &self,
+        derivations: Vec<Derivation>,
+        sentence: &Sentence,
+        job: &Job,
+    ) -> Result<ScoredTrees> {
+        let mut maker = TreeMaker::new(&self.grammar, &sentence.tokens);
         for derivation in &derivations {
             job.check()?;
             maker.push(&derivation.rules);
         }
-        let trees = maker.finish().into_iter().map(|tree| self.grammar.parts.join(tree));
+        let trees = maker.finish().into_iter();
         Ok(trees.zip(derivations).map(|(tree, derivation)| (tree, derivation.logprob)).collect())
     }
 
     fn best_derivations(
         &self,
-        batch: &Batch,
+        sentences: &[&Scanned],
         k: usize,
         job: &Job,
     ) -> Result<Vec<Result<Vec<Derivation>>>> {
-        let mut found: Vec<_> = batch.scanned.iter().map(|_| None).collect();
+        let mut found: Vec<_> = sentences.iter().map(|_| None).collect();
         // With rough weights, too many trees would seem to be among the k best.
-        if k == 1 && batch.scanned.iter().all(|sentence| sentence.len() <= LONGEST_ROUGH) {
-            self.search_rounded(&self.rough, batch.scanned, &mut found, k, job)?;
+        if k == 1 && sentences.iter().all(|sentence| sentence.len() <= LONGEST_ROUGH) {
+            self.search_rounded(&self.rough, sentences, &mut found, k, job)?;
             found.iter_mut().for_each(|found| _ = found.take_if(|found| found.is_err()));
         }
-        self.search_rounded(&self.fine, batch.scanned, &mut found, k, job)?;
-        let found = found.into_iter().zip(batch.scanned);
+        self.search_rounded(&self.fine, sentences, &mut found, k, job)?;
+        let found = found.into_iter().zip(sentences);
         Ok(found.map(|(it, s)| it.unwrap_or_else(|| self.search_doubles(s, k, job))).collect())
     }
 

@@ -1,6 +1,6 @@
 //! Choosing a sentence's best tree.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::PieceChart;
 use super::derivations::{Derivation, Drawer};
@@ -82,8 +82,7 @@ impl Model {
         job: &Job,
     ) -> Result<Vec<Result<Vec<(Tree, f64)>>>> {
         self.each(sentences, search, job, &|task| {
-            let best = self.candidates(task)?.into_iter().take(count);
-            Ok(best.map(|(tree, logprob)| (self.pcfg().parts.join(tree), logprob)).collect())
+            Ok(self.candidates(task)?.into_iter().take(count).collect())
         })
     }
 
@@ -94,13 +93,27 @@ impl Model {
         let mut chart = PieceChart::<Wide>::recording(self, task.search.max_bytes, task.job);
         let (goal, spans) = chart.fill_sentence(task)?;
         let posterior = chart.posterior(goal, &spans)?;
-        let best = self.scored(self.labels.consensus(&posterior, tokens, threshold), None, task)?;
+        let consensus =
+            self.pcfg().parts.join(self.labels.consensus(&posterior, tokens, threshold));
+        let best = self.scored(consensus, None, task)?;
         if best.logprob.is_finite() {
             return Ok(best);
         }
         let mut drawer = Drawer::new(self, tokens);
         let tree = drawer.tree(&chart.best_constituents(goal, &spans, &posterior, threshold)?);
-        self.scored(drawer.finish()(tree), None, task)
+        self.joined(drawer.finish()(tree), None, task)
+    }
+
+    /// The parse for the tree of a derivation, in which nodes with gaps are split. If that is no
+    /// tree's split form, the derivation is not the joined tree's, and the model may give that tree
+    /// no probability at all. The most probable tree then takes its place.
+    fn joined(&self, split: Tree, chosen: Option<Derivation>, task: Task) -> Result<Parse> {
+        let (tree, is_exact) = self.pcfg().parts.join_checked(split, task.job)?;
+        let parse = self.scored(tree, chosen.filter(|_| is_exact), task)?;
+        if is_exact || parse.logprob.is_finite() {
+            return Ok(parse);
+        }
+        self.scored(self.candidates(task)?.swap_remove(0).0, None, task)
     }
 
     fn scored(&self, tree: Tree, chosen: Option<Derivation>, task: Task) -> Result<Parse> {
@@ -112,7 +125,7 @@ impl Model {
             chosen => chosen,
         };
         let logprob = self.tree_logprob(tree.view(), max_bytes, job)?;
-        Ok(Parse { tree: self.pcfg().parts.join(tree), logprob, derivation, proved: None })
+        Ok(Parse { tree, logprob, derivation, proved: None })
     }
 
     fn best_derivation(&self, weigh: fn(f64) -> Best, task: Task) -> Result<Parse> {
@@ -126,7 +139,7 @@ impl Model {
         let (tree, fragments, logprob) = drawn.expect("an entry has a derivation");
         let to_tree = drawer.finish();
         let fragments = fragments.into_iter().map(&to_tree).collect();
-        self.scored(to_tree(tree), Some(Derivation { fragments, logprob }), task)
+        self.joined(to_tree(tree), Some(Derivation { fragments, logprob }), task)
     }
 
     /// The distinct trees of the `k` best derivations with their whole probabilities, best first.
@@ -141,13 +154,30 @@ impl Model {
             ranks.entry(drawer.tree(steps)).or_insert(rank);
         })?;
         let to_tree = drawer.finish();
-        let mut found = Vec::with_capacity(ranks.len());
-        for (nodes, rank) in ranks {
-            let tree = to_tree(nodes);
-            found.push((self.tree_logprob(tree.view(), search.max_bytes, job)?, rank, tree));
+        let mut ranked: Vec<_> = ranks.into_iter().collect();
+        ranked.sort_unstable_by_key(|&(_, rank)| rank);
+        let (mut found, mut impossible, mut seen) = (Vec::new(), None, FxHashSet::default());
+        for (nodes, _) in ranked {
+            let (tree, is_exact) = self.pcfg().parts.join_checked(to_tree(nodes), job)?;
+            // Several split trees may join to the same one.
+            if self.pcfg().parts.is_empty() || seen.insert(tree.view().to_string()) {
+                let logprob = self.tree_logprob(tree.view(), search.max_bytes, job)?;
+                match is_exact || logprob.is_finite() {
+                    true => found.push((tree, logprob)),
+                    false => _ = impossible.get_or_insert((tree, logprob)),
+                }
+            }
         }
-        found.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        Ok(found.into_iter().map(|(logprob, _, tree)| (tree, logprob)).collect())
+        if found.is_empty() {
+            // Each derivation had a stray part. If pruning has left none without parts, the error
+            // makes the caller prune less.
+            return match self.candidates(Task { without_gaps: true, ..task }) {
+                Err(Error::NoParse(_)) if task.kept.is_none() => Ok(Vec::from_iter(impossible)),
+                outcome => outcome,
+            };
+        }
+        found.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(found)
     }
 
     /// The best candidate. It is proved best if all other trees together weigh no more.

@@ -19,6 +19,8 @@ const LARGE: usize = 200_000_000;
 pub struct Task<'a> {
     pub sentence: &'a Sentence,
     pub kept: Option<&'a Kept>,
+    /// Whether the chart leaves out the parts of nodes with gaps.
+    pub without_gaps: bool,
     pub search: &'a Search,
     pub job: &'a Job<'a>,
     /// What a chart must reserve before it grows past [`LARGE`].
@@ -53,7 +55,7 @@ impl Model {
     ) -> Result<Vec<Result<R>>> {
         let turns = &Pool::new(2 * LARGE);
         let work = |sentence: &Sentence, kept: Option<&Kept>| {
-            work(Task { sentence, kept, search, job, turns })
+            work(Task { sentence, kept, without_gaps: false, search, job, turns })
         };
         self.pruner.each(sentences, search.prune, job, work)
     }
@@ -91,13 +93,22 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         let len = tokens.len();
         let at = |start: usize, end: usize| start * (len + 1) + end;
         let (mut cells, mut spans) = (vec![None; (len + 1) * (len + 1)], Vec::new());
-        let mut splits = Vec::new();
+        let (mut splits, mut whole) = (Vec::new(), Vec::new());
         for (start, end) in (1..=len).flat_map(|end| (0..end).rev().map(move |start| (start, end)))
         {
-            let labels = match task.kept {
+            let mut labels = match task.kept {
                 Some(kept) => Some(kept.symbols.at(start, end)),
                 None => task.sentence.crosses(start, end).then(|| model.helpers()),
             };
+            if task.without_gaps {
+                whole.clear();
+                match labels {
+                    Some(labels) => whole.extend(labels),
+                    None => whole.extend(model.pcfg().symbols.iter().map(|(symbol, _)| symbol)),
+                }
+                whole.retain(|&symbol| !model.pcfg().is_part(symbol));
+                labels = Some(&whole);
+            }
             if labels.is_some_and(<[Symbol]>::is_empty) {
                 continue;
             }

@@ -20,7 +20,7 @@ use crate::rows::Rows;
 use crate::semiring::{Probability, Semiring, Wide};
 use crate::tree::TreeRef;
 use crate::tree::labels::is_wrapper;
-use crate::{Error, Result};
+use crate::{Error, Result, Tree};
 
 /// A node of the trie of right sides.
 type State = u32;
@@ -126,7 +126,8 @@ impl TreeScorer {
     }
 
     /// The log probability that `start` derives `tree`, under the grammar that was indexed.
-    /// A word with a given tag is weighed as the parsers weigh it; `tags` may be empty.
+    /// A word with a given tag is weighed as the parsers weigh it; `tags` may be empty. A tree
+    /// with crossing branches has the probability of its split form.
     pub fn logprob(
         &self,
         grammar: &Grammar,
@@ -135,6 +136,8 @@ impl TreeScorer {
         start: Symbol,
         job: &Job,
     ) -> Result<f64> {
+        let split = grammar.parts.split(tree, job)?;
+        let tree = split.as_ref().map_or(tree, Tree::view);
         // In reverse preorder, a node finds its children on top of the stack, the first topmost.
         let mut stack: Vec<Covers> = Vec::new();
         let mut root_children = Vec::new();

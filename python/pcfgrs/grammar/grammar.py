@@ -326,20 +326,30 @@ class Grammar(Saved):
 
         return Tokenizer(self._core).tokens(text)
 
-    def logprob(self, tree: Tree | str, start: str | None = None) -> float:
+    def logprob(
+        self,
+        tree: Tree | str,
+        start: str | None = None,
+        *,
+        tags: Sequence[str | None] | None = None,
+    ) -> float:
         """The natural log of a tree's probability; ``-inf`` if the start symbol cannot derive it.
 
         The tree is in your own symbols, as parsers return it: the sum is over whatever helper and
         refined symbols it may hide. An outer bracket such as ROOT may be missing or named
-        otherwise. To score a subtree, name its symbol as ``start``.
+        otherwise. To score a subtree, name its symbol as ``start``. With the ``tags`` that a parser
+        was given, a word under a tag that the lexicon denies it is weighed as in that parse.
 
         >>> g = Grammar.from_string("S -> N hoot [0.5] | N [0.5]\\nN -> owls [0.2] | [0.8]")
         >>> round(g.logprob("(S (N owls) hoot)"), 6), g.logprob("(S hoot)")
         (-2.302585, -inf)
         """
+        from pcfgrs.text.prepared import _checked_tags
         from pcfgrs.treebank.treebank import as_tree
 
-        return self._scorer.logprob(as_tree(tree)._core, _name(start), [])
+        tree = as_tree(tree)
+        given = [] if tags is None else _checked_tags(tags, tree.leaves())
+        return self._scorer.logprob(tree._core, _name(start), given)
 
     def prob(self, tree: Tree | str, start: str | None = None) -> float:
         """A tree's probability. That of a large tree underflows to 0; ``logprob`` does not.

@@ -74,8 +74,7 @@ impl PyTreeScorer {
     ) -> PyResult<f64> {
         let (grammar, scorer) = &self.own;
         run(py, Some(1), None, |job| {
-            let split = grammar.parts.split(tree.0.view(), job)?;
-            let tree = split.as_ref().unwrap_or(&tree.0).view();
+            let tree = tree.0.view();
             let Some(name) = start else {
                 return scorer.logprob(grammar, tree, &tags, grammar.start, job);
             };

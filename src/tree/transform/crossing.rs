@@ -74,6 +74,18 @@ impl Parts {
         Tree { nodes, names: Arc::new(names), origin: tree.origin }
     }
 
+    /// The same, and whether the parse was exactly the split form of the result. It was not if it
+    /// has a part alone, parts in the wrong order, or two parts with no gap between them.
+    pub fn join_checked(&self, parse: Tree, job: &Job) -> Result<(Tree, bool)> {
+        if self.is_empty() {
+            return Ok((parse, true));
+        }
+        let joined = self.join(parse.clone());
+        let split = self.split(joined.view(), job)?;
+        let is_exact = split.as_ref().unwrap_or(&joined).view() == parse.view();
+        Ok((joined, is_exact))
+    }
+
     /// The user's tree as a grammar with these parts derives it; `None` if that is the tree itself.
     pub fn split(&self, tree: TreeRef<'_>, job: &Job) -> Result<Option<Tree>> {
         if !tree.is_crossing() {
