@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `terminals`, `folding` | Looking a token up |
 //! | `classes`, `signatures` | Classes of unknown words: our own, and the Berkeley parser's |
+//! | `rare_words` | The tags that the Berkeley parser lends to rare words |
 //! | `choices` | The words of tags that have no rule for each word |
 //! | `factored`, `sampling` | The table that holds such words, and drawing from it |
 //! | `saved` | All of these in saved files |
@@ -17,6 +18,7 @@ mod choices;
 mod classes;
 mod factored;
 mod folding;
+mod rare_words;
 mod sampling;
 mod saved;
 mod signatures;

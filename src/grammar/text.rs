@@ -94,7 +94,7 @@ pub fn read(source: Source, job: &Job) -> Read<(Grammar, RuleLines, Vec<String>)
     let warnings = std::mem::take(&mut draft.warnings);
     let (mut grammar, lines) = draft.finish(normalize)?;
     if format == GrammarFormat::Berkeley {
-        grammar = berkeley::as_latent(&grammar)?;
+        grammar = berkeley::as_latent(&grammar)?.with_borrowed_tags(job)?;
     }
     Ok((grammar, lines, warnings))
 }

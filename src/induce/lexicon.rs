@@ -138,7 +138,7 @@ fn smooth(
     let class_tags: Vec<Weights> =
         class_tags.into_iter().map(|tags| normalized(merged(tags.into_iter()))).collect();
     let known = entries.words.len();
-    let class_of = |text: &str| unknown.classify(text, &entries.words).index() - known;
+    let class_of = |text: &str| unknown.classify(text, &entries.words, false).index() - known;
 
     let borrowing = Borrowing::new(&entries, &tags, paradigms.as_ref());
     let mut refinements = Refinements::new(&entries, &tags);

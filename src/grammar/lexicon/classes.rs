@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::signatures::signatures;
 use crate::grammar::Word;
 use crate::names::{Id, Vocabulary};
 use crate::{Result, id_type, store};
@@ -172,6 +173,26 @@ impl UnknownWords {
         )
     }
 
+    /// Berkeley's classes, whose names are appended to the known `words`. Its weights are
+    /// already those of one token. A token that fits no class gets the first.
+    pub fn of_signatures(names: &[&str], words: &mut Vocabulary<Word>) -> Self {
+        let capitalized = vec![Class::default(); words.len()];
+        let mut keys = Vocabulary::default();
+        for name in names {
+            keys.intern(name);
+            words.intern(name);
+        }
+        let shares = vec![1.0; keys.len()];
+        Self {
+            scheme: Scheme::Berkeley,
+            keys,
+            shares,
+            capitalized,
+            splits_hyphens: false,
+            caseless: None,
+        }
+    }
+
     /// Sets the classes' shares, and appends their names to the known `words`.
     pub fn finish(&mut self, shares: Vec<f64>, words: &mut Vocabulary<Word>) {
         self.shares = shares;
@@ -221,12 +242,16 @@ impl UnknownWords {
         (first || caseless.binary_search(&twin).is_ok()).then_some(twin)
     }
 
-    /// The terminal of a token's class.
-    pub fn classify(&self, token: &str, words: &Vocabulary<Word>) -> Word {
-        let class = match lower_case_twin(token, words, &self.capitalized) {
-            Some(twin) => self.capitalized[twin.index()],
-            None => class_keys(token).map_while(|key| self.keys.get(&key)).last().unwrap_or(ANY),
+    /// The terminal of a token's class. Only Berkeley's classes tell a `first` word from others.
+    pub fn classify(&self, token: &str, words: &Vocabulary<Word>, first: bool) -> Word {
+        let class = match self.scheme {
+            Scheme::Berkeley => signatures(token, words, first).find_map(|key| self.keys.get(&key)),
+            Scheme::ShapeAndSuffix => match lower_case_twin(token, words, &self.capitalized) {
+                Some(twin) => Some(self.capitalized[twin.index()]),
+                None => class_keys(token).map_while(|key| self.keys.get(&key)).last(),
+            },
         };
+        let class = class.unwrap_or(ANY);
         Word::new(self.known_words() + class.index())
     }
 }

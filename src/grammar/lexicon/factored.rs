@@ -195,6 +195,10 @@ impl FactoredTable {
 
     /// The number of rules that the table would be, written out.
     pub fn rule_count(&self) -> usize {
-        self.tags.entries().iter().map(|entry| self.subtags[entry.tag as usize].len()).sum()
+        let rules = |(entry, own): (&WordTag, &[_])| match entry.shared > 0.0 {
+            true => self.subtags[entry.tag as usize].len(),
+            false => own.len(),
+        };
+        self.tags.entries().iter().zip(self.own.iter()).map(rules).sum()
     }
 }

@@ -1,11 +1,10 @@
 //! The Berkeley parser's classes of unknown words, such as `UNK-LC-ing`, for its own grammars.
 
-use super::classes::{Class, Scheme, UnknownWords};
 use crate::grammar::Word;
-use crate::names::{Id, Vocabulary};
+use crate::names::Vocabulary;
 
 const PREFIX: &str = "UNK";
-/// The first that fits counts.
+/// A word's signature has the first of these that it ends in.
 const SUFFIXES: [&str; 9] = ["ed", "ing", "ion", "er", "est", "ly", "ity", "y", "al"];
 
 /// Whether an entry of a Berkeley lexicon is a class.
@@ -13,42 +12,14 @@ pub fn is_signature(entry: &str) -> bool {
     entry.strip_prefix(PREFIX).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
-impl UnknownWords {
-    /// These classes, whose names are appended to the known `words`. Berkeley's weights are
-    /// already those of one token. A token that fits no class gets the first.
-    pub fn of_signatures(names: &[&str], words: &mut Vocabulary<Word>) -> Self {
-        let capitalized = vec![Class::default(); words.len()];
-        let mut keys = Vocabulary::default();
-        for name in names {
-            keys.intern(name);
-            words.intern(name);
-        }
-        let shares = vec![1.0; keys.len()];
-        Self {
-            scheme: Scheme::Berkeley,
-            keys,
-            shares,
-            capitalized,
-            splits_hyphens: false,
-            caseless: None,
-        }
-    }
-
-    /// The terminal for a token's signature, or for as much of it as the lexicon has; `None` if
-    /// these are not Berkeley's classes.
-    pub(super) fn by_signature(
-        &self,
-        token: &str,
-        words: &Vocabulary<Word>,
-        first: bool,
-    ) -> Option<Word> {
-        if self.scheme != Scheme::Berkeley {
-            return None;
-        }
-        let parts = signature(token, words, first);
-        let class = (1..=parts.len()).rev().find_map(|end| self.keys.get(&parts[..end].join("-")));
-        Some(Word::new(self.known_words() + class.unwrap_or_default().index()))
-    }
+/// A token's signature, and then ever less of it, for a lexicon that lacks the whole.
+pub fn signatures(
+    token: &str,
+    words: &Vocabulary<Word>,
+    first: bool,
+) -> impl Iterator<Item = String> {
+    let parts = signature(token, words, first);
+    (1..=parts.len()).rev().map(move |end| parts[..end].join("-"))
 }
 
 fn signature(token: &str, words: &Vocabulary<Word>, first: bool) -> Vec<&'static str> {

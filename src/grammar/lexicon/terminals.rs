@@ -99,17 +99,18 @@ impl Grammar {
     fn terminal_at(&self, token: &str, first: bool) -> Option<Terminal> {
         let word = self.word(token, first);
         let Some(unknown) = &self.unknown else { return word.map(Terminal::known) };
-        match word.or_else(|| unknown.by_signature(token, &self.words, first)) {
-            Some(word) if unknown.is_class(word) => Some(Terminal::class(word, unknown)),
-            Some(word) => Some(Terminal::known(word)),
-            None => self.class_of(token),
-        }
+        let word = word.unwrap_or_else(|| unknown.classify(&folded(token), &self.words, first));
+        Some(if unknown.is_class(word) {
+            Terminal::class(word, unknown)
+        } else {
+            Terminal::known(word)
+        })
     }
 
-    /// The class of any token, a known word too; `None` if the grammar has no classes.
+    /// The class of any token inside a sentence, a known word too; `None` if there are no classes.
     pub(super) fn class_of(&self, token: &str) -> Option<Terminal> {
         let unknown = self.unknown.as_ref()?;
-        Some(Terminal::class(unknown.classify(&folded(token), &self.words), unknown))
+        Some(Terminal::class(unknown.classify(&folded(token), &self.words, false), unknown))
     }
 
     /// Whether a terminal is a class of unknown words.

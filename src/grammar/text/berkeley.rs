@@ -66,7 +66,9 @@ pub fn read(rules: &str, lexicon: &str, draft: &mut Draft) -> Read<()> {
     (draft.weights, draft.start) = (WeightKind::Scores, draft.left_side(START));
     let unknown = match classes {
         0 => "it has no UNK classes, so a sentence with an unknown word has no parse".into(),
-        _ => format!("an unknown word is read as one token of its UNK class (there are {classes})"),
+        _ => format!(
+            "an unknown word is read as one token of its UNK class (there are {classes}), and rare words borrow the tags of those classes"
+        ),
     };
     draft.warnings.push(format!(
         "a Berkeley grammar: {loops} self-loops are dropped, and each substate's weights are \
