@@ -62,8 +62,9 @@ impl Parser {
                 Err(Error::NoParse(_)) => Vec::new(),
                 more => more?,
             };
-            let listed: FxHashSet<_> = found.iter().map(|(tree, _)| tree.view()).collect();
-            more.retain(|(tree, _)| !listed.contains(&tree.view()));
+            let listed: FxHashSet<_> =
+                found.iter().map(|(tree, _)| tree.view().to_string()).collect();
+            more.retain(|(tree, _)| !listed.contains(&tree.view().to_string()));
             found.extend(more.into_iter().take(k - found.len()));
         }
         if found.is_empty() {
