@@ -98,6 +98,14 @@ def test_the_header_is_found_by_shape(lines, text, names):
     assert ("header=" in warned) == ("column1" in table)
 
 
+@pytest.mark.parametrize(
+    "cells", [["If so,", "it", "left,"], ["If so, it left.", "If not, it ran.", "It slept."]]
+)
+def test_a_single_column_keeps_its_commas(cells):
+    Path("in.csv").write_text("\n".join(["text", *cells]))
+    assert read_stimuli("in.csv").text.tolist() == cells
+
+
 def test_a_first_row_that_may_be_data_is_not_lost_in_silence():
     Path("in.csv").write_text("low,The\nlow,owl\n")
     assert "--header, or 0 if there is none" in command("in.csv", {"text": 2, "by": 1}).stderr
@@ -117,6 +125,7 @@ def test_a_first_row_that_may_be_data_is_not_lost_in_silence():
         ("item,text / 1,The owl / 1,NA", {"by": "item"}, "may be a word or a missing value"),
         ("item,text / 1,The owl / ,slept.", {"by": "item"}, "no value for item"),
         ("item,text / 1, / 2,", {}, "has no text"),
+        ("item,1,2 / 1,The owl,slept.", {"regions": "2,3"}, "no column is named '3'"),
         ("sentence,target / The owl,slept.", {}, "may be the context"),
         ("item,region,stim / 1,noun,The owl / 1,verb,slept.", {}, "no column plainly holds"),
         ("n,text / 1,The owl / 1,slept.", {}, "no column plainly groups"),

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from pcfgrs import Grammar, IncrementalParser, InputError, read_stimuli
 from pcfgrs.cli import cli
-from pcfgrs.formats.cell_text import shown_text
+from pcfgrs.formats.cells import shown_text
 from pcfgrs.formats.stimuli import StimulusFile
 from pcfgrs.formats.tables import table_writer
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pcfgrs.errors import InputError
-from pcfgrs.formats.cell_text import text_of
+from pcfgrs.formats.cells import text_of
 from pcfgrs.formats.user_tables import UserTable, plain_name
 from pcfgrs.formats.workbooks import UNSAVED
 

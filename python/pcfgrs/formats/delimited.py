@@ -11,15 +11,16 @@ from dataclasses import replace
 from itertools import islice
 
 from pcfgrs.errors import InputError
+from pcfgrs.formats.cells import Row
 from pcfgrs.formats.header import (
     SAMPLED_ROWS,
     Header,
-    Row,
     find_header,
     has_column_of_numbers,
     numbered_names,
 )
 from pcfgrs.formats.tables import DELIMITERS, Dialect, find_delimiter
+from pcfgrs.text.boundaries import looks_finished
 
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+([eE][-+]?\d+)?\s*")
 _DECIMAL_POINT = re.compile(r"\s*-?\d+\.\d+([eE][-+]?\d+)?\s*")
@@ -30,21 +31,23 @@ _SAMPLED_CHARACTERS = 1 << 16
 
 
 def read_delimited(
-    text: str, header_line: int | None, default_delimiter: str
+    text: str, header_line: int | None, usual_delimiters: str
 ) -> tuple[Dialect, Header, list[Row]]:
     """The dialect, the place of the header, and the rows from the header on.
 
-    A table without a header gets one. ``default_delimiter`` serves for a table of one column.
+    A table without a header gets one. A table of one column gets the first of ``usual_delimiters``
+    that its text lacks, since Excel leaves a comma unquoted where it writes semicolons.
     """
     lines = io.StringIO(text, newline="").readlines()
     delimiter, sample = first_rows(lines, max((header_line or 0) - 1, 0))
     header = find_header(sample, header_line)
     start = header.line - 1
     first = lines[start].rstrip("\r\n")
-    dialect = Dialect(delimiter or default_delimiter, newline=lines[start][len(first) :] or "\n")
-    dialect = replace(
-        dialect, quotes_text=delimiter == " " or _all_quoted(first, dialect.delimiter)
-    )
+    if delimiter is None:
+        bare = _QUOTED_CELL.sub("", "".join(lines[start:]))
+        delimiter = next((mark for mark in usual_delimiters if mark not in bare), "\t")
+    dialect = Dialect(delimiter, newline=lines[start][len(first) :] or "\n")
+    dialect = replace(dialect, quotes_text=delimiter == " " or _all_quoted(first, delimiter))
     dialect, rows = _rows(lines, start, dialect)
     # A spreadsheet saves the empty rows that were ever touched.
     rows = [row for row in rows if len(row.cells) == 1 or any(map(str.strip, row.cells))]
@@ -94,12 +97,13 @@ def first_rows(lines: Sequence[str], start: int = 0) -> tuple[str | None, list[R
 
 def _may_delimit(mark: str, rows: list[Row]) -> bool:
     """Whether a mark that cuts these rows may be more than the punctuation of a single column."""
-    if mark == "\t" or len(rows[0].cells) > 1 or has_column_of_numbers(rows):
+    is_in_names = len(rows[0].cells) > 1 and not looks_finished(str(rows[0].source))
+    if mark == "\t" or is_in_names or has_column_of_numbers(rows):
         return True
-    # The first line may be a title. In prose, a space follows a comma or a semicolon.
+    # The first line may be a title, or data. In prose, a space follows a comma or a semicolon.
     tight = re.compile(rf"{re.escape(mark)}\S")
     cut = [row for row in rows if len(row.cells) > 1 and tight.search(str(row.source))]
-    return mark != "|" and len(cut) > 1
+    return mark != "|" and len(cut) >= min(2, len(rows))
 
 
 def _are_spaced_columns(rows: list[Row]) -> bool:

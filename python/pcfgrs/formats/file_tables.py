@@ -18,9 +18,9 @@ from pcfgrs._base.files import (
     write_text,
 )
 from pcfgrs.errors import InputError
-from pcfgrs.formats.cell_text import text_of
+from pcfgrs.formats.cells import Row, text_of
 from pcfgrs.formats.dataframes import FROM_FILE
-from pcfgrs.formats.header import Header, Row
+from pcfgrs.formats.header import Header
 from pcfgrs.formats.tables import Dialect, check_table_name, table_writer
 from pcfgrs.formats.user_tables import UserTable
 from pcfgrs.formats.workbooks import UNSAVED, WORKBOOK
@@ -109,7 +109,7 @@ class StimulusTable(UserTable):
         except InputError as error:
             raise error if self._header.is_sure else _with_header_remedy(error) from None
         # Someone who gives a column's number may do so because the file has no names.
-        if not self._header.is_sure and self.find(name) is None and self.names[at]:
+        if not self._header.is_sure and str(name).isdigit() and self.names[at]:
             problem = "this row may be the header or the first row of data"
             raise _with_header_remedy(self._at_header(problem))
         return at

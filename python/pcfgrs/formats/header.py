@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from statistics import median_high
-from types import MappingProxyType
 from typing import NamedTuple
 
 from pcfgrs.errors import InputError
+from pcfgrs.formats.cells import Row
 from pcfgrs.text.boundaries import looks_finished
 
 TITLE_ROWS = 20
@@ -24,18 +24,6 @@ MISSING = ("NA", "NaN", "nan", "N/A", "<NA>", "NULL")
 """What programs write for a missing value."""
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?%?")
-
-
-class Row(NamedTuple):
-    """A row of a table in a file."""
-
-    cells: list[str]
-    """The text that the user sees in each cell. A missing value is empty."""
-    source: str | Sequence[object]
-    """The row exactly as a text file has it, without its line end; or a workbook's values."""
-    line: int
-    faults: Mapping[int, str] = MappingProxyType({})
-    """For each cell of a workbook whose text could not be worked out, the reason."""
 
 
 class Header(NamedTuple):

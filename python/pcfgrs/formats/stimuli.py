@@ -21,12 +21,12 @@ from pcfgrs._base.files import (
 )
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs.errors import InputError, PcfgrsWarning
+from pcfgrs.formats.cells import Row
 from pcfgrs.formats.delimited import first_rows, read_delimited
 from pcfgrs.formats.file_tables import DELIMITERS_BY_SUFFIX, StimulusTable
 from pcfgrs.formats.header import (
     SAMPLED_ROWS,
     TITLE_ROWS,
-    Row,
     find_header,
     has_column_of_numbers,
     numbered_names,
@@ -123,8 +123,8 @@ class StimulusFile:
             if sheet is not None:
                 raise InputError("this is no workbook, and so has no sheets")
             text = decode(data, self._path, self._encoding)
-            default_delimiter = "," if suffix_of(self._path) == ".csv" else "\t"
-            dialect, found, rows = read_delimited(text, line, default_delimiter)
+            usual = DELIMITERS_BY_SUFFIX.get(suffix_of(self._path), "")
+            dialect, found, rows = read_delimited(text, line, usual)
         encoding = encoding_of(data, self._encoding)
         if encoding == "utf-8-sig" and not data.startswith(codecs.BOM_UTF8):
             encoding = "utf-8"

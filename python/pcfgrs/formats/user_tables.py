@@ -81,7 +81,9 @@ class UserTable(ABC):
     def require(self, name: Hashable) -> int:
         """The position of a column, given by its name or by a string with its number from 1."""
         at = self.find(name)
-        if at is None and isinstance(name, str):
+        # Where numbers are names, as of regions, one that is missing is no position.
+        has_numbered_names = any(str(own).strip().isdigit() for own in self.names)
+        if at is None and isinstance(name, str) and not has_numbered_names:
             at = {str(at + 1): at for at in range(len(self.names))}.get(name.strip())
         if at is None:
             raise self.error(f"no column is named {name!r}; {self.listing()}")

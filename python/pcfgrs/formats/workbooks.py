@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 from pcfgrs._base.files import StrPath, keep_earlier, path_name, write_binary
 from pcfgrs._base.memory import require_memory
 from pcfgrs.errors import InputError, LimitError
-from pcfgrs.formats.cell_text import shown_text, text_of
-from pcfgrs.formats.header import Row
+from pcfgrs.formats.cells import Row, shown_text, text_of
 
 WORKBOOK = ".xlsx"
 

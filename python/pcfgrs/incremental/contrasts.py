@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pcfgrs._base.running import one_of, real_number
 from pcfgrs.errors import InputError, PcfgrsWarning
-from pcfgrs.formats.cell_text import text_of
+from pcfgrs.formats.cells import text_of
 from pcfgrs.formats.dataframes import FrameTable
 from pcfgrs.formats.header import MISSING
 from pcfgrs.formats.user_tables import UserTable, as_key

@@ -1,10 +1,13 @@
-"""The text that a spreadsheet shows for a cell's value."""
+"""A row of a table in a file, and the text that a spreadsheet shows for a cell's value."""
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from types import MappingProxyType
+from typing import NamedTuple
 
 # What a number format shows as it is written: quoted or escaped text, a currency, or a sign.
 # `_x` and `*x` only make room, and a colour in square brackets shows nothing.
@@ -14,6 +17,18 @@ _FIXED_POINT = re.compile(
     r"(?P<grouped>#,#*)?#*(?P<digits>0+)(?:\.(?P<decimals>0+))?"
     rf"(?P<after>(?:{_LITERAL.pattern})*)"
 )
+
+
+class Row(NamedTuple):
+    """A row of a table in a file."""
+
+    cells: list[str]
+    """The text that the user sees in each cell. A missing value is empty."""
+    source: str | Sequence[object]
+    """The row exactly as a text file has it, without its line end; or a workbook's values."""
+    line: int
+    faults: Mapping[int, str] = MappingProxyType({})
+    """For each cell of a workbook whose text could not be worked out, the reason."""
 
 
 def text_of(value: object) -> str:
