@@ -32,6 +32,7 @@ HOLDS = {
     "scores": lambda it: it.f1 == 100,
     "parser": lambda it: str(it.parse(SENTENCE).tree) == PARSED,
     "incremental_parser": lambda it: it.start().advance("bats").surprisal == pytest.approx(2),
+    "incremental_parser_2": lambda it: it.start().advance("bats").surprisal == pytest.approx(2),
     "state": lambda it: it.advance("hoot").surprisal == pytest.approx(1),
     "analyses": lambda it: "(NP owls)" in str(it[0].tree),
     "fit": lambda it: it.grammar.prob(PARSED) == pytest.approx(2 / 3 * 0.5 / 3),
