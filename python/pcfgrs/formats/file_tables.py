@@ -21,7 +21,7 @@ from pcfgrs.errors import InputError
 from pcfgrs.formats.cells import Row, text_of
 from pcfgrs.formats.dataframes import FROM_FILE
 from pcfgrs.formats.header import Header
-from pcfgrs.formats.tables import Dialect, check_table_name, table_writer
+from pcfgrs.formats.tables import Dialect, table_writer
 from pcfgrs.formats.user_tables import UserTable
 from pcfgrs.formats.workbooks import UNSAVED, WORKBOOK
 
@@ -152,7 +152,6 @@ class StimulusTable(UserTable):
         In the format that it was read from, a row comes back exactly as it was. In another, the
         columns that were ``read`` as stimuli or keys keep their spelling.
         """
-        check_table_name(path)
         more = zip(rows, zip(*added.values(), strict=True), strict=True)
         if (dialect := self.dialect_for(path)) is None:
             columns = [self._converted(at, path, at in read) for at in range(len(self.names))]
@@ -169,7 +168,7 @@ class StimulusTable(UserTable):
         if has_row_names and len(rows) > len(self):
             header = dialect.line(["row"]) + dialect.delimiter + header
         lines = chain([(header, added)], ((self._rows[row].source, new) for row, new in more))
-        with write_text(path, dialect.encoding) as out:
+        with write_text(path, dialect.encoding, own=(".csv",)) as out:
             out.writelines(
                 f"{source}{dialect.delimiter}{dialect.line(values)}{dialect.newline}"
                 for source, values in lines

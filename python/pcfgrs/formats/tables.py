@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from pcfgrs._base.files import StrPath, display_name, keep_earlier, suffix_of, write_text
+from pcfgrs._base.files import StrPath, keep_earlier, suffix_of, write_text
 from pcfgrs.errors import InputError
 from pcfgrs.formats.workbooks import WORKBOOK, write_workbook
 
@@ -21,11 +21,6 @@ DELIMITERS = "\t;,|"
 
 Rows = Iterable[Sequence[object]]
 
-# A file with such a name would be opened by a program that cannot read text.
-_OTHER_FORMATS = re.compile(
-    r"\.(parquet|feather|arrow|h5|hdf5?|pkl|pickle|np[yz]|mat|rds|rda|rdata|sav|dta|db|sqlite3?"
-    r"|jsonl?|xml|html?|tex|pdf|docx?|xls[bm]?|ods|zip|bz2|xz|zst)"
-)
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?")
 
@@ -48,7 +43,6 @@ class Dialect:
     @classmethod
     def for_name(cls, path: StrPath) -> Dialect:
         """The dialect that an output's name asks for."""
-        check_table_name(path)
         return cls(",", guarded=True) if suffix_of(path) == ".csv" else cls()
 
     def line(self, values: Iterable[object]) -> str:
@@ -76,13 +70,6 @@ class Dialect:
             return digits
         digits = digits.removesuffix(".0").replace(".", self.decimal)
         return f'"{digits}"' if self.delimiter in digits else digits
-
-
-def check_table_name(path: StrPath) -> None:
-    """Refuse an output whose name promises a format that tables are not written in."""
-    if _OTHER_FORMATS.fullmatch(suffix := suffix_of(path)):
-        problem = f"tables are not written as {suffix}; use a name that ends in .tsv, .csv or .xlsx"
-        raise InputError(problem, display_name(path))
 
 
 def would_run(text: str) -> bool:

@@ -58,7 +58,7 @@ def report(notes: Notes) -> None:
     sys.stdout.flush()
     if notes.tree_prune:
         note(
-            f"the search for best trees, which only the columns that look ahead use, is pruned at "
+            "columns such as tag and depth come from a search for the best tree that is pruned at "
             f"posterior {notes.tree_prune:g}; --tree-prune 0 prunes nothing"
         )
     if notes.unknown:
