@@ -8,6 +8,7 @@ use crate::features::FeatureTable;
 use crate::names::{Id, Role, Vocabulary};
 use crate::rows::Rows;
 use crate::tree::Parts;
+use crate::writing::Writing;
 use crate::{Error, Result, id_type, memory};
 
 mod builder;
@@ -108,6 +109,8 @@ pub struct Grammar {
     pub latent: Option<Arc<Latent>>,
     /// The labels that stand for parts of nodes with gaps, in a grammar of crossing branches.
     pub parts: Parts,
+    /// How its language is written, if not as English is.
+    pub writing: Option<Arc<Writing>>,
     /// Whether its text gave no weight at all, so that its rules are only taken as equally likely.
     pub is_unweighted: bool,
     /// A name with a version, for a grammar that papers cite.

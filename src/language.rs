@@ -10,13 +10,17 @@ mod english;
 mod inflections;
 mod labels;
 
+pub use english::WRITING as ENGLISH_WRITING;
 pub use inflections::{Inflections, Lemma};
 pub use labels::show_features;
+
+use std::sync::Arc;
 
 use crate::features::Features;
 use crate::parallel::Job;
 use crate::tree::transform::Transform;
 use crate::tree::{Cleaning, Treebank};
+use crate::writing::{Usage, Writing};
 use crate::{Error, Result};
 
 /// The languages, by the names that users give them.
@@ -26,6 +30,23 @@ pub const LANGUAGES: [(&str, &dyn Language); 1] = [("english", &english::English
 pub fn named(name: &str) -> Result<&'static dyn Language> {
     let found = LANGUAGES.iter().find(|language| language.0 == name);
     Ok(found.ok_or_else(|| Error::Input(format!("there is no language '{name}'")))?.1)
+}
+
+/// A treebank with fewer distinct words than this may be an English example that lacks `the`.
+const SMALLEST_VOCABULARY: usize = 200;
+
+/// How the language of some trees is written, as their tokens show it; `None` if English's
+/// conventions serve, as they do for English and for small examples without ordinals such as `3.`
+pub fn writing_of(banks: &[&Treebank]) -> Option<Arc<Writing>> {
+    if english::is_english(banks) {
+        return None;
+    }
+    let mut usage = Usage::default();
+    for tree in banks.iter().flat_map(|bank| bank.iter()) {
+        usage.add(&tree.leaves().collect::<Vec<_>>());
+    }
+    let is_another = usage.distinct_tokens() >= SMALLEST_VOCABULARY || usage.has_ordinals();
+    is_another.then(|| Arc::new(usage.writing(&ENGLISH_WRITING)))
 }
 
 /// A language, as one style of treebank annotates it.

@@ -23,6 +23,7 @@ pub mod store;
 pub mod semiring;
 
 pub mod linalg;
+pub mod writing;
 
 pub mod tree;
 

@@ -10,7 +10,9 @@ use pyo3::types::{PyBytes, PyTuple};
 use super::support::run;
 use crate::compile::{Binary, normal_form};
 use crate::grammar::Item;
+use crate::language::ENGLISH_WRITING;
 use crate::names::{Id, Role};
+use crate::writing::Writing;
 use crate::{Grammar, Result, memory, store};
 
 #[pyclass(frozen, name = "Grammar", module = "pcfgrs._core")]
@@ -23,6 +25,20 @@ impl From<Grammar> for PyGrammar {
 }
 
 type RuleOut<'py> = (Bound<'py, PyAny>, Bound<'py, PyTuple>, f64);
+
+/// The named lists of a [`Writing`], its fused words, and whether it has ordinals.
+type WritingOut = (Vec<(&'static str, Vec<String>)>, Vec<(String, Vec<String>)>, bool);
+
+fn writing_out(mut writing: Writing) -> WritingOut {
+    let lists = writing.lists().map(|(name, words)| (name, std::mem::take(words)));
+    (lists.into(), writing.fused, writing.has_ordinals)
+}
+
+/// How English is written.
+#[pyfunction]
+fn english_writing() -> WritingOut {
+    writing_out(ENGLISH_WRITING.clone())
+}
 
 #[pymethods]
 impl PyGrammar {
@@ -104,6 +120,17 @@ impl PyGrammar {
         !self.0.is_unweighted
     }
 
+    /// Whether some symbols stand for the parts of nodes with gaps.
+    #[getter]
+    fn has_parts(&self) -> bool {
+        !self.0.parts.is_empty()
+    }
+
+    /// How its language is written, if not as English is.
+    fn writing(&self) -> Option<WritingOut> {
+        self.0.writing.as_deref().cloned().map(writing_out)
+    }
+
     #[getter]
     fn is_latent(&self) -> bool {
         self.0.latent.is_some()
@@ -163,5 +190,6 @@ impl PyGrammar {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     trees::register(module)?;
+    module.add_function(wrap_pyfunction!(english_writing, module)?)?;
     module.add_class::<PyGrammar>()
 }

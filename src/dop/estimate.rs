@@ -9,6 +9,7 @@ use crate::fragments::{self, Index, Limits, Matcher, Production, Query, Size, Ta
 use crate::grammar::text::is_about_one;
 use crate::grammar::{Builder, Grammar, Item, Rule};
 use crate::induce::{Options, estimate, prepare_with, smooth_lexicon};
+use crate::language::writing_of;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::tree::labels::Cut;
@@ -54,7 +55,10 @@ impl Model {
         let seen = seen.finish(Some(start))?;
         let grammar = match smoothed {
             Some(grammar) => grammar,
-            None => entropy::normalized(&smooth_lexicon(seen.clone(), &[], None, job)?)?,
+            None => Grammar {
+                writing: writing_of(&[&trees]),
+                ..entropy::normalized(&smooth_lexicon(seen.clone(), &[], None, job)?)?
+            },
         };
         let grammar = Grammar { parts: trees.names().parts.clone(), ..grammar };
 

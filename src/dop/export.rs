@@ -103,6 +103,7 @@ impl Model {
             start: coarse.start,
             unknown,
             parts: coarse.parts.clone(),
+            writing: coarse.writing.clone(),
             ..Grammar::default()
         })
     }

@@ -1,6 +1,7 @@
 //! Putting a grammar together, rule by rule.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -9,6 +10,7 @@ use super::{Grammar, Item, Rule, RuleId, Symbol, UnknownWords, Word};
 use crate::features::FeatureTable;
 use crate::names::{Id, Role, Vocabulary};
 use crate::tree::Parts;
+use crate::writing::Writing;
 use crate::{Error, Result};
 
 const USUAL_STARTS: [&str; 3] = ["ROOT", "TOP", "S"];
@@ -28,6 +30,7 @@ pub struct Builder {
     /// The word classes that the grammar will have.
     pub unknown: Option<UnknownWords>,
     parts: Parts,
+    writing: Option<Arc<Writing>>,
     is_unweighted: bool,
 }
 
@@ -44,6 +47,7 @@ impl Builder {
             words: grammar.words.clone(),
             unknown: grammar.unknown.clone(),
             parts: grammar.parts.clone(),
+            writing: grammar.writing.clone(),
             is_unweighted: grammar.is_unweighted,
             ..Self::default()
         }
@@ -126,8 +130,18 @@ impl Builder {
     /// The grammar. Without a `start`, it starts at the first of `ROOT`, `TOP` and `S` that is or
     /// reaches the first left side, or else at the first left side.
     pub fn finish(self, start: Option<Symbol>) -> Result<Grammar> {
-        let Self { symbols, roles, features, words, rules, unknown, parts, is_unweighted, ids } =
-            self;
+        let Self {
+            symbols,
+            roles,
+            features,
+            words,
+            rules,
+            unknown,
+            parts,
+            writing,
+            is_unweighted,
+            ids,
+        } = self;
         drop(ids);
         let first =
             rules.first().ok_or_else(|| Error::Grammar("the grammar has no rules".into()))?.lhs;
@@ -140,6 +154,7 @@ impl Builder {
             start: first,
             unknown,
             parts,
+            writing,
             is_unweighted,
             ..Grammar::default()
         };

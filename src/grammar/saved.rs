@@ -13,6 +13,7 @@ use crate::features::{FeatureTable, Features};
 use crate::names::{Id, RoleV1, Vocabulary};
 use crate::store::{Format, damaged};
 use crate::tree::PartsV1;
+use crate::writing::WritingV3;
 
 const FORMAT: Format = Format { kind: "grammar", version: 3 };
 
@@ -60,6 +61,7 @@ struct GrammarV3 {
     is_unweighted: bool,
     name: Option<String>,
     features: FeaturesV3,
+    writing: Option<WritingV3>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -82,7 +84,17 @@ impl From<GrammarV2> for GrammarV3 {
     fn from(old: GrammarV2) -> Self {
         let GrammarV2 { rules, unknown, word_choices, latent, parts, is_unweighted, name } = old;
         let (unknown, features) = (unknown.map(Into::into), FeaturesV3::default());
-        Self { rules, unknown, word_choices, latent, parts, is_unweighted, name, features }
+        Self {
+            rules,
+            unknown,
+            word_choices,
+            latent,
+            parts,
+            is_unweighted,
+            name,
+            features,
+            writing: None,
+        }
     }
 }
 
@@ -112,6 +124,7 @@ impl Grammar {
             is_unweighted: self.is_unweighted,
             name: self.name.clone(),
             features: FeaturesV3::new(self),
+            writing: self.writing.as_deref().cloned().map(WritingV3::new),
         })
     }
 
@@ -132,12 +145,24 @@ impl Grammar {
 impl GrammarV3 {
     /// The grammar, if its parts fit each other.
     fn open(self) -> Result<Grammar> {
-        let Self { rules, unknown, word_choices, latent, parts, is_unweighted, name, features } =
-            self;
+        let Self {
+            rules,
+            unknown,
+            word_choices,
+            latent,
+            parts,
+            is_unweighted,
+            name,
+            features,
+            writing,
+        } = self;
         let unfit = |part: &str| damaged(&format!("its {part} does not fit its rules"));
         let mut grammar = Grammar { parts: parts.into(), is_unweighted, name, ..rules.open()? };
         word_choices.add_to(&mut grammar).ok_or_else(|| unfit("lexicon"))?;
         grammar.features = features.open(&grammar).ok_or_else(|| unfit("table of features"))?;
+        let writing =
+            writing.map(|it| it.open().ok_or_else(|| damaged("a list of words is wrong")));
+        grammar.writing = writing.transpose()?.map(Arc::new);
         if let Some(latent) = latent {
             let latent = latent.open(&grammar).ok_or_else(|| unfit("table of subsymbols"))?;
             grammar.latent = Some(Arc::new(latent));

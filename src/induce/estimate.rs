@@ -5,6 +5,7 @@ use super::combinations::missing_combinations;
 use super::counting::count_rules;
 use super::latent;
 use super::lexicon::{LanguageOptions, smooth_lexicon};
+use crate::language::writing_of;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::tree::Parts;
@@ -18,7 +19,8 @@ pub fn mle(bank: &Treebank, job: &Job) -> Result<Grammar> {
     let split = bank.is_crossing().then(|| bank.split_gaps(job)).transpose()?;
     let bank = split.as_ref().unwrap_or(bank);
     let counts = count_rules(&[(bank, 1.0)], job)?;
-    Ok(Grammar { parts: bank.names().parts.clone(), ..relative_frequencies(counts) })
+    let (parts, writing) = (bank.names().parts.clone(), writing_of(&[bank]));
+    Ok(Grammar { parts, writing, ..relative_frequencies(counts) })
 }
 
 /// A proper grammar that parses any text, from prepared trees with weights.
@@ -55,7 +57,8 @@ pub fn estimate(
             names.parts.get(label).into_iter().for_each(|part| parts.insert(label, part.clone()));
         }
     }
-    Ok(Grammar { parts, ..grammar })
+    let trees: Vec<_> = banks.iter().map(|bank| bank.0).collect();
+    Ok(Grammar { parts, writing: writing_of(&trees), ..grammar })
 }
 
 /// Divides counts by their left side's total, and puts each side's rules together, the start first.

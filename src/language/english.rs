@@ -10,6 +10,7 @@
 //! | `subcategorization` | 4. The frames of verbs |
 //! | `percolation` | 5. Number, agreement and polarity |
 //! | `inflections` | Lemmas, from a dictionary or by the rules of spelling |
+//! | `writing` | Abbreviations, clitics and the other conventions of written English |
 //! | `lists` | Reads the word lists, which are the `.txt` files |
 
 mod gaps;
@@ -22,6 +23,9 @@ mod structure;
 mod subcategorization;
 mod values;
 mod words;
+mod writing;
+
+pub use writing::{WRITING, is_english};
 
 use crate::features::Features;
 use crate::language::{Context, Inflections, Language};

@@ -6,7 +6,7 @@ import re
 from typing import Any, ClassVar, TypeVar
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import StrPath, blaming, encoding_of, read_bytes, write_bytes
+from pcfgrs._base.files import StrPath, blaming, encoding_of, read_bytes, write_saved
 from pcfgrs.errors import InputError
 
 Self = TypeVar("Self", bound="Saved")
@@ -80,7 +80,7 @@ class Saved:
         >>> from pcfgrs import MaxEnt
         >>> MaxEnt.train([(["x"], "A")]).save("model.pcfgrs.gz")
         """
-        write_bytes(path, self._core.to_bytes())
+        write_saved(path, self._core.to_bytes())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_bytes, (self._core.to_bytes(), *self._extras())

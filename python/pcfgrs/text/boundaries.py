@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 import pcfgrs._core as _core
-from pcfgrs.text.abbreviations import BEFORE_NUMBERS, FIRST_WORDS, QUESTION_WORDS, TITLES
 from pcfgrs.text.characters import CLOSERS, LONG_DASHES, OPENERS, QUOTES, STOPS, is_picture
 from pcfgrs.text.tokenizer import Tokenizer, last_part
 
@@ -51,7 +50,7 @@ class _Splitter:
     """What the words so far say about the next one."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+        self._tokenizer, self._writing = tokenizer, tokenizer.writing
         self._number = 0
         self._first = ""
         # The last word with its stops and closing marks, spaced or not: `left.”` or `man...`.
@@ -104,7 +103,7 @@ class _Splitter:
         last = ending.lstrip(OPENERS + _EMPHASIS)
         following = found[0] if (found := _LETTERS.search(word)) else ""
         opening = word.lstrip(_DASHES)[:1] or word[:1]
-        is_first_word = following.istitle() and following.lower() in FIRST_WORDS
+        is_first_word = following.istitle() and following.lower() in self._writing.first_words
         if last.endswith("..") and not last.endswith("...."):
             return is_first_word or (is_closed and opening in QUOTES)
         if following.islower() and following[0].islower():
@@ -120,11 +119,12 @@ class _Splitter:
             return not is_quoted or opening in OPENERS or self._follows_quotation(following)
         if last[:-1].isdigit() and self._first.lstrip(OPENERS) == last:
             return False
-        stem = last_part(last)[:-1]
-        if stem.lower() in BEFORE_NUMBERS and following[:1].isdigit() and not is_closed:
+        final, is_number = last_part(last), following[:1].isdigit()
+        if final.lower() in self._writing.before_numbers and is_number and not is_closed:
             return False
         if self._is_abbreviation(last):
-            return stem not in TITLES and is_first_word and word != "A."
+            is_initial = len(word) == 2 and word.endswith(".")
+            return final not in self._writing.titles and is_first_word and not is_initial
         return True
 
     def _is_abbreviation(self, word: str) -> bool:
@@ -132,9 +132,11 @@ class _Splitter:
 
     def _follows_quotation(self, word: str) -> bool:
         """Whether a word after ``?”`` or ``!”`` starts afresh, and is not who said it."""
-        if word.lower() in FIRST_WORDS or word.lower() in QUESTION_WORDS:
+        if word.lower() in self._writing.first_words or word.lower() in self._writing.not_names:
             return True
-        return bool(word) and word != "I" and not self._tokenizer.may_be_name(word)
+        if not word or word in self._writing.capitalized:
+            return False
+        return not self._tokenizer.may_be_name(word)
 
 
 def _without_pictures(word: str) -> str:

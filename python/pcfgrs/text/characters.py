@@ -60,6 +60,10 @@ def cut_as_typed(word: str, cut: Callable[[str], list[str]]) -> list[str]:
     edges = [0, *starts[1:], len(word)]
     plain = [_core.folded(word[start:stop]) for start, stop in pairwise(edges)]
     plain_edges = [0, *accumulate(map(len, plain))]
-    stops = accumulate(map(len, cut("".join(plain))))
+    pieces = cut("".join(plain))
+    if "".join(pieces) != "".join(plain):
+        # The tokens of a fused word need not spell it.
+        return pieces
+    stops = accumulate(map(len, pieces))
     places = sorted({0, *(edges[bisect_left(plain_edges, stop)] for stop in stops)})
     return [word[start:stop] for start, stop in pairwise(places)]

@@ -21,26 +21,28 @@ from typing import Protocol
 import pcfgrs._core as _core
 from pcfgrs._base.strings import ascii_split, ascii_words, valid_unicode
 from pcfgrs.errors import InputError
-from pcfgrs.text.abbreviations import ALSO_WORDS, CONJUNCTIONS, FIRST_WORDS, NAMES, PLAIN
 from pcfgrs.text.characters import (
     ADDRESS,
     BRACKET_NAME,
     DASH,
     OPENERS,
+    QUOTES,
+    STOPS,
     cut_as_typed,
     is_invisible,
     is_picture,
 )
 from pcfgrs.text.mending import IN_ANY_TEXT, MAY_NEED_MENDING, located, mended
+from pcfgrs.text.writing import Writing, english, writing_of
 
 Text = str | Iterable[str]
 """A string that is still to be split, or a list of tokens."""
 
 # Marks that running text attaches to a word. Standing alone, they show that text is tokenized.
-_DETACHED = frozenset(". , ; : ? ! / ( ) [ ] `` '' -LRB- -RRB- n't n’t 's ’s".split())  # noqa: SIM905
-_CLITIC = re.compile(r"(?i)(.*\w)(n['‘`]t|['‘`](?:s|m|d|re|ve|ll))")
+_DETACHED = frozenset(". , ; : ? ! / ( ) [ ] `` '' -LRB- -RRB-".split())  # noqa: SIM905
+# Larger numbers are years or amounts. `3.10.` is a day and a month.
+_ORDINAL = re.compile(r"\d{1,3}\.|\d\d?\.\d\d?\.")
 _ELISION = re.compile(r"(\w+')(\w.*)")
-_FUSED = {"cannot": 3, "gonna": 3, "wanna": 3, "gotta": 3, "gimme": 3, "lemme": 3}
 _RUN = re.compile(r"\.{2,}|-{2,}|``|''")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.){2,}|[A-Z][a-z]\.[A-Z]\.")
 _BREAK = re.compile(
@@ -85,8 +87,15 @@ class Tokenizer:
     ['Dr.', 'Lee', 'did', "n't", 'pay', '(', 'yet', ')', '.']
     """
 
-    def __init__(self, source: _core.Grammar | Lexicon) -> None:
+    def __init__(self, source: _core.Grammar | Lexicon, writing: Writing | None = None) -> None:
+        """By default a grammar is read by the conventions that it stores, or else by English's."""
         self._lexicon = _core.Lexicon(source) if isinstance(source, _core.Grammar) else source
+        self.writing = writing or (
+            writing_of(source) if isinstance(source, _core.Grammar) else english()
+        )
+        clitics = self.writing.clitics
+        self._clitic = self.writing.clitic_pattern()
+        self._clitics = clitics | {clitic.replace("'", "’") for clitic in clitics}
         self._slips = self._find_slips()
         self._cuts: dict[str, list[str]] = {}
         self._with_letter: dict[str, frozenset[str]] = {}
@@ -130,7 +139,7 @@ class Tokenizer:
     def split(self, words: Iterable[str]) -> list[list[str]]:
         """The tokens of each displayed word."""
         return [
-            [word] if (before, word) == ("et", "al.") else self._tokens_of(word)
+            [word] if self._ends_abbreviation(before, word) else self._tokens_of(word)
             for before, word in pairwise(chain([""], words))
         ]
 
@@ -145,37 +154,47 @@ class Tokenizer:
         return token >= _FIRST_EMOJI and any(map(is_picture, token)) and not self._knows(token)
 
     def is_abbreviation(self, word: str, before: str = "") -> bool:
-        """Whether the stop at the end of ``word`` belongs to it. That of ``Jan.`` does not."""
+        """Whether the stop at the end of ``word`` belongs to it. That of ``Jan.`` does not.
+
+        An ordinal such as German ``3.`` counts as an abbreviation.
+        """
         stem = word[:-1]
         return word.endswith(".") and (
-            stem in PLAIN
-            or (before, word) == ("et", "al.")
+            word in self.writing.abbreviations
+            or self._ends_abbreviation(before, word)
+            or (self.writing.has_ordinals and _ORDINAL.fullmatch(word) is not None)
             or _INITIALS.fullmatch(word) is not None
-            or (len(stem) == 1 and stem.isupper() and stem != "I")
+            or (len(stem) == 1 and stem.isupper() and stem not in self.writing.capitalized)
             or (
                 stem.isalpha()
-                and stem.lower() not in ALSO_WORDS
+                and word.lower() not in self.writing.not_abbreviations
+                and word.lower() not in self.writing.before_numbers
                 and self._knows(word)
                 and not (self._knows(stem) or self._knows(stem.lower()))
             )
         )
 
+    def _ends_abbreviation(self, before: str, word: str) -> bool:
+        """Whether two words are one abbreviation, as ``et al.`` is."""
+        return word.endswith(".") and f"{before} {word}" in self.writing.abbreviations
+
     def may_end_sentence(self, word: str, following: str) -> bool:
         """Whether the stop on a word can be a sentence's, before a word with a capital."""
-        return following.lower() in FIRST_WORDS or not self.is_abbreviation(last_part(word))
+        is_first_word = following.lower() in self.writing.first_words
+        return is_first_word or not self.is_abbreviation(last_part(word))
 
     def is_conjunction(self, word: str) -> bool:
         """Whether a word may follow a suspended hyphen."""
-        return word in CONJUNCTIONS
+        return word in self.writing.conjunctions
 
     def may_be_name(self, word: str) -> bool:
         """Whether a word with a capital is more than a common word at the start of a sentence."""
-        if word.lower() in NAMES or not self._knows(word.lower()):
+        if word.lower() in self.writing.names or not self._knows(word.lower()):
             return True
         # Unlike `knows`, this finds only the very spelling.
         if word[0] not in self._with_letter:
             self._with_letter[word[0]] = frozenset(self._lexicon.containing(word[0]))
-        return word in self._with_letter[word[0]] or word in PLAIN
+        return word in self._with_letter[word[0]] or f"{word}." in self.writing.abbreviations
 
     def lists_every_word(self, text: str) -> bool:
         """Whether the lexicon is a closed one, with each displayed word of the text in it."""
@@ -192,7 +211,7 @@ class Tokenizer:
         """Words such as ``it's`` that a treebank left whole, though it has both their parts."""
         if not self._lexicon.has_classes:
             return frozenset()
-        cuts = filter(None, map(_CLITIC.fullmatch, self._lexicon.containing("'")))
+        cuts = filter(None, map(self._clitic.fullmatch, self._lexicon.containing("'")))
         words = [cut[0] for cut in cuts if not self._lexicon.unknown([cut[1], cut[2]])]
         return frozenset(words + [word.capitalize() for word in words])
 
@@ -200,7 +219,11 @@ class Tokenizer:
         if words and self._hides_stop(words[-1]):
             return False
         unknown = self._lexicon.unknown(words)
-        if _DETACHED.isdisjoint(words):
+        # Dialogue too may have a clitic by itself, as in `What 're you?`
+        has_clitic = not self._clitics.isdisjoint(words) and not any(
+            word[-1] in STOPS + QUOTES for word in unknown
+        )
+        if _DETACHED.isdisjoint(words) and not has_clitic:
             return not unknown and self._slips.isdisjoint(map(_core.folded, words))
         return not any(self._is_running_text(_core.folded(word)) for word in unknown)
 
@@ -216,7 +239,7 @@ class Tokenizer:
             return True
         if word[-1] == "." and word[:-1].islower() and len(word) > 3:
             return self._knows(word[:-1]) and not self.is_abbreviation(word)
-        clitic = _CLITIC.fullmatch(word)
+        clitic = self._clitic.fullmatch(word)
         return clitic is not None and self._knows(clitic[1]) and self._knows(clitic[2])
 
     def _hides_stop(self, word: str) -> bool:
@@ -299,7 +322,7 @@ class Tokenizer:
 
     def _split_clitics(self, word: str) -> list[str]:
         clitics: list[str] = []
-        while not self._knows(word) and (found := _CLITIC.fullmatch(word)):
+        while not self._knows(word) and (found := self._clitic.fullmatch(word)):
             if not self._knows(found[2]) and not self._knows(found[2].lower()):
                 break
             word = found[1]
@@ -309,9 +332,9 @@ class Tokenizer:
         elided = _ELISION.fullmatch(word)
         if elided and self._knows(elided[1].lower()) and self._elides:
             return [elided[1], elided[2], *clitics]
-        cut = _FUSED.get(word.lower())
-        if cut and self._knows(word[:cut].lower()) and self._knows(word[cut:].lower()):
-            return [word[:cut], word[cut:], *clitics]
+        tokens = self.writing.tokens_of_fused(word)
+        if tokens and all(self._knows(token.lower()) for token in tokens):
+            return [*tokens, *clitics]
         return [word, *clitics]
 
     def _split_hyphens(self, word: str) -> list[str]:

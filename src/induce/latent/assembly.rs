@@ -95,6 +95,7 @@ impl<'a> Assembly<'a> {
             words: base.words.clone(),
             unknown: base.unknown.clone(),
             parts: base.parts.clone(),
+            writing: base.writing.clone(),
             ..Grammar::default()
         };
         let mut assembly =

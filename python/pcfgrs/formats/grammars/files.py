@@ -18,11 +18,13 @@ from pcfgrs._base.files import (
     read_text,
     suffix_of,
     write_bytes,
+    write_saved,
     write_text,
 )
 from pcfgrs._base.filesystem import canonical_name
 from pcfgrs._base.running import one_of
 from pcfgrs._base.saved import is_saved, open_saved
+from pcfgrs._base.suffixes import SAVED
 from pcfgrs.errors import GrammarError, InputError, PcfgrsWarning
 from pcfgrs.formats.grammars import bitpar, johnson
 from pcfgrs.formats.grammars import nltk as nltk_grammar
@@ -100,26 +102,41 @@ def save(
     grammar: _core.Grammar, path: StrPath, lexicon: StrPath | None, format: str | None
 ) -> None:
     """Write a grammar. No file is touched unless the format can hold it."""
+    # A format that is named decides, whatever the name.
+    own = (SAVED, suffix_of(path)) if format else ()
     format = format_for(path, lexicon, format)
     if format == "pcfgrs":
-        write_bytes(path, grammar.to_bytes())
+        write_saved(path, grammar.to_bytes(), (SAVED, *own))
         return
-    _save_text(grammar, path, lexicon, format)
-    if any(is_class for _, is_class in grammar.words()):
-        warnings.warn(
-            "text keeps the rules but not the handling of unknown words; a .pcfgrs file keeps both",
-            PcfgrsWarning,
-            stacklevel=3,
-        )
+    _save_text(grammar, path, lexicon, format, own)
+    if lost := _lost_in_text(grammar):
+        problem = f"text keeps the rules but not {', nor '.join(lost)}; a .pcfgrs file keeps all"
+        warnings.warn(problem, PcfgrsWarning, stacklevel=3)
 
 
-def _save_text(grammar: _core.Grammar, path: StrPath, lexicon: StrPath | None, format: str) -> None:
+def _lost_in_text(grammar: _core.Grammar) -> list[str]:
+    """What a grammar has besides its rules and weights."""
+    has = {
+        "the handling of unknown words": any(is_class for _, is_class in grammar.words()),
+        "which symbols are the parts of crossing nodes, so parses will have VP*1 and its like "
+        "until join_gaps(decode=True) or `pcfgrs treebank join-gaps`": grammar.has_parts,
+        "which symbols trees hide or rename, which decode=True (--decode) reads from names": bool(
+            grammar.hidden()
+        ),
+        "how its language is cut into sentences and tokens": grammar.writing() is not None,
+    }
+    return [what for what, is_there in has.items() if is_there]
+
+
+def _save_text(
+    grammar: _core.Grammar, path: StrPath, lexicon: StrPath | None, format: str, own: Sequence[str]
+) -> None:
     rules, start = rules_of(grammar), grammar.start
     if lexicon is not None:
         if canonical_name(path_name(lexicon)) == canonical_name(path_name(path)):
             raise InputError("the rules and the lexicon need a file each")
         phrasal, lexical = bitpar.write(rules, start, binary=format == "discodop")
-        with write_text(path) as first, write_text(lexicon) as second:
+        with write_text(path, own=own) as first, write_text(lexicon) as second:
             first.write(phrasal)
             first.flush()
             second.write(lexical)
@@ -128,7 +145,7 @@ def _save_text(grammar: _core.Grammar, path: StrPath, lexicon: StrPath | None, f
         text = grammar_view.text(rules, start, dict(grammar.hidden())) + "\n"
     else:
         text = (johnson if format == "johnson" else nltk_grammar).write(rules, start)
-    write_bytes(path, text.encode())
+    write_bytes(path, text.encode(), own)
 
 
 def _check_format(format: str | None, known: Sequence[str], lexicon: StrPath | None) -> None:

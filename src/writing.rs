@@ -1,0 +1,94 @@
+//! How a language is written: what a reader must know to cut its text into sentences and tokens.
+//!
+//! A grammar stores this, and the Python package does the cutting. What a lexicon shows by itself,
+//! such as elided words (`l'`) and whether hyphens are cut, is not repeated here.
+
+mod learning;
+
+use serde::{Deserialize, Serialize};
+
+pub use learning::Usage;
+
+/// The conventions of one written language. Abbreviations are listed with their stops, in every
+/// spelling that counts. Where a list says so, its words are in lower case and fit any case.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Writing {
+    /// Words that keep their stop as one token. An entry may be two words, as `et al.` is.
+    pub abbreviations: Vec<String>,
+    /// Abbreviations that announce what follows, and so never end a sentence: `Mr.`
+    pub titles: Vec<String>,
+    /// In lower case, words that lose their stop but end no sentence before a number: `no.`
+    pub before_numbers: Vec<String>,
+    /// In lower case, words that lose their stop although a lexicon may have them only with it.
+    pub not_abbreviations: Vec<String>,
+    /// In lower case, words that with a capital begin a sentence far more often than a name.
+    pub first_words: Vec<String>,
+    /// In lower case, more words that are never names, though a lexicon has them with a capital.
+    pub not_names: Vec<String>,
+    /// In lower case, given names that a lexicon may have only as common words.
+    pub names: Vec<String>,
+    /// Words that always have a capital, and are neither names nor initials: `I`.
+    pub capitalized: Vec<String>,
+    /// Words that may follow a suspended hyphen, as in `pre- and post-war`.
+    pub conjunctions: Vec<String>,
+    /// In lower case, tokens that are written at the end of another word: `n't`, `-t-il`.
+    pub clitics: Vec<String>,
+    /// In lower case, words that stand for several tokens. The tokens need not spell the word, as
+    /// French `à` and `le` do not spell `au`.
+    pub fused: Vec<(String, Vec<String>)>,
+    /// Whether a small number with a stop is an ordinal and one token, as in German `am 3. Mai`.
+    pub has_ordinals: bool,
+}
+
+impl Writing {
+    /// The lists of words, under the names that data files and the Python package use.
+    pub fn lists(&mut self) -> [(&'static str, &mut Vec<String>); 10] {
+        [
+            ("abbreviations", &mut self.abbreviations),
+            ("titles", &mut self.titles),
+            ("before_numbers", &mut self.before_numbers),
+            ("not_abbreviations", &mut self.not_abbreviations),
+            ("first_words", &mut self.first_words),
+            ("not_names", &mut self.not_names),
+            ("names", &mut self.names),
+            ("capitalized", &mut self.capitalized),
+            ("conjunctions", &mut self.conjunctions),
+            ("clitics", &mut self.clitics),
+        ]
+    }
+
+    /// The list that has this name.
+    pub fn list(&mut self, name: &str) -> Option<&mut Vec<String>> {
+        self.lists().into_iter().find(|list| list.0 == name).map(|list| list.1)
+    }
+}
+
+/// A [`Writing`] in saved files.
+#[derive(Serialize, Deserialize)]
+pub struct WritingV3 {
+    lists: Vec<(String, Vec<String>)>,
+    fused: Vec<(String, Vec<String>)>,
+    has_ordinals: bool,
+}
+
+impl WritingV3 {
+    /// The saved form of `writing`.
+    pub fn new(mut writing: Writing) -> Self {
+        let lists = writing.lists().map(|(name, words)| (name.into(), std::mem::take(words)));
+        Self { lists: lists.into(), fused: writing.fused, has_ordinals: writing.has_ordinals }
+    }
+
+    /// What was saved, unless a list has an unknown name or a word or token is empty.
+    pub fn open(self) -> Option<Writing> {
+        let Self { lists, fused, has_ordinals } = self;
+        let has_empty = |(_, words): &(String, Vec<String>)| words.iter().any(String::is_empty);
+        if lists.iter().chain(&fused).any(has_empty) || fused.iter().any(|it| it.1.is_empty()) {
+            return None;
+        }
+        let mut writing = Writing { fused, has_ordinals, ..Writing::default() };
+        for (name, words) in lists {
+            *writing.list(&name)? = words;
+        }
+        Some(writing)
+    }
+}
