@@ -66,8 +66,7 @@ def test_saved_files_and_pickles_keep_roles():
 
 def test_text_gets_its_roles_back_only_on_request():
     grammar = Grammar.from_string(WITH_HELPERS).to_cnf()
-    with pytest.warns(PcfgrsWarning, match="decode=True"):
-        grammar.save("g.pcfg")
+    grammar.save("g.pcfg")
     assert Grammar.load("g.pcfg").hidden == {}
     assert Grammar.load("g.pcfg", decode=True) == grammar
 

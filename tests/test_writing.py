@@ -132,5 +132,3 @@ def test_the_tokens_of_a_fused_word_need_not_spell_it():
 def test_text_says_that_it_loses_the_parts_of_crossing_nodes(cli, tmp_path):
     Treebank(["(S (VP (N 0=a) (V 2=c)) (M 1=b))"]).write(tmp_path / "x.dbr")
     assert "parts of crossing nodes" in cli("induce", "--mle", "x.dbr", "-o", "x.pcfg").stderr
-    with pytest.warns(PcfgrsWarning, match="which symbols trees hide"):
-        Grammar.mle(bank_of(["a b c"]).binarize()).save(tmp_path / "x.pcfg")

@@ -120,9 +120,6 @@ def _lost_in_text(grammar: _core.Grammar) -> list[str]:
         "the handling of unknown words": any(is_class for _, is_class in grammar.words()),
         "which symbols are the parts of crossing nodes, so parses will have VP*1 and its like "
         "until join_gaps(decode=True) or `pcfgrs treebank join-gaps`": grammar.has_parts,
-        "which symbols trees hide or rename, which decode=True (--decode) reads from names": bool(
-            grammar.hidden()
-        ),
         "how its language is cut into sentences and tokens": grammar.writing() is not None,
     }
     return [what for what, is_there in has.items() if is_there]
