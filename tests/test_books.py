@@ -158,6 +158,17 @@ def test_joined_gutenberg_files_and_other_lines_of_stars(owls):
         assert len(list(parse_running_text(owls, io.StringIO(book * 2), warn=False))) == 6
 
 
+@pytest.mark.parametrize("frame", ["{}", f"Title\n{START}\n\n{{}}\n\n{END}\nThe licence."])
+def test_the_command_measures_a_wrapped_book_as_if_it_were_not(cli, frame):
+    def measures(text):
+        done = cli("surprisal", "-g", "english-fast", "--no-entropy", stdin=text)
+        return [line.split("\t")[2:4] for line in done.stdout.splitlines()]
+
+    wrapped = "The owl in the barn was _very_ remark-\nable, and so was\nMr. Hale.\n\nIt left."
+    plain = "The owl in the barn was very remarkable, and so was Mr. Hale.\nIt left."
+    assert measures(frame.format(wrapped)) == measures(plain)
+
+
 def test_no_file_is_skipped_without_a_word(owls, tmp_path):
     books = ["citation-needed.txt", "copying_machines.txt", "licence-to-kill.txt", "more/a.txt"]
     skipped = [".007.txt", "LICENSE-MIT", "README.md", "licence.txt"]

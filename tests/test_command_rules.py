@@ -66,10 +66,11 @@ def test_no_input_replaces_no_result(folder, stdin, options):
 @pytest.mark.parametrize("name", ["out.tsv", "out.csv.gz", "out.xlsx"])
 def test_a_table_without_rows_replaces_no_result(folder, name):
     (folder / name).write_text("earlier")
+    own = (".csv", ".xlsx")
     with keeping_results():
         with pytest.raises(InputError, match="earlier file is kept"):
             common.write_table(["word"], [], name)
-        with pytest.raises(InputError, match="earlier file is kept"), write_text(name):
+        with pytest.raises(InputError, match="earlier file is kept"), write_text(name, own=own):
             pass
     assert (folder / name).read_text() == "earlier"
 

@@ -27,7 +27,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("writer", WRITERS)
 def test_no_writer_takes_the_name_of_another_format(folder, writer):
-    for name in ("x.parquet", "x.JSON", "x.tsv.bz2", "x.xml.gz"):
+    for name in ("x.parquet", "x.JSON", "x.tsv.bz2", "x.xml.gz", "x.xlsx", "x.png"):
         with pytest.raises(InputError, match="cannot be written as"):
             WRITERS[writer](name)
     assert not list(folder.iterdir())
@@ -39,6 +39,21 @@ def test_a_list_of_fragments_named_csv_has_commas(writer):
     for name in ("x.csv", "x.tsv"):
         WRITERS[writer](name)
     assert pd.read_csv("x.csv", header=None).equals(pd.read_table("x.tsv", header=None))
+
+
+@pytest.mark.parametrize(
+    ("writer", "name"),
+    [
+        ("table", "x.pcfgrs"),
+        ("trees", "x.csv"),
+        ("saved trees", "x.mrg"),
+        ("grammar", "x.tsv"),
+        ("tagger", "x.txt"),
+    ],
+)
+def test_no_writer_takes_the_name_of_another_of_our_formats(writer, name):
+    with pytest.raises(InputError, match="cannot be written as"):
+        WRITERS[writer](name)
 
 
 def test_trees_named_as_a_saved_file_are_saved():

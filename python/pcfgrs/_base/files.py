@@ -281,7 +281,7 @@ def write_binary(
 
     ``own`` and ``is_text`` say which names suit what is written, as for `check_name`.
     """
-    check_name(path, (*own, ".csv", ".xlsx", *suffixes.PICTURES), is_text=is_text)
+    check_name(path, own, is_text=is_text)
     name = path_name(path)
     with ExitStack() as stack:
         if name == STANDARD_STREAM:

@@ -89,9 +89,9 @@ _COLUMN_OPTIONS = ("text", "regions", "by", "separately", "context", "order", "m
 )
 @click.option(
     "--layout",
-    type=click.Choice(["table", "sentences", "words"]),
-    help="The input is a table with a header, a text on each line, or a word on each line with "
-    "blank lines between texts. [default: by the file's name and first lines]",
+    type=click.Choice(["table", "sentences", "words", "prose"]),
+    help="The input is a table with a header, a text on each line, a word on each line with "
+    "blank lines between texts, or wrapped prose. [default: by the file's name and first lines]",
 )
 @click.option(
     "--unit",
@@ -154,12 +154,14 @@ def command(
         annotation = reader().annotate_table(table, prefix=prefix, **columns, **options)
         notes = _write_table(annotation, output, plot)
     else:
-        lines: Iterator[str]
-        if file:
-            lines = chain.from_iterable(common.unless_empty(file.line_batches()))
+        numbered: Iterator[tuple[int, str]]
+        if file and layout == "prose":
+            numbered = file.paragraphs()
+        elif file:
+            numbered = enumerate(chain.from_iterable(common.unless_empty(file.line_batches())), 1)
         else:
-            lines = common.input_lines(sentences, input_path, encoding)
-        texts = _Texts(lines, layout)
+            numbered = enumerate(common.input_lines(sentences, input_path, encoding), 1)
+        texts = _Texts(numbered, layout)
         size = _ROWS_AT_ONCE * (_FOR_A_CLUSTER if client else 1)
         parts = texts.blamed(reader().stream(texts, size=size, **options), file)
         has_regions = options["marks"] and options["unit"] in (None, "row")
@@ -185,14 +187,16 @@ def _layout(file: StimulusFile, given: str | None) -> str:
         # Such a file may as well be a list of single words.
         common.note("reading each line as a sentence; for running words, use --layout words")
         return "sentences"
+    if layout == "prose" and not given:
+        common.note("reading wrapped prose by paragraphs; --layout sentences reads each line alone")
     return layout
 
 
 class _Texts:
-    """The texts in lines of plain text. It knows the line of the latest, to name it in an error."""
+    """The texts in numbered lines. It knows the line of the latest, to name it in an error."""
 
-    def __init__(self, lines: Iterable[str], layout: str) -> None:
-        self._lines, self._has_a_word_a_line = enumerate(lines, 1), layout == "words"
+    def __init__(self, lines: Iterable[tuple[int, str]], layout: str) -> None:
+        self._lines, self._has_a_word_a_line = lines, layout == "words"
         self._latest: int | None = None
 
     def __iter__(self) -> Iterator[str]:

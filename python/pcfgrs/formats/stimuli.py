@@ -34,6 +34,8 @@ from pcfgrs.formats.header import (
 from pcfgrs.formats.kinds import TABLE, TEXT, UNDERSCORED, recognize
 from pcfgrs.formats.user_tables import TEXT_COLUMNS, plain_name
 from pcfgrs.formats.workbooks import is_workbook, read_sheet
+from pcfgrs.text.gutenberg import has_header
+from pcfgrs.text.running import is_book, paragraphs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,8 +80,9 @@ class StimulusFile:
     def layout(self) -> str:
         """What the file's name and first lines show it to be.
 
-        That is ``"table"``, ``"words"`` if each line has one word, or else ``"sentences"``. A file
-        that is plainly something else, such as JSON or a treebank, is an InputError.
+        That is ``"table"``, ``"words"`` if each line has one word, ``"prose"`` if it is wrapped or
+        from Project Gutenberg, or else ``"sentences"``. A file that is plainly something else,
+        such as JSON or a treebank, is an InputError.
         """
         if self.is_workbook or suffix_of(self._path) in DELIMITERS_BY_SUFFIX:
             return "table"
@@ -91,14 +94,27 @@ class StimulusFile:
         # Prose may be indented with tabs.
         lines = [line.strip() for line in self._sample.splitlines()]
         delimiter, rows = first_rows(lines)
-        if _is_table(delimiter, rows):
+        if _is_table(delimiter, rows) and not has_header(lines):
             return "table"
+        if is_book(lines):
+            return "prose"
         has_single_words = all(len(line.split()) <= 1 for line in lines)
         return "words" if len(rows) > 3 and has_single_words else "sentences"
 
     def line_batches(self) -> Iterator[list[str]]:
         """The lines of plain text, in lists of all that have arrived."""
         return line_batches(chain([self._start], self._blocks), self._path, self._encoding)
+
+    def paragraphs(self) -> Iterator[tuple[int, str]]:
+        """The paragraphs of prose, each with the number of its first line.
+
+        Project Gutenberg's header and licence are left out, with a warning.
+        """
+
+        def warn(message: str) -> None:
+            warnings.warn(f"{self.name}: {message}", PcfgrsWarning, stacklevel=2)
+
+        return paragraphs(chain.from_iterable(self.line_batches()), warn)
 
     def table(
         self,

@@ -215,7 +215,7 @@ def write_workbook(
                 raise LimitError(f"a sheet holds {_MOST_ROWS:,} rows; write .tsv or .csv", name)
             sheet.append([cell(value) for value in row])
 
-    with write_binary(path) as stream:
+    with write_binary(path, (WORKBOOK,)) as stream:
         try:
             write([header])
             yield write

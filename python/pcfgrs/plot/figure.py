@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from pcfgrs._base.files import StrPath, write_binary
+from pcfgrs._base.suffixes import PICTURES
 from pcfgrs.errors import InputError, PcfgrsError
 from pcfgrs.tree.drawing.layout import visible
 
@@ -28,10 +29,10 @@ def new_figure(width: float, height: float) -> Figure:
 def image_format(path: StrPath) -> str:
     """The format that a file's name asks for, if pictures can be drawn in it."""
     _figure_type()
-    suffix = os.path.splitext(path)[1].lower().removeprefix(".")
-    if suffix not in ("png", "svg", "pdf", "eps", "jpg", "jpeg", "tif", "tiff"):
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix not in PICTURES:
         raise InputError("a picture's name must end in .png, .svg or .pdf", os.fspath(path))
-    return suffix
+    return suffix.removeprefix(".")
 
 
 def finish(figure: Figure, path: StrPath | None) -> Figure:
@@ -44,7 +45,7 @@ def finish(figure: Figure, path: StrPath | None) -> Figure:
         text.set_text("\n".join(map(visible, text.get_text().split("\n"))))
     if path is not None:
         kind = image_format(path)
-        with write_binary(path) as stream:
+        with write_binary(path, PICTURES) as stream:
             figure.savefig(stream, format=kind, dpi=_DOTS_PER_INCH)
     return figure
 

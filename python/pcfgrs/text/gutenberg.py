@@ -18,6 +18,12 @@ _MARKER = re.compile(
 _LONGEST_HEADER = 600
 
 
+def has_header(lines: Iterable[str]) -> bool:
+    """Whether the first lines of a text are Project Gutenberg's, up to the start of a book."""
+    first = next(filter(None, map(_MARKER.match, islice(lines, _LONGEST_HEADER))), None)
+    return bool(first and first["start"])
+
+
 def book_lines(lines: Iterable[str], note: Callable[[str], None]) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it belongs to the book. In any other text, all lines do.
 
@@ -30,8 +36,7 @@ def book_lines(lines: Iterable[str], note: Callable[[str], None]) -> Iterator[tu
     """
     rest = iter(lines)
     head = list(islice(rest, _LONGEST_HEADER))
-    first = next(filter(None, map(_MARKER.match, head)), None)
-    in_book, in_marker, left_out = not (first and first["start"]), False, 0
+    in_book, in_marker, left_out = not has_header(head), False, 0
     for line in chain(head, rest):
         if found := _MARKER.match(line):
             # An omnibus has a closing line after each of its books, so that line ends nothing.

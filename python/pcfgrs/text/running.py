@@ -6,10 +6,11 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice, pairwise, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 from pcfgrs.text.boundaries import lazy_sentences, looks_finished, split_sentences
-from pcfgrs.text.gutenberg import book_lines
+from pcfgrs.text.gutenberg import book_lines, has_header
 from pcfgrs.text.mending import HYPHENS, IN_BOOKS, Word, located, mended
 from pcfgrs.text.tokenizer import Tokenizer
 
@@ -70,6 +71,57 @@ def passages(
                 yield Passage(words, own[0].start, own[-1].end, own[0].line)
 
 
+def paragraphs(lines: Iterable[str], note: Callable[[str], None]) -> Iterator[tuple[int, str]]:
+    """Each paragraph or heading of a book with its line breaks, and the number of its first line.
+
+    Project Gutenberg's header and licence are left out, and ``note`` is told so.
+
+    >>> list(paragraphs(["Owls", "", "They hoot and", "hunt."], print))
+    [(1, 'Owls'), (3, 'They hoot and\\nhunt.')]
+    """
+    layout = _Paragraphs()
+
+    def filled() -> Iterator[tuple[int, int, str]]:
+        for number, (line, is_kept) in enumerate(book_lines(lines, note), 1):
+            layout.read(line if is_kept else "")
+            if is_kept and line.strip():
+                yield layout.number, number, line.strip()
+
+    for _, found in groupby(filled(), itemgetter(0)):
+        _, numbers, texts = zip(*found, strict=True)
+        yield numbers[0], "\n".join(texts)
+
+
+def is_book(lines: Sequence[str]) -> bool:
+    """Whether the first lines of a text show that it is prose, whose line ends mean nothing.
+
+    >>> is_book(["The owl was remark-", "able."]), is_book(["The owl was", "A bat is"])
+    (True, False)
+    """
+    stripped = [line.strip() for line in lines]
+    wrapped = [at for at in range(len(lines) - 1) if _goes_on(stripped, at)]
+    is_broken = any(
+        _ends_broken(line) and " " in line and following[:1].islower()
+        for line, following in pairwise(stripped)
+    )
+    return has_header(lines) or is_broken or len(wrapped) > max(len(lines) // 10, 1)
+
+
+def _ends_broken(line: str) -> bool:
+    return line.endswith(HYPHENS) and line[-2:-1].isalnum()
+
+
+def _goes_on(lines: Sequence[str], at: int) -> bool:
+    """Whether the sentence on a line plainly goes on in the next, and ends soon after."""
+    line, following = lines[at][:_MANY_CHARACTERS].strip(), "".join(lines[at + 1 : at + 2])
+    is_open = len(line) >= _SHORT_LINE / 2 and not line.islower() and not looks_finished(line)
+    return (
+        is_open
+        and following.lstrip()[:1].islower()
+        and any(map(looks_finished, lines[at : at + 9]))
+    )
+
+
 def _bounded(sentence: Iterator[str]) -> Iterator[list[str]]:
     """A sentence whole, or an endless one in parts of which none could pass for a sentence."""
     words = list(islice(sentence, 2 * _MANY_WORDS))
@@ -81,14 +133,14 @@ def _bounded(sentence: Iterator[str]) -> Iterator[list[str]]:
 
 def _words(parts: Iterable[tuple[str, bool]], tokenizer: Tokenizer) -> Iterator[Word]:
     """What stands between the spaces of those parts of lines that are marked as kept."""
-    paragraphs, offset, line, is_new_line = _Paragraphs(), 0, 1, True
+    layout, offset, line, is_new_line = _Paragraphs(), 0, 1, True
     for part, is_kept in parts:
         if not is_kept:
-            paragraphs = _Paragraphs(paragraphs.number + 1)
+            layout = _Paragraphs(layout.number + 1)
         elif is_new_line:
-            paragraphs.read(part)
+            layout.read(part)
         for text, start, end, _, _ in located(part, tokenizer.between_spaces(part * is_kept)):
-            yield Word(text, offset + start, offset + end, line, paragraphs.number)
+            yield Word(text, offset + start, offset + end, line, layout.number)
         is_new_line = part.endswith(("\n", "\r"))
         offset, line = offset + len(part), line + is_new_line
 
@@ -137,7 +189,7 @@ class _Paragraphs:
     def _starts_paragraph(self, line: str, is_indented: bool) -> bool:
         last = self._last
         letter = _FIRST_LETTER.search(line)
-        is_broken = last.endswith(HYPHENS) and last[-2:-1].isalnum()
+        is_broken = _ends_broken(last)
         if letter and letter[0].islower():
             # A page break or double spacing may put a blank line inside a sentence.
             if _SHORT_LINE <= len(last) <= _UNWRAPPED and not looks_finished(last):
@@ -153,6 +205,9 @@ class _Paragraphs:
             return True
         if not self._before_last and (last.startswith("#") or (last.isupper() > line.isupper())):
             return True
+        if last[-1:].isalnum() and self._before_last and not looks_finished(self._before_last):
+            # However short, a line in the middle of a sentence is no heading.
+            return False
         return len(last) + len(line.split()[0]) < _FULL * max(len(self._before_last), len(line))
 
 
@@ -164,19 +219,12 @@ def sign_of_running_text(lines: Sequence[str], tokenizer: Tokenizer) -> tuple[in
     >>> sign_of_running_text(["Owls hoot.", "They hunt at night. Bats do too."], tokenizer)
     (1, 'holds several sentences')
     """
-    for at, (line, following) in enumerate(pairwise([*lines, ""])):
+    for at, line in enumerate(lines):
         start = line[:_MANY_CHARACTERS].strip()
         if _INNER_STOP.search(start):
             sentences = split_sentences(tokenizer.words(start), tokenizer)
             if len(list(islice((words for words in sentences if len(words) > 1), 2))) == 2:
                 return at, "holds several sentences"
-        is_open = (
-            len(start) >= _SHORT_LINE / 2 and not start.islower() and not looks_finished(start)
-        )
-        if (
-            is_open
-            and following.lstrip()[:1].islower()
-            and any(map(looks_finished, lines[at : at + 9]))
-        ):
+        if _goes_on(lines, at):
             return at, "seems to go on in the next"
     return None
