@@ -14,6 +14,7 @@ from pcfgrs._base.running import chunks, progress_bar
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.cli.shared.common import on_terminal, write_table
 from pcfgrs.errors import InputError
+from pcfgrs.formats.columns import read_columns
 from pcfgrs.formats.events import Context, read_context
 from pcfgrs.formats.joined_tags import (
     Token,
@@ -26,7 +27,6 @@ from pcfgrs.formats.kinds import TABLE, TAG_MARKS, TEXT, recognize
 from pcfgrs.formats.tagged import (
     TOKEN_A_LINE,
     read_batches,
-    read_columns,
     read_conllu,
 )
 from pcfgrs.maxent.classifier import MaxEnt
