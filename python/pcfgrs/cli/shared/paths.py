@@ -30,6 +30,7 @@ from pcfgrs.formats.kinds import CONLL, SLASHED, TEXT, TREEBANK, Kind, kind_of_f
 from pcfgrs.formats.workbooks import WORKBOOK
 
 _OUTPUTS = "pcfgrs.outputs"
+_SHORT_NOTE = 100
 _CORPORA = (TREEBANK, CONLL.noun, SLASHED.noun)
 
 
@@ -122,6 +123,9 @@ def check_replacement(context: click.Context, path: str, new: Kind) -> None:
     """
     old = _kind(path)
     if old is None or old.noun == new.noun:
+        return
+    if old == TEXT and not suffix_of(path) and os.path.getsize(path) < _SHORT_NOTE:
+        # Neither its name nor its content shows that this is a text of a corpus.
         return
 
     def is_like(source: str) -> bool:
