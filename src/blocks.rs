@@ -14,7 +14,8 @@ use crate::rows::Rows;
 /// The numbers in a [`Run`].
 pub const RUN: usize = 8;
 
-/// Neighbouring runs add to this many separate sums, so that none waits for the one before.
+/// Neighbouring runs are added into this many separate sums, so that an addition need not wait
+/// for the one before it.
 const APART: usize = 4;
 
 /// Eight numbers that one instruction works on. The arithmetic is never fused, so that every
@@ -37,7 +38,8 @@ impl Run {
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }
 
-    /// A bit for each number above zero. Looping over those mispredicts less than testing each.
+    /// A mask with a bit set for each number above zero. A loop over the set bits has fewer
+    /// mispredicted branches than a test of each number.
     #[inline(always)]
     fn positive(self) -> u32 {
         let mut bits = 0;
@@ -47,7 +49,7 @@ impl Run {
         bits
     }
 
-    /// The numbers from `least` up, and zero for the others. Subnormal numbers are slow.
+    /// Replaces each number below `least` by zero, because arithmetic on subnormal numbers is slow.
     #[inline(always)]
     pub fn flushed(self, least: f32) -> Self {
         self.where_at_least(self, least)
@@ -103,18 +105,18 @@ impl Mul<f32> for Run {
     }
 }
 
-/// The runs that hold one number for each of so many subsymbols, padded with zeros.
+/// How many runs it takes to hold a number for each subsymbol. The last is padded with zeros.
 pub fn runs(subsymbols: usize) -> usize {
     subsymbols.div_ceil(RUN)
 }
 
-/// Runs as plain numbers.
+/// The numbers of some runs, as one slice.
 #[inline(always)]
 pub fn numbers(runs: &[Run]) -> &[f32] {
     cast_slice(runs)
 }
 
-/// Runs as plain numbers, to change.
+/// The numbers of some runs, as one mutable slice.
 #[inline(always)]
 pub fn numbers_mut(runs: &mut [Run]) -> &mut [f32] {
     cast_slice_mut(runs)
@@ -130,12 +132,12 @@ pub fn dot(a: &[Run], b: &[Run]) -> f32 {
     sum.sum()
 }
 
-/// Which children a run of weights is for.
+/// The subsymbols of the children that one run of weights belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Children {
     /// The subsymbol of the left child.
     pub left: u16,
-    /// The run of the right child's subsymbols.
+    /// Which eight subsymbols of the right child: those from [`RUN`] times this number on.
     pub right: u16,
 }
 
@@ -149,9 +151,9 @@ impl Children {
 /// The weights of one rule's refinements.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
-    /// For each subsymbol of the parent, its runs.
+    /// For each subsymbol of the parent, the children of each of its runs.
     pub children: Rows<Children>,
-    /// One for each entry of `children`.
+    /// The run of weights for each entry of `children`.
     pub weights: Vec<Run>,
 }
 
@@ -207,7 +209,8 @@ impl Block {
                 let (b, c) = children[at].indices();
                 sum += weights[at] * right[c] * left[b];
             }
-            // Seeing the sum that follows, the compiler would cut the loop's vectors into pairs.
+            // If the compiler could see the horizontal sum here, it would vectorize the loop above
+            // in pairs of numbers and not in eights.
             parent[a] += factor * black_box(sum).sum();
         }
     }
@@ -280,7 +283,7 @@ impl Block {
     }
 }
 
-/// Takes the lowest bit out of a set.
+/// Clears the lowest set bit of a mask, and returns its position.
 #[inline(always)]
 fn next_bit(bits: &mut u32) -> Option<usize> {
     let lowest = (*bits != 0).then_some(bits.trailing_zeros() as usize % RUN);
@@ -291,7 +294,8 @@ fn next_bit(bits: &mut u32) -> Option<usize> {
 /// Code that is compiled once for each instruction set. The closure needs `#[inline(always)]`.
 pub struct Kernel<F>(pub F);
 
-// Through `FnOnce` the closure would be called by a shim that is compiled only once.
+// The bound is `FnMut` because an `FnOnce` is called through a shim, which would be compiled only
+// for the default instruction set.
 impl<R, F: FnMut() -> R> pulp::WithSimd for Kernel<F> {
     type Output = R;
 

@@ -77,7 +77,11 @@ impl<'a> Borrowing<'a> {
         let lent = lent.into_iter().map(|(tag, prob)| (tag, ALPHA * count.min(1.0) * prob));
         let probs = normalized(merged(entry.counts.iter().copied().chain(lent)));
         let counts = probs.into_iter().map(|(tag, prob)| (tag, count.max(LEAST_USES) * prob));
-        merged(counts.chain(as_first_word))
+        if as_first_word.is_empty() {
+            counts.collect()
+        } else {
+            merged(counts.chain(as_first_word))
+        }
     }
 }
 
