@@ -211,3 +211,36 @@ def test_function_tags_and_the_table_by_label(cli, tmp_path):
     cli("eval", "gold.mrg", "--by-label", "-o", "labels.csv", stdin="\n".join(parses))
     lines = (tmp_path / "labels.csv").read_text(encoding="utf-8-sig").splitlines()
     assert lines[0] == "label,gold,predicted,precision,recall,f1" and lines[1].startswith("NP,3,2,")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "SENTENCE_SKIPPED_OR_UNPARSABLE",
+        'No parse for: "a (b) c"',
+        "Sentence skipped: no PCFG fallback.\nSENTENCE_SKIPPED_OR_UNPARSABLE",
+    ],
+)
+@pytest.mark.parametrize("between", ["\n", "\n\n", "\r\n"])
+@pytest.mark.parametrize("failed", [{0}, {1}, {3}, {0, 2}])
+def test_text_in_a_trees_place_is_one_failed_parse(tmp_path, failure, between, failed):
+    gold = [GOLD.replace("c", f"c{n}") for n in range(4)]
+    parses = [failure if n in failed else tree for n, tree in enumerate(gold)]
+    (path := tmp_path / "parsed").write_bytes(between.join(parses).encode())
+    for predicted in (path, parses, Treebank.read(path, skip_bad=True)):
+        scores = evaluate(gold, predicted)
+        assert {n for n, row in enumerate(scores.sentences) if not row.matched} == failed
+        assert (scores.failed, scores.errors, scores.precision) == (len(failed), 0, 100)
+
+
+def test_other_text_among_parses(tmp_path, cli):
+    assert evaluate([GOLD] * 2, f"Parsing 2 sentences\n{GOLD}\n{GOLD}").f1 == 100
+    with pytest.raises(InputError, match="expected a tree"):
+        evaluate([GOLD] * 2, f"{GOLD}\n-12.5 {GOLD}")
+    with pytest.raises(InputError, match="not one tree"):
+        evaluate([GOLD] * 2, "a b c\na b c")
+    with pytest.raises(InputError, match="expected a tree"):
+        evaluate(f"{GOLD}\nFAILED", [GOLD] * 2)
+    (tmp_path / "gold").write_text(f"{GOLD}\n" * 4)
+    rows = cli("eval", "gold", "--per-sentence", stdin=f"{GOLD}\nFAILED\nFAILED\n{GOLD}\n").stdout
+    assert [row.split("\t")[6] for row in rows.splitlines()] == ["matched", "3", "0", "0", "3"]

@@ -68,8 +68,8 @@ def command(
     """Score parses against gold trees.
 
     GOLD and PREDICTED are files, folders or quoted globs; PREDICTED may come from standard
-    input. A failed parse, written (()) or as a blank line, counts against recall. The reading
-    options apply to GOLD; --encoding, --skip-bad and --edge-labels also to PREDICTED.
+    input. A failed parse, written (()), as a blank line or as text, counts against recall. The
+    reading options apply to GOLD; --encoding, --skip-bad and --edge-labels also to PREDICTED.
 
     \b
     pcfgrs treebank words dev.mrg | pcfgrs parse | pcfgrs eval dev.mrg
@@ -87,7 +87,7 @@ def command(
     of_parses = Reading(encoding, reading.skip_bad, edge_labels=reading.edge_labels)
     scores = evaluate(
         gold_trees,
-        read_treebank([predicted], of_parses, threads, allow_empty=True),
+        read_treebank([predicted], of_parses, threads, allow_empty=True, allow_text=True),
         max_length,
         labelled=not unlabelled,
         keep_functions=keep_functions,

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any
+from itertools import groupby, product, zip_longest
+from typing import Any, Literal, get_args
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
@@ -18,6 +18,9 @@ from pcfgrs.treebank.treebank import Treebank, as_tree
 
 # A sentence's tree, or None where it has none.
 MaybeTree = _core.Tree | None
+
+# What text among the trees may be: a failure for each line, one for each paragraph, or none.
+_Text = Literal["line", "paragraph", "title"]
 
 # Joins the pieces of a partial parse. No file can hold this label, and it makes no bracket.
 _FOREST = " "
@@ -41,7 +44,7 @@ def evaluate(
 
     Args:
         gold: A Treebank, trees, one tree or a path. Traces and function tags may be left in.
-        predicted: The same, or parse results. None is a failed parse.
+        predicted: The same, or parse results. None, or text that is no tree, is a failed parse.
         max_length: Score only the sentences with at most so many words, punctuation included.
         labelled: False compares spans alone.
         keep_functions: Brackets must agree in their function tags too.
@@ -61,7 +64,7 @@ def evaluate(
     parameters.functions = bool(keep_functions)
     parameters.gaps_only |= bool(gaps_only)
     parameters.deleted.append(_FOREST)
-    pairs = _align(_collect(gold), _collect(predicted))
+    pairs = _align(_collect(gold, False), _collect(predicted, True))
     rows, labels = _core.score_brackets(pairs, parameters, thread_count(threads))
     kept = [row for row in enumerate(rows, 1) if parameters.as_evalb or pairs[row[0] - 1][0]]
     sentences = tuple(
@@ -77,30 +80,32 @@ def evaluate(
     return scores
 
 
-def _collect(trees: Any) -> Treebank | list[MaybeTree]:
-    if isinstance(trees, str) and trees.lstrip().startswith("("):
-        return Treebank.from_string(trees)
+def _collect(trees: Any, are_parses: bool) -> Treebank | list[MaybeTree]:
+    if isinstance(trees, str) and (trees.lstrip().startswith("(") or "\n" in trees):
+        return Treebank.from_string(trees, allow_text=are_parses)
     if isinstance(trees, str | os.PathLike):
-        return Treebank.read(trees)
+        return Treebank.read(trees, allow_text=are_parses, allow_empty=are_parses)
     if isinstance(trees, Treebank):
         return trees
     is_single = hasattr(trees, "label") or not isinstance(trees, Iterable)
-    return [_maybe_tree(tree) for tree in ([trees] if is_single else trees)]
+    return [_maybe_tree(tree, are_parses) for tree in ([trees] if is_single else trees)]
 
 
-def _maybe_tree(tree: Any) -> MaybeTree:
+def _maybe_tree(tree: Any, is_parse: bool) -> MaybeTree:
     if isinstance(tree, str):
         try:
             return as_tree(tree)._core
         except TreeError:
-            # A blank line and (()) are failures; the reader refuses all else that is no tree.
-            if not Treebank.from_string(tree):
+            # A blank line, (()) and a parser's message are failures. A malformed tree is refused.
+            if not Treebank.from_string(tree, allow_text=is_parse):
                 return None
             raise
     return None if getattr(tree, "tree", tree) is None else as_tree(tree)._core
 
 
-def _sentences(trees: Treebank | list[MaybeTree], by_line: bool) -> tuple[list[MaybeTree], int]:
+def _sentences(
+    trees: Treebank | list[MaybeTree], by_line: bool, text: _Text
+) -> tuple[list[MaybeTree], int]:
     """The trees, with None for each failure; and how many of these may not be left off.
 
     Taken ``by_line``, a blank line is a failure, the trees on one line are one sentence, and
@@ -110,8 +115,12 @@ def _sentences(trees: Treebank | list[MaybeTree], by_line: bool) -> tuple[list[M
         return trees, len(trees)
     sentences: list[MaybeTree] = []
     done = needed = 0
-    gaps = zip(trees._notes.gap_places, trees._notes.gap_failed, strict=True)
-    for place, failed in [*gaps, (len(trees), None)]:
+    notes, text_place = trees._notes, None
+    gaps = zip_longest(notes.gap_places, notes.gap_failed, notes.gap_is_text)
+    for place, failed, is_text in [*gaps, (len(trees), None, False)]:
+        goes_on, text_place = text_place == place, place if is_text else None
+        if is_text and (text == "title" or (text == "paragraph" and goes_on)):
+            continue
         run = map(trees._core.tree, range(done, place))
         sentences.extend(_joined_by_line(run) if by_line else run)
         if failed or place > done:
@@ -131,16 +140,19 @@ def _joined_by_line(trees: Iterable[_core.Tree]) -> Iterator[_core.Tree]:
 def _align(
     gold: Treebank | list[MaybeTree], predicted: Treebank | list[MaybeTree]
 ) -> list[tuple[MaybeTree, MaybeTree]]:
-    """Pair the sentences. Lines are mere layout, unless the two sides only fit line by line."""
-    for gold_by_line, predicted_by_line in [(False, False), (False, True), (True, True)]:
-        golds, gold_count = _sentences(gold, gold_by_line)
-        parses, parse_count = _sentences(predicted, predicted_by_line)
+    """Pair the sentences, by the plainest reading under which the two sides are equally long."""
+    if isinstance(predicted, Treebank) and not predicted and sum(predicted._notes.gap_is_text) > 1:
+        raise InputError("the predicted side holds text, and not one tree")
+    layouts = [(False, False), (False, True), (True, True)]
+    for (gold_by_line, predicted_by_line), text in product(layouts, get_args(_Text)):
+        golds, gold_count = _sentences(gold, gold_by_line, "title")
+        parses, parse_count = _sentences(predicted, predicted_by_line, text)
         if max(gold_count, parse_count) <= min(len(golds), len(parses)):
             return list(zip(golds, parses, strict=False))
-    wanted, given = (_sentences(side, False)[1] for side in (gold, predicted))
+    wanted, given = _sentences(gold, False, "title")[1], _sentences(predicted, False, "line")[1]
     raise InputError(
         f"the numbers of sentences differ: {wanted:,} gold and {given:,} predicted; "
-        "a failed parse must keep its place, as None, (()) or a blank line"
+        "a failed parse must keep its place, as None, (()), a blank line or a line of text"
     )
 
 

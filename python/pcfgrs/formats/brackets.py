@@ -30,7 +30,7 @@ from pcfgrs.formats.kinds import BRACKETS, EXPORT, SAVED, XML_TREES, peek, recog
 _SMALL_BLOCK, _LARGE_BLOCK = 1 << 18, 1 << 22
 
 # Kinds of gap between trees.
-_BLANK, _FAILED_PARSE = 0, 1
+_BLANK, _FAILED_PARSE, _TEXT = 0, 1, 3
 
 # The formats in which nodes name their parents or children, and which are read whole.
 _LINKED = (EXPORT, XML_TREES)
@@ -50,13 +50,15 @@ class Notes:
     problems: Sequence[TreeError] = ()
     skipped_files: Sequence[str] = ()
     failures: int = 0
-    # For each failure, skipped tree and blank line: the trees before it, and False if it is blank.
+    # For each failure, skipped tree, line of text and blank line: the number of trees before it,
+    # False if it is blank, and whether it is text.
     gap_places: Sequence[int] = ()
     gap_failed: Sequence[bool] = ()
+    gap_is_text: Sequence[bool] = ()
 
     def without_places(self) -> Notes:
         """The notes for trees that are no longer numbered as they were read."""
-        return replace(self, gap_places=(), gap_failed=())
+        return replace(self, gap_places=(), gap_failed=(), gap_is_text=())
 
 
 def read_files(
@@ -116,8 +118,8 @@ def read_string(reader: _core.TreeReader, text: str) -> tuple[_core.Treebank, No
 def _finish(reader: _core.TreeReader, skipped: list[str]) -> tuple[_core.Treebank, Notes]:
     core, problems, places, kinds = reader.finish()
     errors = [TreeError(*problem) for problem in problems]
-    failed = [kind != _BLANK for kind in kinds]
-    return core, Notes(errors, skipped, kinds.count(_FAILED_PARSE), places, failed)
+    failed, is_text = [kind != _BLANK for kind in kinds], [kind == _TEXT for kind in kinds]
+    return core, Notes(errors, skipped, kinds.count(_FAILED_PARSE), places, failed, is_text)
 
 
 def _blocks(file: str, encoding: str | None, size: int) -> Iterator[bytes]:

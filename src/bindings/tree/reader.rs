@@ -70,11 +70,7 @@ impl TreeReader {
         let ReadTrees { trees, problems, gaps } = reader.finish();
         let problem =
             |Problem { message, at }| (message, at.file.as_deref().map(String::from), at.line);
-        let (indices, kinds) = gaps
-            .iter()
-            .filter(|gap| gap.kind as u8 != 3)
-            .map(|gap| (gap.index, gap.kind as u8))
-            .unzip();
+        let (indices, kinds) = gaps.iter().map(|gap| (gap.index, gap.kind as u8)).unzip();
         (trees.into(), problems.into_iter().map(problem).collect(), indices, kinds)
     }
 }
