@@ -1,52 +1,56 @@
 //! The one memory budget.
 //!
 //! Rust cannot recover from a failed allocation, so whatever grows with the input asks first:
-//! [`require`] for a size known in advance, a [`Meter`] for one that grows, and a [`Pool`] for
-//! memory that threads take in turns. Each fails with [`Error::Limit`].
+//! [`require`] for a size known in advance, and a [`Meter`] for one that grows. Both fail with
+//! [`Error::Limit`]. `limits` and `cgroup` read what the system leaves, and `turns` shares that
+//! among threads.
 
 mod allocator;
+mod cgroup;
+mod limits;
+mod turns;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread;
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 pub use allocator::{Allocator, recoverable};
-use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+pub use turns::{forget_other_processes, in_turn};
 
-use crate::parallel::Job;
 use crate::{Error, Result};
 
-/// Requests up to this size are granted unasked: reading the limits costs as much as a short parse.
+/// Requests up to this size are granted unasked.
+const TINY: usize = 256 << 10;
+/// Requests up to this size are granted if memory was ample a moment ago, since reading the limits
+/// costs as much as a short parse.
 const SMALL: usize = 16 << 20;
+const MOMENT_IN_MILLISECONDS: u64 = 50;
+/// For each thread, glibc sets aside a heap of 64 MB, which counts against `ulimit -v` for good.
+const ADDRESS_SPACE_OF_A_THREAD: u64 = 66 << 20;
 
-/// The bytes that one call may take now: three quarters of what is left to this process, by the
-/// machine, its container and `ulimit`. The rest is for what nobody counts.
+/// The bytes that one call may take now: three quarters of what is left to this process. The rest
+/// is for what nobody counts.
 pub fn budget() -> usize {
-    let (mut system, pid) = (System::new(), Pid::from_u32(std::process::id()));
-    let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_memory);
-    let process = system.process(pid);
-    let (resident, mapped) = process.map_or((0, 0), |it| (it.memory(), it.virtual_memory()));
-    // After a refused call, most of the address space is free again, though it may lie in pieces.
-    let mapped = mapped.saturating_sub(allocator::kept_free() / 2);
-    let container = (system.total_memory() > 0).then(|| system.cgroup_limits()).flatten();
-    let limits = [
-        Some(system.total_memory()).filter(|&total| total > 0).map(|total| (total, resident)),
-        container.map(|container| (container.total_memory, container.rss)),
-        address_space().map(|limit| (limit, mapped)),
-    ];
-    let left = limits.into_iter().flatten().map(|(limit, used)| limit.saturating_sub(used)).min();
-    usize::try_from(left.unwrap_or(u64::MAX) / 4 * 3).unwrap_or(usize::MAX)
+    usize::try_from(limits::bytes_left() / 4 * 3).unwrap_or(usize::MAX)
 }
 
-/// The lower of `ulimit -v` and `ulimit -d`.
-fn address_space() -> Option<u64> {
-    #[cfg(unix)]
-    let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|kind| kind.get_soft().ok());
-    #[cfg(not(unix))]
-    let limits = [None];
-    limits.into_iter().flatten().min()
+/// Whether every running thread could take `bytes` several times over, by a recent reading.
+pub fn is_ample(bytes: usize) -> bool {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    static BUDGET: AtomicUsize = AtomicUsize::new(0);
+    static STALE_AT: AtomicU64 = AtomicU64::new(0);
+    let now = START.elapsed().as_millis() as u64;
+    if now >= STALE_AT.load(Relaxed) {
+        BUDGET.store(budget(), Relaxed);
+        STALE_AT.store(now + MOMENT_IN_MILLISECONDS, Relaxed);
+    }
+    bytes.saturating_mul(4 * turns::running().max(1)) <= BUDGET.load(Relaxed)
+}
+
+/// The most threads that leave seven eighths of the address space to their work.
+pub fn most_threads() -> usize {
+    let threads = |left| (left / 8 / ADDRESS_SPACE_OF_A_THREAD) as usize;
+    limits::address_space_left().map_or(usize::MAX, threads).max(1)
 }
 
 /// Fails unless `bytes` more are within the budget. `what` is a noun phrase, such as `the chart`.
@@ -54,17 +58,19 @@ pub fn require(bytes: usize, what: &str) -> Result<()> {
     Meter::new(what).add(bytes)
 }
 
-/// Counts the memory of something that grows, against the budget of the time when it grew large.
+/// Counts the memory of something that grows. In all it may take the budget of the time when it
+/// grew large, and it asks again for each instalment, since other threads take memory meanwhile.
 pub struct Meter<'a> {
     what: &'a str,
     used: usize,
+    granted: usize,
     allowed: Option<usize>,
 }
 
 impl<'a> Meter<'a> {
     /// `what` is a noun phrase for the message, such as `the list of trees`.
     pub fn new(what: &'a str) -> Self {
-        Self { what, used: 0, allowed: None }
+        Self { what, used: 0, granted: TINY, allowed: None }
     }
 
     /// Counts `bytes` that are about to be allocated. A vector that doubles needs its size twice.
@@ -76,20 +82,37 @@ impl<'a> Meter<'a> {
     /// Like [`Meter::add`], for a caller that knows the total.
     #[inline]
     pub fn reach(&mut self, total: usize) -> Result<()> {
+        if total > self.granted {
+            self.ask(total)?;
+        }
         self.used = total;
-        if total <= SMALL || total <= *self.allowed.get_or_insert_with(budget) {
+        Ok(())
+    }
+
+    #[cold]
+    fn ask(&mut self, total: usize) -> Result<()> {
+        if total <= SMALL && is_ample(SMALL) {
+            self.granted = SMALL;
             return Ok(());
         }
-        Err(refusal(self.what, total, self.allowed.unwrap_or(SMALL)))
+        let instalment = (total - self.used).max(self.used / 4);
+        // The pledge comes first, so that of two threads that ask at once, one sees the other's.
+        let others = turns::pledge(instalment.min(isize::MAX as usize >> 12));
+        let left = budget().saturating_sub(others);
+        let room = self.used.saturating_add(left);
+        let allowed = room.min(*self.allowed.get_or_insert(room));
+        self.granted = allowed.min(self.used.saturating_add(instalment));
+        if total <= self.granted { Ok(()) } else { Err(refusal(self.what, total, Some(allowed))) }
     }
 }
 
+/// The error for `what`, which needs more bytes than the budget `allowed`, or than the system gave.
 #[cold]
-fn refusal(what: &str, needed: usize, allowed: usize) -> Error {
-    let (needed, allowed) = (needed.div_ceil(1_000_000), allowed / 1_000_000);
-    Error::Limit(format!(
-        "not enough memory for {what}: {needed} MB or more are needed, and {allowed} MB can be had"
-    ))
+pub fn refusal(what: &str, needed: usize, allowed: Option<usize>) -> Error {
+    turns::note_refusal();
+    let had = allowed.map_or(String::new(), |it| format!(", and {} MB can be had", it / 1_000_000));
+    let needed = needed.div_ceil(1_000_000);
+    Error::Limit(format!("not enough memory for {what}: {needed} MB or more are needed{had}"))
 }
 
 /// Memory that the threads of one call share, so that its use does not grow with their number.
@@ -108,11 +131,11 @@ impl Pool {
     }
 
     /// Waits until there is room for `bytes`. More than the whole pool is granted alone.
-    pub fn reserve(&self, bytes: usize, job: &Job) -> Result<Reservation<'_>> {
+    pub fn reserve(&self, bytes: usize, job: &crate::parallel::Job) -> Result<Reservation<'_>> {
         let take = |used: usize| (used == 0 || used + bytes <= self.bytes).then_some(used + bytes);
         while self.in_use.fetch_update(Relaxed, Relaxed, take).is_err() {
             job.check()?;
-            thread::sleep(Duration::from_millis(2));
+            std::thread::sleep(std::time::Duration::from_millis(2));
         }
         Ok(Reservation(self, bytes))
     }

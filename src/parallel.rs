@@ -12,7 +12,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -32,6 +32,7 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     /// A job on `threads` threads, or on every core.
     pub fn new(threads: Option<usize>) -> Self {
+        memory::forget_other_processes();
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         Self {
             threads: threads.unwrap_or_else(cores).max(1),
@@ -77,6 +78,12 @@ impl<'a> Job<'a> {
             }
         }
         if self.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Runs the work on one sentence or one batch. If other threads hold the memory that it needs,
+    /// it waits and runs again, so it must have no effect but its result, and start no threads.
+    pub fn in_turn<T>(&self, work: impl FnMut() -> Result<T>) -> Result<T> {
+        memory::in_turn(|| self.check(), work)
     }
 
     /// Runs `work` on the tasks `0..count` and returns the results in order.
@@ -126,6 +133,7 @@ impl<'a> Job<'a> {
         mut sink: impl FnMut(R) -> Result<()>,
     ) -> Result<()> {
         let threads = self.threads.min(count);
+        let threads = if threads > 1 { threads.min(memory::most_threads()) } else { threads };
         if threads <= 1 {
             let mut scratch = scratch();
             return (0..count).try_for_each(|task| {

@@ -9,7 +9,6 @@ use pyo3::types::PyBytes;
 use super::grammar::PyGrammar;
 use super::support::{one_of, run};
 use super::tree::PyTree;
-use crate::compile::MAX_TOKENS;
 use crate::prefix::{Continuation, IncrementalParser, Measures, State, Wanted};
 
 /// How to read a measure from a row, and how to ask for it.
@@ -54,7 +53,7 @@ impl PyIncrementalParser {
     }
 
     /// Raw columns. By row: a double for each measure in `names`, and a byte for an unknown
-    /// word. By sentence: a byte for one that is too long.
+    /// word. By sentence: a byte for one that is over a limit, and so all NaN.
     fn measure<'py>(
         &self,
         py: Python<'py>,
@@ -73,7 +72,13 @@ impl PyIncrementalParser {
                 self.0.grammar().terminals(tokens.iter().map(AsRef::as_ref)).collect()
             };
             let sentences: Vec<Vec<_>> = sentences.iter().map(terminals).collect();
-            let rows = self.0.measure(&sentences, wanted, job)?;
+            let found = self.0.measure(&sentences, wanted, job)?;
+            let over_limit = found.iter().map(|rows| u8::from(rows.is_none())).collect();
+            let undefined =
+                |tokens: &Vec<_>| vec![Measures::UNDEFINED; tokens.len() + usize::from(end)];
+            let rows = found.into_iter().zip(&sentences);
+            let rows: Vec<_> =
+                rows.map(|(rows, it)| rows.unwrap_or_else(|| undefined(it))).collect();
             let doubles = |(read, _): &Column| {
                 rows.iter().flatten().flat_map(|row| read(row).to_ne_bytes()).collect()
             };
@@ -83,8 +88,7 @@ impl PyIncrementalParser {
                 flags.chain(end.then_some(false)).map(u8::from)
             });
             filled.push(unknown.collect());
-            filled
-                .push(sentences.iter().map(|tokens| u8::from(tokens.len() > MAX_TOKENS)).collect());
+            filled.push(over_limit);
             Ok(filled)
         })?;
         Ok(filled.iter().map(|column| PyBytes::new(py, column)).collect())

@@ -7,7 +7,6 @@ use super::engine::BATCH_BYTES;
 use super::sentence::Scanned;
 use super::{Parser, Sentence};
 use crate::compile::MAX_TOKENS;
-use crate::memory::{self, Pool};
 use crate::parallel::{Job, groups_by_length};
 use crate::semiring::Vectorized;
 use crate::{Error, Result};
@@ -40,10 +39,9 @@ impl Parser {
         mut sum: impl FnMut(Part),
     ) -> Result<Vec<Result<R>>> {
         let groups = self.groups::<W>(sentences, purpose);
-        let pool = shared_memory(&groups, job);
         let run = |(): &mut (), task: usize| {
             let group: Vec<_> = groups[task].iter().map(|&at| &sentences[at]).collect();
-            let done = self.together::<W, _, _>(&group, purpose, &pool, job, &work)?;
+            let done = self.together(&group, job, &work)?;
             job.advance(group.len() as u64);
             Ok((task, done))
         };
@@ -59,11 +57,9 @@ impl Parser {
 
     /// Runs `work` on the sentences of one group that can be read. Returns a result for every
     /// sentence, and the part of each batch that was run.
-    pub(super) fn together<W: Vectorized, R, Part>(
+    pub(super) fn together<R, Part>(
         &self,
         group: &[&Sentence],
-        purpose: Purpose,
-        pool: &Pool,
         job: &Job,
         work: &impl Fn(&Batch) -> Result<(Vec<Result<R>>, Part)>,
     ) -> Result<(Vec<Result<R>>, Vec<Part>)> {
@@ -76,9 +72,7 @@ impl Parser {
         while found.len() < scanned.len() {
             let next = found.len()..found.len() + size;
             let batch = Batch { sentences: &sentences[next.clone()], scanned: &scanned[next] };
-            let _held =
-                pool.reserve(self.plan::<W>(batch.scanned, purpose).1 * size_of::<W>(), job)?;
-            match Error::keep_going(work(&batch))? {
+            match Error::keep_going(job.in_turn(|| work(&batch)))? {
                 Ok((results, part)) => {
                     found.extend(results);
                     parts.push(part);
@@ -125,9 +119,4 @@ impl Parser {
         }
         groups
     }
-}
-
-/// The memory for all the charts that a call fills at once. A larger chart is filled alone.
-pub(super) fn shared_memory(groups: &[Vec<usize>], job: &Job) -> Pool {
-    Pool::new(if groups.len().min(job.threads()) > 1 { memory::budget() / 2 } else { 0 })
 }

@@ -44,7 +44,6 @@ pub(super) struct Filled<'a, W: Vectorized> {
     pass: Pass<'a, W>,
     support: Support,
     buffer: Buffer<W>,
-    was_spare: bool,
 }
 
 impl Parser {
@@ -115,7 +114,6 @@ impl Parser {
             spare.pop()
         });
         let spare = largest.filter(|buffer| buffer.bytes() >= bytes);
-        let was_spare = spare.is_some();
         let mut buffer = match spare {
             Some(buffer) => buffer,
             None => {
@@ -139,7 +137,7 @@ impl Parser {
         for (total, _) in totals.iter_mut().zip(sentences).filter(|(_, s)| s.len() == 0) {
             *total = engine.tables.empty[self.binary.start.index()].clone();
         }
-        Ok(Filled { totals, parser: self, engine, pass, support, buffer, was_spare })
+        Ok(Filled { totals, parser: self, engine, pass, support, buffer })
     }
 }
 
@@ -201,9 +199,8 @@ impl<'a, W: Vectorized> Filled<'a, W> {
 impl<W: Vectorized> Drop for Filled<'_, W> {
     fn drop(&mut self) {
         if self.buffer.bytes() <= BATCH_BYTES
-            // Where memory is short, the next call may want it for something else. Asking costs as
-            // much as a short parse, so it is done once for each buffer.
-            && (self.was_spare || memory::require(2 * self.buffer.bytes(), "a spare chart").is_ok())
+            // Where memory is short, another thread or the next call may want it for something else.
+            && memory::is_ample(2 * self.buffer.bytes())
             && let Ok(mut spare) = self.engine.spare.try_lock()
             // A failed try at the lock makes a new buffer, so without a cap they would pile up.
             && spare.len() < self.pass.job.threads().max(4)

@@ -1,6 +1,6 @@
 //! Coarse-to-fine parsing: this grammar's posteriors tell a finer grammar where to look.
 
-use super::batches::{Batch, shared_memory};
+use super::batches::Batch;
 use super::chart::Purpose;
 use super::engine::Filled;
 use super::outside::FinishedCell;
@@ -63,36 +63,29 @@ impl Parser {
     ) -> Result<Vec<Result<R>>> {
         let mut thresholds = LOOSER.map(|factor| factor * threshold).to_vec();
         thresholds.dedup();
-        let attempts = |sentence, first| Attempts {
-            sentence,
-            parser: self,
-            thresholds: &thresholds,
-            first,
-            job,
-        };
-        let finish = |outcome| {
+        let finish = |scratch: &mut S, sentence, first: Result<Option<Mask>>| {
+            let outcome = first.and_then(|mut first| {
+                job.in_turn(|| {
+                    let (thresholds, first) = (&thresholds, first.take());
+                    work(scratch, Attempts { sentence, parser: self, thresholds, first, job })
+                })
+            });
             job.advance(1);
             Error::keep_going(outcome)
         };
         if threshold == 0.0 {
-            let unpruned =
-                |scratch: &mut S, at| finish(work(scratch, attempts(&sentences[at], None)));
+            let unpruned = |scratch: &mut S, at| finish(scratch, &sentences[at], Ok(None));
             return job.map(sentences.len(), scratch, unpruned);
         }
         let groups = self.groups::<f64>(sentences, Purpose::Outside);
-        let pool = shared_memory(&groups, job);
         let run = |scratch: &mut S, group: &[usize]| {
             let group: Vec<_> = group.iter().map(|&at| &sentences[at]).collect();
             let prune = |batch: &Batch| {
                 Ok((self.sum(batch.scanned, &mut Masks { parser: self, threshold }, job)?, ()))
             };
-            let (masks, _) =
-                self.together::<f64, _, _>(&group, Purpose::Outside, &pool, job, &prune)?;
+            let (masks, _) = self.together(&group, job, &prune)?;
             let both = group.into_iter().zip(masks);
-            both.map(|(sentence, mask)| {
-                finish(mask.and_then(|m| work(scratch, attempts(sentence, Some(m)))))
-            })
-            .collect()
+            both.map(|(sentence, mask)| finish(scratch, sentence, mask.map(Some))).collect()
         };
         let found = job.map_groups(sentences.len(), &groups, scratch, run)?;
         Ok(found.into_iter().flatten().collect())

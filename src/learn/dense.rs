@@ -18,6 +18,7 @@ use product::stored;
 use super::EStep;
 use crate::compile::MAX_TOKENS;
 use crate::cyk::Sentence;
+use crate::memory;
 use crate::parallel::{Job, groups_by_length, lock};
 use crate::simd::{Buffer, InstructionSet};
 use crate::{Grammar, Result};
@@ -102,7 +103,7 @@ impl Dense {
             derivatives.fill(0.0);
             for &at in &tasks[task] {
                 let sentence = &sentences[at];
-                let logprob = if self.takes(sentence) {
+                let logprob = if self.takes(sentence, job) {
                     let pass = DensePass::new(self, probs, sentence, simd, job);
                     pass.run(grammar, workspace, count.then_some((derivatives, &mut part.uses)))?
                 } else {
@@ -147,11 +148,13 @@ impl Dense {
         Ok((EStep { counts, logprobs }, declined))
     }
 
-    /// Given tags, and whatever calls for a message, are the parser's to deal with.
-    fn takes(&self, sentence: &Sentence) -> bool {
+    /// Whether this kernel reads a sentence. It leaves to the parser those with given tags, those
+    /// that call for a message, and all for which memory is short.
+    fn takes(&self, sentence: &Sentence, job: &Job) -> bool {
         let len = sentence.tokens.len();
         len <= MAX_TOKENS
             && len * len * self.placement.width <= MAX_CHART
+            && memory::is_ample(len * len * self.placement.width * size_of::<f64>() * job.threads())
             && sentence.tags.is_empty()
             && sentence.brackets.iter().all(|&(start, end)| start < end && end <= len)
     }

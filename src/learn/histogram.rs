@@ -142,7 +142,8 @@ impl HistogramLearner {
         let work = |_: &mut (), task: usize| {
             let mut parsed = Vec::new();
             for sentence in tasks[task] {
-                parsed.extend(uses(parser, sentence, job)?.map(|u| (sentence.tokens.len(), u)));
+                let found = job.in_turn(|| uses(parser, sentence, job))?;
+                parsed.extend(found.map(|uses| (sentence.tokens.len(), uses)));
             }
             Ok((tasks[task].len(), parsed))
         };

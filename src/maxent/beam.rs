@@ -53,13 +53,14 @@ pub struct Tagging {
 
 impl Tagger {
     /// Hands each sentence's best taggings to `sink`, some sentences at a time and in order.
+    /// A sentence past a limit has its error instead.
     /// Tokens hold the templates' columns. The job advances by one for each sentence.
     pub fn tag(
         &self,
         sentences: &Sentences,
         search: Search,
         job: &Job,
-        sink: impl FnMut(Vec<Vec<Tagging>>) -> Result<()>,
+        sink: impl FnMut(Vec<Result<Vec<Tagging>>>) -> Result<()>,
     ) -> Result<()> {
         let simd = InstructionSet::chosen()?;
         let mut tasks = Vec::new();
@@ -73,11 +74,14 @@ impl Tagger {
         }
         let work = |decoder: &mut Decoder, task: usize| {
             let decode = |sentence| {
-                vectorized(
-                    simd,
-                    #[inline(always)]
-                    || decoder.decode(sentence, job),
-                )
+                let found = job.in_turn(|| {
+                    vectorized(
+                        simd,
+                        #[inline(always)]
+                        || decoder.decode(sentence, job),
+                    )
+                });
+                Error::keep_going(found)
             };
             let taggings = tasks[task].clone().map(decode).collect();
             job.advance(tasks[task].len() as u64);
@@ -185,7 +189,7 @@ impl<'a> Decoder<'a> {
             if position % WINDOW == 0 {
                 self.look_up(position..tokens.len().min(position + WINDOW));
             }
-            self.expand(position, &mut meter, job.threads())?;
+            self.expand(position, &mut meter)?;
             self.prune();
             if self.trail.len() - checked > 1000 {
                 job.check()?;
@@ -222,7 +226,7 @@ impl<'a> Decoder<'a> {
 
     /// Lists every hypothesis with every tag that the word may take.
     #[inline(always)]
-    fn expand(&mut self, position: usize, meter: &mut Meter, threads: usize) -> Result<()> {
+    fn expand(&mut self, position: usize, meter: &mut Meter) -> Result<()> {
         let Self { extractor, window, histories, scores, shared, logprobs, .. } = self;
         let Model { layout, weights, .. } = &*self.tagger.model;
         let (outcomes, width) = (layout.outcomes, layout.width());
@@ -249,12 +253,12 @@ impl<'a> Decoder<'a> {
                  narrow the beam or split the sentence"
             )));
         }
-        // Each list may be there twice while it grows, and every thread may need as much.
+        // Each list may be there twice while it grows.
         let kept = self.search.beam.min(self.beam.len() * choices);
         let bytes = size_of::<Candidate>() * self.beam.len() * choices
             + size_of_val(&self.trail[..])
             + kept * (BYTES_A_HYPOTHESIS + 16 * self.of_tags.len());
-        meter.reach(2 * bytes * threads)?;
+        meter.reach(2 * bytes)?;
         self.candidates.clear();
         for (index, hypothesis) in self.beam.iter().enumerate() {
             layout.score(weights, histories.context(index), shared.blocks(), scores);

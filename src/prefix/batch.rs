@@ -4,10 +4,10 @@ use super::cursor::Detail;
 use super::measures::Measures;
 use super::parser::IncrementalParser;
 use super::tokens::Prefix;
-use crate::Result;
 use crate::compile::MAX_TOKENS;
 use crate::grammar::Terminal;
 use crate::parallel::Job;
+use crate::{Error, Result};
 
 /// Sentences go to one thread together if they share this many tokens. Fewer cost next to nothing.
 const WORTH_SHARING: usize = 3;
@@ -35,41 +35,43 @@ pub struct Wanted {
 }
 
 impl IncrementalParser {
-    /// For each sentence, a row for each token and perhaps for the end. All are NaN if it is over
-    /// the length limit. The job advances by sentences.
+    /// For each sentence, a row for each token and perhaps for the end. It is `None` if the
+    /// sentence is over the limit of length or memory. The job advances by sentences.
     pub fn measure(
         &self,
         sentences: &[Terminals],
         wanted: Wanted,
         job: &Job,
-    ) -> Result<Vec<Vec<Measures>>> {
+    ) -> Result<Vec<Option<Vec<Measures>>>> {
         let detail = match wanted {
             Wanted { structure: true, .. } => Detail::Structure,
             Wanted { entropy: true, .. } => Detail::Entropy,
             _ => Detail::Mass,
         };
         let start = Prefix::new(&self.compiled, detail, wanted.parts, job)?;
-        let read = |_: &mut (), family: &[usize]| {
-            let family: Vec<_> = family.iter().map(|&at| &sentences[at]).collect();
-            self.read_family(&family, &start, wanted, job)
-        };
-        let found = job.map_groups(sentences.len(), &families(sentences), || (), read)?;
-        let rows = |(found, sentence): (Option<_>, &Terminals)| {
-            found.unwrap_or_else(|| {
-                job.advance(u64::from(!wanted.ratio));
-                vec![Measures::UNDEFINED; sentence.len() + usize::from(wanted.end)]
-            })
-        };
-        let mut rows: Vec<_> = found.into_iter().zip(sentences).map(rows).collect();
         if wanted.ratio {
             self.ranking(job)?;
-            let ratios =
-                job.map(rows.len(), || (), |_, at| self.ratios(&sentences[at], &rows[at], job))?;
-            for (rows, ratios) in rows.iter_mut().zip(ratios) {
-                rows.iter_mut().zip(ratios).for_each(|(row, ratio)| row.ratio = ratio);
-            }
         }
-        Ok(rows)
+        let attempt = |family: &[&Terminals]| {
+            Error::keep_going(job.in_turn(|| self.read_family(family, &start, wanted, job)))
+        };
+        let read = |_: &mut (), family: &[usize]| {
+            let family: Vec<_> = family.iter().map(|&at| &sentences[at]).collect();
+            let found = match attempt(&family)? {
+                Ok(all) => all.into_iter().map(Some).collect(),
+                Err(_) if family.len() == 1 => vec![None],
+                // The others must not fail with the one that does not fit.
+                Err(_) => {
+                    let alone = |one| Ok(attempt(one)?.ok().and_then(|mut rows| rows.pop()));
+                    family.chunks(1).map(alone).collect::<Result<_>>()?
+                }
+            };
+            job.advance(family.len() as u64);
+            Ok(found)
+        };
+        let found = job.map_groups(sentences.len(), &families(sentences), || (), read)?;
+        job.advance(found.iter().filter(|rows| rows.is_none()).count() as u64);
+        Ok(found.into_iter().map(Option::flatten).collect())
     }
 
     /// The rows of some sentences, which are in lexical order.
@@ -113,8 +115,12 @@ impl IncrementalParser {
                 prefix.end(compiled, job)?;
                 result.push(prefix.tally.measures);
             }
+            if wanted.ratio {
+                drop(prefix);
+                let ratios = self.ratios(sentence, &result, job)?;
+                result.iter_mut().zip(ratios).for_each(|(row, ratio)| row.ratio = ratio);
+            }
             results.push(result);
-            job.advance(u64::from(!wanted.ratio));
         }
         Ok(results)
     }
@@ -129,9 +135,7 @@ impl IncrementalParser {
             }
             masses.push(row.prefix_logprob - shares);
         }
-        let ratios = self.ranking(job)?.ratios(&self.compiled, &words, &masses, job)?;
-        job.advance(1);
-        Ok(ratios)
+        self.ranking(job)?.ratios(&self.compiled, &words, &masses, job)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Working memory for kernels.
 
-use crate::{Error, Result, memory};
+use crate::{Result, memory};
 
 /// The width of the widest vector, and of a cache line.
 const ALIGNMENT: usize = 64;
@@ -42,10 +42,8 @@ impl<T: Clone> Buffer<T> {
         let padded = len + ALIGNMENT / size_of::<T>();
         if self.items.len() < padded {
             self.items = Vec::new();
-            memory::recoverable(|| self.items.try_reserve_exact(padded)).map_err(|_| {
-                let megabytes = padded * size_of::<T>() / 1_000_000;
-                Error::Limit(format!("out of memory: a chart of {megabytes} MB does not fit"))
-            })?;
+            memory::recoverable(|| self.items.try_reserve_exact(padded))
+                .map_err(|_| memory::refusal("a chart", padded * size_of::<T>(), None))?;
             prefer_huge_pages(self.items.spare_capacity_mut());
             while self.items.len() < padded {
                 check()?;

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -16,6 +15,7 @@ import click
 import pcfgrs.dop as dop
 from pcfgrs._base.files import listing, write_binary, write_text
 from pcfgrs._base.filesystem import canonical_name
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs.cli.shared.common import note, on_terminal, write_table
 from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, report_style
 from pcfgrs.dop.counting import BUDGET
@@ -91,7 +91,7 @@ class Run:
             with write_text(self.output) as out:
                 print(counts, file=out)
 
-    @cached_property
+    @lazy_property
     def limits(self) -> dict[str, Any]:
         limits: dict[str, Any] = {}
         if "all" in self.given:

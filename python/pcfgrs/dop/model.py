@@ -6,10 +6,10 @@ import html
 import warnings
 from collections.abc import Iterable
 from dataclasses import fields, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import pcfgrs._core as _core
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.memory import result_budget
 from pcfgrs._base.running import one_of, progress_bar, real_number, thread_count, whole_number
 from pcfgrs._base.saved import SavedModel
@@ -351,11 +351,11 @@ class Model(SavedModel):
         # Only a model that kept function tags knows labels that have them.
         return tagged if (_labels(tagged) - _labels(plain)) & set(self._core.labels()) else plain
 
-    @cached_property
+    @lazy_property
     def _finite(self) -> Grammar:
         return self.to_grammar().conditioned()
 
-    @cached_property
+    @lazy_property
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self._core.pcfg)
 

@@ -6,10 +6,11 @@ import html
 import sys
 from array import array
 from collections.abc import Callable, Collection, Iterable, Sequence, Sized
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pcfgrs._core as _core
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.running import Progress, thread_count, whole_number
 from pcfgrs._base.strings import aligned
 from pcfgrs._cluster import Shared, checked_client, run_sentences
@@ -244,7 +245,7 @@ class State:
         """The fall in structure entropy at the last step, or 0 if it rose."""
         return self._structure[1]
 
-    @cached_property
+    @lazy_property
     def _structure(self) -> tuple[float, float]:
         return self._core.structure()
 

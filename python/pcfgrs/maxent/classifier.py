@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import chunks, progress_bar, thread_count, whole_number
 from pcfgrs._base.saved import SavedModel
@@ -151,7 +151,7 @@ class MaxEnt(SavedModel):
         """
         return tuple(self._positions)
 
-    @cached_property
+    @lazy_property
     def _positions(self) -> dict[Outcome, int]:
         return {outcome: at for at, outcome in enumerate(self._core.outcomes())}
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from pcfgrs._base.files import StrPath, blaming, read_bytes
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.running import Progress, chunks, progress_bar, thread_count, whole_number
 from pcfgrs._base.saved import SavedModel
 from pcfgrs._core import Tagger as CoreTagger
@@ -278,7 +278,7 @@ class Tagger(SavedModel):
         with progress_bar(None, "sentences", "tagging") as progress:
             return score_pairs(pairs(progress), self._core.knows)
 
-    @cached_property
+    @lazy_property
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self._core)
 
@@ -288,7 +288,11 @@ class Tagger(SavedModel):
         beam = _width("beam", _given(beam, self._core.beam()))
         split = [self._split(s) if isinstance(s, str) else _tokens(s) for s in batch(sentences)]
         with progress_bar(len(split), "sentences", "tagging") as progress:
-            return self._core.tag(split, best, beam, thread_count(threads), progress)
+            found = self._core.tag(split, best, beam, thread_count(threads), progress)
+        for outcome in found:
+            if isinstance(outcome, Exception):
+                raise outcome
+        return found
 
     def _split(self, text: str) -> list[str]:
         return list("".join(text.split())) if self.segments else self._tokenizer.tokens(text)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast, overload
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import chunks, progress_bar, thread_count, whole_number
 from pcfgrs._base.strings import valid_unicode, width
@@ -53,7 +53,7 @@ class Search:
     heads: HeadRules | None
     threads: int | None
 
-    @cached_property
+    @lazy_property
     def result(self) -> tuple[tuple[str, ...], _core.Matches]:
         """The pattern's names, and the matches."""
         pattern, heads = _core.Pattern(self.pattern), self.heads._core if self.heads else None
@@ -108,7 +108,7 @@ class Match:
         """The number of its tree in the treebank, from 0."""
         return self._core.places([self._row])[0][0]
 
-    @cached_property
+    @lazy_property
     def root(self) -> Tree:
         """That whole tree, which also knows its ``file`` and ``line``."""
         return Tree._wrap(self._search.bank.tree(self.tree))
@@ -140,7 +140,7 @@ class Match:
         """The paths of the node and of the named nodes, as a picture's ``mark=`` takes them."""
         return [path for path in self._paths if path is not None]
 
-    @cached_property
+    @lazy_property
     def _paths(self) -> list[Path | None]:
         return [None if path is None else tuple(path) for path in self._core.paths(self._row)]
 

@@ -114,7 +114,8 @@ impl PyTagger {
         self.0.words().filter(|word| word.contains(text)).collect()
     }
 
-    /// For each sentence, up to `best` pairs of its tagged tokens and their log probability.
+    /// For each sentence, up to `best` pairs of its tagged tokens and their log probability; or
+    /// its `LimitError`.
     fn tag(
         &self,
         sentences: &Bound<'_, PyList>,
@@ -130,9 +131,18 @@ impl PyTagger {
         let (sentences, results) = (sentences.as_unbound(), PyList::empty(py).unbind());
         // Results become Python objects while the other threads tag on.
         let mut meter = Meter::new("so many taggings");
-        let mut convert = |py: Python<'_>, some: Vec<Vec<Tagging>>| -> PyResult<()> {
+        let mut convert = |py: Python<'_>,
+                           some: Vec<crate::Result<Vec<Tagging>>>|
+         -> PyResult<()> {
             let results = results.bind(py);
             for taggings in some {
+                let taggings = match taggings {
+                    Ok(taggings) => taggings,
+                    Err(error) => {
+                        results.append(PyErr::from(error).into_value(py))?;
+                        continue;
+                    }
+                };
                 let tokens = sentences.bind(py).get_item(results.len())?;
                 let tokens_tagged: usize =
                     taggings.iter().map(|tagging| tagging.tags.len() + 3).sum();

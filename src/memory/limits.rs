@@ -1,0 +1,44 @@
+//! How much memory is left to this process, by the machine, its cgroups and `ulimit`.
+
+use std::path::Path;
+
+use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::{allocator, cgroup};
+
+/// The bytes that this process may still take.
+pub fn bytes_left() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    // macOS keeps little memory free, and compresses other programs' when one needs it.
+    let in_machine = match cfg!(target_os = "macos") {
+        true => system.total_memory().saturating_sub(own_memory().0),
+        false => system.available_memory(),
+    };
+    let limits = [
+        Some(in_machine).filter(|_| system.total_memory() > 0),
+        cgroup::bytes_left(Path::new("/")),
+        address_space_left(),
+    ];
+    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+/// What the lower of `ulimit -v` and `ulimit -d` leaves, if either is set.
+pub fn address_space_left() -> Option<u64> {
+    #[cfg(unix)]
+    let limits = [rlimit::Resource::AS, rlimit::Resource::DATA]
+        .map(|kind| kind.get_soft().ok().filter(|&limit| limit != rlimit::INFINITY));
+    #[cfg(not(unix))]
+    let limits = [None::<u64>];
+    let limit = limits.into_iter().flatten().min()?;
+    // After a refused call, most of the address space is free again, though it may lie in pieces.
+    Some(limit.saturating_sub(own_memory().1.saturating_sub(allocator::kept_free() / 2)))
+}
+
+/// The bytes of this process that are resident, and those that are mapped.
+fn own_memory() -> (u64, u64) {
+    let (mut system, pid) = (System::new(), Pid::from_u32(std::process::id()));
+    let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_memory);
+    system.process(pid).map_or((0, 0), |it| (it.memory(), it.virtual_memory()))
+}
