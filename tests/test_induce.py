@@ -260,3 +260,23 @@ def test_the_command_trains_with_features_and_cycles(cli, tmp_path):
         "--features"
         in cli("induce", "owls.mrg", "--frames", "form", "-o", "x.pcfgrs", status=1).stderr
     )
+
+
+def test_the_back_off_derives_each_tree_once_where_words_have_no_tags():
+    bank = ["(S (NP the owl) (VP saw (NP a bat)))", "(S (NP bats) (VP sleep))"] * 2
+    grammar = Grammar.from_treebank(bank)
+    parses = Parser(grammar).kbest("saw the a owl", 30)
+    assert len({parse.tree for parse in parses}) == 30
+    assert [it.logprob for it in parses] == pytest.approx(
+        [grammar.logprob(it.tree) for it in parses]
+    )
+    assert grammar.finite_mass() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("keep_functions", [False, True])
+def test_a_treebank_grammar_scores_the_raw_trees_that_it_came_from(keep_functions):
+    raw = Treebank(["( (S (NP-SBJ-1 (N owls)) (VP (V try) (S (NP (-NONE- *-1)) (VP (V hoot))))))"])
+    grammar = Grammar.from_treebank(raw, keep_functions=keep_functions)
+    cleaned = raw.clean(functions=not keep_functions)[0]
+    assert grammar.logprob(raw[0]) == grammar.logprob(cleaned) > -math.inf
+    assert Grammar.mle([cleaned]).logprob(raw[0]) == -math.inf

@@ -293,7 +293,9 @@ fn add_lexicon(grammar: &Grammar, smooth: bool, interner: &mut Interner) {
     lexical.clone().for_each(|(rule, _)| theirs[rule.lhs.index()] += rule.prob);
     for (rule, word) in lexical.filter(|&(_, word)| smooth || grammar.is_class(word)) {
         let (piece, tag) = (interner.piece(rule.lhs, Body::Word(word)), rule.lhs.index());
-        interner.pieces.weights[piece.index()] = masses[tag] * rule.prob / theirs[tag];
+        // A tag that only the back-off has is in no fragment.
+        let mass = if masses[tag] > 0.0 { masses[tag] } else { theirs[tag] };
+        interner.pieces.weights[piece.index()] = mass * rule.prob / theirs[tag];
     }
 }
 

@@ -23,7 +23,7 @@ const PHRASES: usize = 8;
 
 /// A smoothed grammar whose weights are counts, with the back-off added.
 pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
-    let (start, totals) = (counts.start, counts.totals());
+    let (start, mut totals) = (counts.start, counts.totals());
     let mut builder = Builder::like(&counts);
     let mut words = vec![0; totals.len()];
     for rule in &counts.rules {
@@ -40,11 +40,25 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
         Some(label) => labels.insert((label, is_tag(&symbol))),
         None => is_tag(&symbol),
     });
-    let (tags, phrases): (Vec<_>, Vec<_>) = symbols.into_iter().partition(is_tag);
+    let (mut tags, phrases): (Vec<_>, Vec<_>) = symbols.into_iter().partition(is_tag);
     let phrases = phrases.into_iter().filter(|&phrase| phrase != start).take(PHRASES);
+    let label = counts.symbols.text(start);
+    // Words without a tag have hidden ones. Trees show no difference among those, so they are merged.
+    let hidden: FxHashSet<_> =
+        tags.iter().copied().filter(|&tag| counts.shown(tag).is_none()).collect();
+    let merged =
+        (hidden.len() > 1).then(|| builder.fresh(&format!("{label}|<any word>"), Role::Helper));
+    if let Some(merged) = merged {
+        totals.push(0.0);
+        for rule in counts.rules.iter().filter(|rule| hidden.contains(&rule.lhs)) {
+            builder.add(merged, &rule.rhs, rule.prob);
+            totals[merged.index()] += rule.prob;
+        }
+        tags.retain(|tag| !hidden.contains(tag));
+        tags.push(merged);
+    }
     let pieces = phrases.chain(tags.iter().copied()).collect();
 
-    let label = counts.symbols.text(start);
     let row = builder.fresh(&format!("{label}|<...>"), Role::Helper);
     // Unless the start only ever wraps one phrase, a row under it could repeat an ordinary tree.
     // It then gets a node of its own.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import compress
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.moved import moved_names
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs._base.saved import Saved
@@ -339,6 +339,7 @@ class Grammar(Saved):
         refined symbols it may hide. An outer bracket such as ROOT may be missing or named
         otherwise. To score a subtree, name its symbol as ``start``. With the ``tags`` that a parser
         was given, a word under a tag that the lexicon denies it is weighed as in that parse.
+        A grammar from ``from_treebank`` first cleans a raw tree, as it did its own.
 
         >>> g = Grammar.from_string("S -> N hoot [0.5] | N [0.5]\\nN -> owls [0.2] | [0.8]")
         >>> round(g.logprob("(S (N owls) hoot)"), 6), g.logprob("(S hoot)")
@@ -349,7 +350,27 @@ class Grammar(Saved):
 
         tree = as_tree(tree)
         given = [] if tags is None else _checked_tags(tags, tree.leaves())
-        return self._scorer.logprob(tree._core, _name(start), given)
+        logprob = self._scorer.logprob(tree._core, _name(start), given)
+        if (
+            logprob == -math.inf
+            and not given
+            and (cleaned := self._as_in_training(tree)) is not None
+        ):
+            return self._scorer.logprob(cleaned._core, _name(start), [])
+        return logprob
+
+    def _as_in_training(self, tree: Tree) -> Tree | None:
+        """The tree cleaned as this grammar's treebank was, if there is anything to clean."""
+        from pcfgrs.treebank.treebank import Treebank
+
+        bank = Treebank([tree])
+        # Only training gives a grammar classes of unknown words.
+        if not (bank.is_annotated and _core.Lexicon(self._core).has_classes):
+            return None
+        with_functions, without = bank.clean(functions=False), bank.clean()
+        shown = {*self.nonterminals, *self.hidden.values()}
+        keeps_functions = shown & (with_functions.label_counts().keys() - without.label_counts())
+        return next(iter(with_functions if keeps_functions else without), None)
 
     def prob(self, tree: Tree | str, start: str | None = None) -> float:
         """A tree's probability. That of a large tree underflows to 0; ``logprob`` does not.
@@ -490,11 +511,11 @@ class Grammar(Saved):
         """
         return _core.finite_mass(self._core, _name(symbol))
 
-    @cached_property
+    @lazy_property
     def _rules(self) -> tuple[Rule, ...]:
         return rules_of(self._core)
 
-    @cached_property
+    @lazy_property
     def _scorer(self) -> TreeScorer:
         return _core.TreeScorer(self._core)
 
