@@ -10,9 +10,9 @@ mod cgroup;
 mod limits;
 mod turns;
 
-use std::sync::LazyLock;
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::UNIX_EPOCH;
 
 pub use allocator::{Allocator, recoverable};
 pub use turns::{forget_other_processes, in_turn};
@@ -36,15 +36,22 @@ pub fn budget() -> usize {
 
 /// Whether every running thread could take `bytes` several times over, by a recent reading.
 pub fn is_ample(bytes: usize) -> bool {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     static BUDGET: AtomicUsize = AtomicUsize::new(0);
-    static STALE_AT: AtomicU64 = AtomicU64::new(0);
-    let now = START.elapsed().as_millis() as u64;
-    if now >= STALE_AT.load(Relaxed) {
+    static READ_AT: AtomicU64 = AtomicU64::new(0);
+    static ULIMIT: AtomicU64 = AtomicU64::new(0);
+    let (now, ulimit) = (milliseconds(), limits::address_space().unwrap_or(0));
+    if ULIMIT.swap(ulimit, Relaxed) != ulimit
+        || now.abs_diff(READ_AT.load(Relaxed)) >= MOMENT_IN_MILLISECONDS
+    {
         BUDGET.store(budget(), Relaxed);
-        STALE_AT.store(now + MOMENT_IN_MILLISECONDS, Relaxed);
+        READ_AT.store(now, Relaxed);
     }
     bytes.saturating_mul(4 * turns::running().max(1)) <= BUDGET.load(Relaxed)
+}
+
+/// The time of day. A start kept in a lazy static could be left half made in a forked child.
+fn milliseconds() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
 }
 
 /// The most threads that leave seven eighths of the address space to their work.
@@ -56,6 +63,16 @@ pub fn most_threads() -> usize {
 /// Fails unless `bytes` more are within the budget. `what` is a noun phrase, such as `the chart`.
 pub fn require(bytes: usize, what: &str) -> Result<()> {
     Meter::new(what).add(bytes)
+}
+
+/// Counts `bytes` that go to one of many small objects, such as a tree for Python, which the caller
+/// may pile up. Fails once memory has nearly run out.
+pub fn trickle(bytes: usize, what: &str) -> Result<()> {
+    thread_local!(static SINCE_ASKED: Cell<usize> = const { Cell::new(0) });
+    let total = SINCE_ASKED.get().saturating_add(bytes);
+    SINCE_ASKED.set(if total < TINY { total } else { 0 });
+    // Python may make much more of each object than it takes here.
+    if total < TINY { Ok(()) } else { require(total + 16 * TINY, what) }
 }
 
 /// Counts the memory of something that grows. In all it may take the budget of the time when it
@@ -113,36 +130,4 @@ pub fn refusal(what: &str, needed: usize, allowed: Option<usize>) -> Error {
     let had = allowed.map_or(String::new(), |it| format!(", and {} MB can be had", it / 1_000_000));
     let needed = needed.div_ceil(1_000_000);
     Error::Limit(format!("not enough memory for {what}: {needed} MB or more are needed{had}"))
-}
-
-/// Memory that the threads of one call share, so that its use does not grow with their number.
-pub struct Pool {
-    bytes: usize,
-    in_use: AtomicUsize,
-}
-
-/// A part of a [`Pool`], held until dropped.
-pub struct Reservation<'a>(&'a Pool, usize);
-
-impl Pool {
-    /// A pool of this many bytes.
-    pub fn new(bytes: usize) -> Self {
-        Self { bytes, in_use: AtomicUsize::new(0) }
-    }
-
-    /// Waits until there is room for `bytes`. More than the whole pool is granted alone.
-    pub fn reserve(&self, bytes: usize, job: &crate::parallel::Job) -> Result<Reservation<'_>> {
-        let take = |used: usize| (used == 0 || used + bytes <= self.bytes).then_some(used + bytes);
-        while self.in_use.fetch_update(Relaxed, Relaxed, take).is_err() {
-            job.check()?;
-            std::thread::sleep(std::time::Duration::from_millis(2));
-        }
-        Ok(Reservation(self, bytes))
-    }
-}
-
-impl Drop for Reservation<'_> {
-    fn drop(&mut self) {
-        self.0.in_use.fetch_sub(self.1, Relaxed);
-    }
 }

@@ -40,6 +40,6 @@ mod weights;
 pub use batch::Wanted;
 pub use measures::Measures;
 pub use parser::IncrementalParser;
-pub use readings::Analysis;
+pub use readings::{Analyses, Analysis};
 pub use state::State;
 pub use tokens::Continuation;

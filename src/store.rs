@@ -10,10 +10,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// The first bytes of a saved file. They are not valid UTF-8, so no text file starts with them.
 pub const MAGIC: &[u8] = b"\x89PCFGRS\n";
+
+/// Loading takes up to this many times a file's size, since small numbers are saved in one byte.
+const GROWTH: usize = 8;
 
 /// What a file holds, and in which layout.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -57,6 +60,7 @@ impl Format<'_> {
                 found.kind, found.version, self.version
             )));
         }
+        memory::require(bytes.len().saturating_mul(GROWTH), &format!("the saved {}", self.kind))?;
         Ok(Content { version: found.version, bytes: content })
     }
 }

@@ -400,6 +400,13 @@ impl Treebank {
         self.starts.is_empty()
     }
 
+    /// The memory that the trees take, without their strings.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..])
+            + size_of_val(&self.starts[..])
+            + size_of_val(&self.origins[..])
+    }
+
     /// Whether branches cross in any tree.
     pub fn is_crossing(&self) -> bool {
         self.iter().any(TreeRef::is_crossing)

@@ -11,7 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from oracle import WORDS, all_sentences
-from pcfgrs import Grammar, IncrementalParser, InputError, Treebank, plot
+from pcfgrs import Grammar, IncrementalParser, InputError, PcfgrsWarning, Treebank, plot
 from pcfgrs.incremental.states import OPTIONAL
 from prefix_oracle import Engine, derivations, entropy
 
@@ -237,3 +237,26 @@ def test_the_picture_follows_the_tags(latent):
     for position in ("fish", "owl", 5):
         with pytest.raises(InputError, match="position"):
             plot.readings(reader, words, position)
+
+
+def diffuse(tmp_path, rivals):
+    """After `a`, the likeliest tree has 10% in derivations that each of its rivals outweighs."""
+    hidden = 2 * rivals // 9 + 1
+    rules = [f"S -> B{n} [{0.9 / rivals}]\nB{n} -> 'a'" for n in range(rivals)]
+    rules += [f"S -> A^<{n}> [{0.1 / hidden}]\nA^<{n}> -> 'a'" for n in range(hidden)]
+    (tmp_path / "g.pcfg").write_text("\n".join(rules))
+    return IncrementalParser(Grammar.load(tmp_path / "g.pcfg", decode=True))
+
+
+def test_the_search_goes_on_until_the_unlisted_share_proves_the_list(tmp_path):
+    found = diffuse(tmp_path, 100).start().advance("a").analyses(1)
+    assert (str(found[0].tree), found[0].share) == ("(S (A a))", pytest.approx(0.1))
+    assert found.is_proved
+
+
+def test_the_result_says_if_a_limit_came_first(tmp_path):
+    reader = diffuse(tmp_path, 6000)
+    with pytest.warns(PcfgrsWarning, match="may be missing.*24.97%"):
+        assert not reader.start().advance("a").analyses(1).is_proved
+    with pytest.warns(PcfgrsWarning, match="two best analyses reached its limit"):
+        reader.metrics(["a"], ratio=True, end=True)

@@ -14,7 +14,7 @@ use crate::prefix::{Continuation, IncrementalParser, Measures, State, Wanted};
 /// How to read a measure from a row, and how to ask for it.
 type Column = (fn(&Measures) -> f64, fn(&mut Wanted));
 
-const COLUMNS: [(&str, Column); 11] = [
+const COLUMNS: [(&str, Column); 12] = [
     ("surprisal", (|row| row.surprisal, |_| {})),
     ("prefix_logprob", (|row| row.prefix_logprob, |_| {})),
     ("entropy", (|row| row.entropy.bits, |it| it.entropy = true)),
@@ -26,6 +26,7 @@ const COLUMNS: [(&str, Column); 11] = [
     ("structure_entropy", (|row| row.structure.bits, |it| it.structure = true)),
     ("structure_reduction", (|row| row.structure.reduction(), |it| it.structure = true)),
     ("ratio", (|row| row.ratio, |it| it.ratio = true)),
+    ("unproved_ratio", (|row| row.ratio_is_unproved.into(), |it| it.ratio = true)),
 ];
 
 #[pyclass(frozen, name = "IncrementalParser", module = "pcfgrs._core")]
@@ -101,11 +102,11 @@ struct PyState(State);
 #[pymethods]
 impl PyState {
     fn advance(&self, py: Python<'_>, tokens: Vec<PyBackedStr>) -> PyResult<Self> {
-        run(py, Some(1), None, |job| self.0.advance(&tokens, job)).map(Self)
+        run(py, Some(1), None, |job| job.in_turn(|| self.0.advance(&tokens, job))).map(Self)
     }
 
     fn end(&self, py: Python<'_>) -> PyResult<Self> {
-        run(py, Some(1), None, |job| self.0.end(job)).map(Self)
+        run(py, Some(1), None, |job| job.in_turn(|| self.0.end(job))).map(Self)
     }
 
     fn tokens(&self) -> Vec<&str> {
@@ -119,12 +120,12 @@ impl PyState {
 
     /// The structure entropy and its reduction.
     fn structure(&self, py: Python<'_>) -> PyResult<(f64, f64)> {
-        let entropy = run(py, Some(1), None, |job| self.0.structure(job))?;
+        let entropy = run(py, Some(1), None, |job| job.in_turn(|| self.0.structure(job)))?;
         Ok((entropy.bits, entropy.reduction()))
     }
 
     fn tags(&self, py: Python<'_>, position: usize) -> PyResult<Vec<(&str, f64)>> {
-        run(py, Some(1), None, |job| self.0.tags(position, job))
+        run(py, Some(1), None, |job| job.in_turn(|| self.0.tags(position, job)))
     }
 
     /// The `k` likeliest continuations, under these names for an unknown word and the end.
@@ -152,14 +153,21 @@ impl PyState {
         run(py, Some(1), None, |_| Ok(self.0.next_word_entropy()))
     }
 
-    /// Each analysis as its tree, its share and its log probability.
-    fn analyses(&self, py: Python<'_>, k: usize) -> PyResult<Vec<(PyTree, f64, f64)>> {
-        let found = run(py, Some(1), None, |job| self.0.analyses(k, job))?;
+    /// Each analysis as its tree, its share and its log probability; and if a limit came before the
+    /// proof of the list, the share that was not weighed.
+    #[expect(clippy::type_complexity, reason = "Python gives the parts their names")]
+    fn analyses(
+        &self,
+        py: Python<'_>,
+        k: usize,
+    ) -> PyResult<(Vec<(PyTree, f64, f64)>, Option<f64>)> {
+        let found = run(py, Some(1), None, |job| job.in_turn(|| self.0.analyses(k, job)))?;
         let parts = &self.0.parser().grammar().parts;
-        Ok(found
+        let best = found
+            .best
             .into_iter()
-            .map(|one| (PyTree(parts.join(one.tree)), one.share, one.logprob))
-            .collect())
+            .map(|one| (PyTree(parts.join(one.tree)), one.share, one.logprob));
+        Ok((best.collect(), found.unweighed))
     }
 }
 

@@ -130,7 +130,8 @@ impl PyParser {
     }
 
     fn count(&self, py: Python<'_>, words: PySentence) -> PyResult<Option<num_bigint::BigUint>> {
-        run(py, Some(1), None, |job| self.parser.count(&sentence(words), job).map(finite))
+        let words = sentence(words);
+        run(py, Some(1), None, |job| job.in_turn(|| self.parser.count(&words, job)).map(finite))
     }
 
     fn sample(
@@ -142,7 +143,7 @@ impl PyParser {
     ) -> PyResult<Vec<(PyTree, f64)>> {
         let words = sentence(words);
         run(py, Some(1), None, |job| {
-            let drawn = self.parser.sample(&words, count, seed, job)?;
+            let drawn = job.in_turn(|| self.parser.sample(&words, count, seed, job))?;
             self.parser.trees(drawn, &words, job).map(scored)
         })
     }
@@ -177,7 +178,8 @@ impl PyParser {
         all_pointers: bool,
     ) -> PyResult<Vec<(usize, usize, Vec<Entry>, usize)>> {
         let cells = run(py, Some(1), None, |job| {
-            self.parser.table(&sentence(words), per_cell, all_pointers, job)
+            let words = sentence(words);
+            job.in_turn(|| self.parser.table(&words, per_cell, all_pointers, job))
         })?;
         let plain = cells.into_iter().map(|cell| {
             let entries = cell

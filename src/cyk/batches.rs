@@ -63,7 +63,8 @@ impl Parser {
         job: &Job,
         work: &impl Fn(&Batch) -> Result<(Vec<Result<R>>, Part)>,
     ) -> Result<(Vec<Result<R>>, Vec<Part>)> {
-        let scans: Vec<_> = group.iter().map(|sentence| self.scan(sentence)).collect();
+        let scans: Vec<_> =
+            group.iter().map(|sentence| job.in_turn(|| self.scan(sentence))).collect();
         let readable =
             group.iter().zip(&scans).filter_map(|(&s, scan)| Some((s, scan.as_ref().ok()?)));
         let (sentences, scanned): (Vec<_>, Vec<_>) = readable.unzip();

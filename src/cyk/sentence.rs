@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::compile::{Layout, check_length};
 use crate::grammar::{self, Grammar, Lexicon, Token};
+use crate::memory::Meter;
 use crate::names::Id;
 use crate::rows::Rows;
 use crate::{Error, Result};
@@ -112,6 +113,7 @@ impl Scanned {
             brackets: brackets.map(|&(start, end)| layout.oriented(start, end, len)).collect(),
         };
         let (mut found, mut missing) = (Vec::new(), Vec::new());
+        let mut meter = Meter::new("the tags of these words");
         for at in 0..len {
             let position = layout.oriented(at, at + 1, len).0;
             lexicon.read(grammar, tokens[position], &mut found);
@@ -124,6 +126,8 @@ impl Scanned {
             if scale == 0.0 {
                 missing.push(position);
             }
+            // The list doubles as it grows, and a long sentence is copied twice to be rescaled.
+            meter.add(6 * found.len() * size_of::<Emission>())?;
             scanned.log_scales.push(scale.ln());
             scanned.emissions.push(found.iter().map(|it| Emission {
                 place: layout.place(it.tag) as u32,

@@ -13,7 +13,7 @@ use super::rules::{ALONE, Facts, LEFT, PieceIndex, RIGHT, Use};
 use crate::compile::Closure;
 use crate::grammar::Symbol;
 use crate::linalg::Diverges;
-use crate::memory::{self, Reservation};
+use crate::memory;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::semiring::{Closed, Single};
@@ -97,8 +97,6 @@ pub struct PieceChart<'a, W> {
     /// Whether to keep edges, and entries that nothing is built from.
     records: bool,
     pub max_bytes: usize,
-    /// Held while the chart is large.
-    pub turn: Option<Reservation<'a>>,
     /// The size up to which the memory budget has been asked.
     granted: usize,
     /// For each label, whether the cell being filled may hold it.
@@ -123,7 +121,6 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             cells: Vec::new(),
             records: false,
             max_bytes,
-            turn: None,
             granted: 0,
             allowed: vec![false; labels],
             site_numbers: vec![NONE; labels],

@@ -6,13 +6,9 @@ use super::{Model, Search};
 use crate::cyk::Sentence;
 use crate::grammar::{Emission, Symbol, Token};
 use crate::latent::Kept;
-use crate::memory::Pool;
 use crate::parallel::Job;
 use crate::semiring::{Closed, Probability, Wide};
 use crate::{Error, Result};
-
-/// Only two charts at a time may grow past this many bytes; the others wait their turn.
-const LARGE: usize = 200_000_000;
 
 /// A sentence, and what pruning has left of its chart.
 #[derive(Clone, Copy)]
@@ -23,8 +19,6 @@ pub struct Task<'a> {
     pub without_gaps: bool,
     pub search: &'a Search,
     pub job: &'a Job<'a>,
-    /// What a chart must reserve before it grows past [`LARGE`].
-    pub turns: &'a Pool,
 }
 
 impl Model {
@@ -53,9 +47,8 @@ impl Model {
         job: &Job,
         work: &(dyn Fn(Task) -> Result<R> + Sync),
     ) -> Result<Vec<Result<R>>> {
-        let turns = &Pool::new(2 * LARGE);
         let work = |sentence: &Sentence, kept: Option<&Kept>| {
-            work(Task { sentence, kept, without_gaps: false, search, job, turns })
+            work(Task { sentence, kept, without_gaps: false, search, job })
         };
         self.pruner.each(sentences, search.prune, job, work)
     }
@@ -121,9 +114,6 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             }
             let sources =
                 Sources { labels, leaves: &leaves, splits: &splits, below: &[], climbs: true };
-            if self.turn.is_none() && self.bytes() > LARGE {
-                self.turn = Some(task.turns.reserve(LARGE, task.job)?);
-            }
             cells[at(start, end)] = self.fill(sources)?;
             spans.extend(cells[at(start, end)].map(|_| (start, end)));
         }

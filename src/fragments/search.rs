@@ -16,6 +16,7 @@ use super::spelling::{Lines, Spellings};
 use super::table::{Fragments, Table};
 use super::text::Column;
 use super::walk::{Found, Walk};
+use crate::memory::Meter;
 use crate::parallel::{Job, lock};
 use crate::{Error, Result};
 
@@ -46,10 +47,12 @@ impl Index {
         self.refuse_too_many(query, job)?;
         let empty = || Fragments::new(query.columns());
         let mut all = empty();
-        let mut floor = 0;
+        let (mut floor, mut meter) = (0, Meter::new("a table of these fragments"));
         for pass in self.passes(query) {
             pass.schedule.floor.store(floor, Relaxed);
             pass.run(job, &empty, &mut |batch| {
+                // The lists double as they grow.
+                meter.reach(2 * (all.bytes() + batch.bytes()))?;
                 all.append(&batch);
                 if let Some(top) = query.top
                     && all.len() >= top.saturating_mul(2)

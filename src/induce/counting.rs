@@ -3,11 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use crate::grammar::{Builder, Grammar, Item, RuleId, Symbol};
+use crate::memory::Meter;
 use crate::names::{Id, Role};
 use crate::parallel::Job;
 use crate::tree::labels::ROOT;
 use crate::tree::{Name, Names, Node, TreeRef, Treebank};
 use crate::{Error, Result};
+
+/// A rule is held while it is counted, and in a few copies while the grammar is estimated.
+const BYTES_A_RULE: usize = 3 * Builder::BYTES_A_RULE;
 
 /// The rules of the trees as they are, each weighted by its count. A tree counts as its
 /// treebank's weight.
@@ -15,6 +19,7 @@ use crate::{Error, Result};
 /// An empty label becomes `ROOT`. If the roots differ, a new start symbol chooses among them.
 pub fn count_rules(banks: &[(&Treebank, f64)], job: &Job) -> Result<Grammar> {
     let (mut builder, mut roots, mut shorts) = (Builder::default(), Vec::new(), Vec::new());
+    let (mut meter, mut counted) = (Meter::new("the rules of these trees"), 0);
     for &(bank, weight) in banks {
         let mut rules = RuleCounter::new(bank.names(), &mut builder);
         // Most rules are short, and are counted under a key that is quick to hash.
@@ -29,6 +34,8 @@ pub fn count_rules(banks: &[(&Treebank, f64)], job: &Job) -> Result<Grammar> {
                     None => _ = add(weight),
                 }
             }
+            let known = std::mem::replace(&mut counted, rules.builder.rules().len());
+            meter.add((counted - known) * BYTES_A_RULE + 2 * size_of::<(Symbol, f64)>())?;
         }
         shorts.extend(short.into_values());
     }

@@ -9,7 +9,7 @@ use crate::parallel::Job;
 use crate::tree::root::{RootFit, common_root};
 use crate::tree::transform::Transform;
 use crate::tree::{Builder, Names, Step, Treebank};
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Each treebank after the steps of `cleaning`, then under the root label that all share and with
 /// each word alone under a tag, and then after `marking`. An earlier binarization is undone first,
@@ -21,6 +21,7 @@ pub fn prepare_with(
     job: &Job,
 ) -> Result<Vec<Treebank>> {
     let clean = |bank: &&Treebank| {
+        memory::require(3 * bank.bytes(), "preparing the trees")?;
         let plain = (!bank.names().roles.is_empty()).then(|| bank.unbinarize(job)).transpose()?;
         let plain = plain.as_ref().unwrap_or(bank);
         let split = plain.is_crossing().then(|| plain.split_gaps(job)).transpose()?;

@@ -23,16 +23,21 @@ pub fn bytes_left() -> u64 {
     limits.into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
-/// What the lower of `ulimit -v` and `ulimit -d` leaves, if either is set.
+/// What `ulimit` leaves, if it sets a limit.
 pub fn address_space_left() -> Option<u64> {
+    // After a refused call, most of the address space is free again, though it may lie in pieces.
+    let mapped = || own_memory().1.saturating_sub(allocator::kept_free() / 2);
+    Some(address_space()?.saturating_sub(mapped()))
+}
+
+/// The lower of `ulimit -v` and `ulimit -d`, if either is set.
+pub fn address_space() -> Option<u64> {
     #[cfg(unix)]
     let limits = [rlimit::Resource::AS, rlimit::Resource::DATA]
         .map(|kind| kind.get_soft().ok().filter(|&limit| limit != rlimit::INFINITY));
     #[cfg(not(unix))]
     let limits = [None::<u64>];
-    let limit = limits.into_iter().flatten().min()?;
-    // After a refused call, most of the address space is free again, though it may lie in pieces.
-    Some(limit.saturating_sub(own_memory().1.saturating_sub(allocator::kept_free() / 2)))
+    limits.into_iter().flatten().min()
 }
 
 /// The bytes of this process that are resident, and those that are mapped.

@@ -45,7 +45,7 @@ pub fn in_turn<T>(
         let begun = BEGUN.fetch_add(1, SeqCst) + 1;
         let result = work();
         let was_alone = company == 0 && BEGUN.load(SeqCst) == begun;
-        if !WAS_REFUSED.get() || was_alone || most == 1 {
+        if !WAS_REFUSED.get() || was_alone {
             return result;
         }
         most = (RUNNING.load(SeqCst).min(most) / 2).max(1);

@@ -118,15 +118,22 @@ impl IncrementalParser {
             if wanted.ratio {
                 drop(prefix);
                 let ratios = self.ratios(sentence, &result, job)?;
-                result.iter_mut().zip(ratios).for_each(|(row, ratio)| row.ratio = ratio);
+                for (row, (ratio, is_proved)) in result.iter_mut().zip(ratios) {
+                    (row.ratio, row.ratio_is_unproved) = (ratio, !is_proved);
+                }
             }
             results.push(result);
         }
         Ok(results)
     }
 
-    /// The ratio in each of a sentence's rows, as far as it is possible.
-    fn ratios(&self, sentence: &Terminals, rows: &[Measures], job: &Job) -> Result<Vec<f64>> {
+    /// The ratio in each of a sentence's rows, as far as it is possible, and whether it is proved.
+    fn ratios(
+        &self,
+        sentence: &Terminals,
+        rows: &[Measures],
+        job: &Job,
+    ) -> Result<Vec<(f64, bool)>> {
         let (mut words, mut masses, mut shares) = (Vec::new(), Vec::new(), 0.0);
         for (at, row) in rows.iter().take_while(|row| row.surprisal.is_finite()).enumerate() {
             if let Some(Some(token)) = sentence.get(at) {

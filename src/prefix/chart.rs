@@ -23,7 +23,9 @@ use crate::parallel::Job;
 use crate::simd::InstructionSet;
 use crate::{Result, memory};
 
-/// A growing chart asks the memory budget for this much at a time.
+/// A growing chart takes this much unasked, and then asks the memory budget for ever larger
+/// instalments, up to the second size.
+const FIRST_GRANT: usize = 1 << 20;
 const INSTALMENT: usize = 24 << 20;
 /// Larger buffers are not kept for the next sentence.
 const LARGEST_SPARE: usize = 100 << 20;
@@ -130,7 +132,7 @@ impl<W: Weight> PrefixChart<W> {
             forwards,
             live_only: true,
             bytes: 0,
-            granted: INSTALMENT,
+            granted: FIRST_GRANT,
         }
     }
 
@@ -163,13 +165,14 @@ impl<W: Weight> PrefixChart<W> {
             job.check()?;
             let previous = self.columns.last().map(|column| &**column);
             let (column, bytes) = scratch.columns.next(&self.tables, previous, Arc::clone(word));
-            self.grow(bytes, job)?;
+            self.grow(bytes)?;
             self.columns.push(Arc::new(column));
         }
         self.foresee(last)?;
         let steps = Steps { chart: self, last, scales, scratch: &mut scratch, observe, job };
         InstructionSet::chosen()?.run_narrow(steps)?;
-        if scratch.one_end.bytes() + scratch.many_ends.bytes() < LARGEST_SPARE {
+        let bytes = scratch.one_end.bytes() + scratch.many_ends.bytes();
+        if bytes < LARGEST_SPARE && memory::is_ample(bytes) {
             self.spares.keep(scratch, usize::MAX);
         }
         Ok(())
@@ -210,15 +213,14 @@ impl<W: Weight> PrefixChart<W> {
             bytes += size_of_val(lefts.entries()) + size_of_val(waiting.entries());
             bytes += size_of_val(waiting.starts());
         }
-        self.grow(bytes, job)
+        self.grow(bytes)
     }
 
-    fn grow(&mut self, bytes: usize, job: &Job) -> Result<()> {
+    fn grow(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         if self.bytes > self.granted {
-            // The other threads may be about to take as much.
-            let more = INSTALMENT.max(2 * bytes);
-            memory::require(more * job.threads(), WHAT)?;
+            let more = (self.bytes / 4).clamp(FIRST_GRANT, INSTALMENT).max(2 * bytes);
+            memory::require(more, WHAT)?;
             self.granted = self.bytes + more;
         }
         Ok(())

@@ -61,6 +61,8 @@ pub struct Measures {
     pub prefix_logprob: f64,
     /// The probability of the best analysis over that of the next.
     pub ratio: f64,
+    /// Whether the search for those two reached its limit before it had proved them the best.
+    pub ratio_is_unproved: bool,
 }
 
 impl Measures {
@@ -73,6 +75,7 @@ impl Measures {
         next_word_entropy: f64::NAN,
         prefix_logprob: f64::NAN,
         ratio: f64::NAN,
+        ratio_is_unproved: false,
     };
 
     /// Those of an impossible word.

@@ -2,7 +2,8 @@
 //!
 //! An analysis is a partial tree as users see it. If the grammar hides nothing, that is a leftmost
 //! derivation, and the k-best search finds them in order. Otherwise the search proposes the trees
-//! with the best single derivations, and each is then weighed with all of its derivations.
+//! with the best single derivations, and each is then weighed with all of its derivations. It goes
+//! on until the share that no proposed tree accounts for is too small to hold a better one.
 
 use std::sync::Arc;
 
@@ -17,14 +18,20 @@ use super::shapes::Shapes;
 use super::weights::Exact;
 use crate::forest::kbest::KBest;
 use crate::grammar::{Cover, RuleId, Symbol, TreeMaker, TreeScorer, Word};
-use crate::memory::Meter;
+use crate::memory::{self, Meter};
 use crate::names::{Id, Role};
 use crate::parallel::Job;
 use crate::semiring::{Best, Probability, Semiring, Wide};
 use crate::{Result, Tree};
 
-/// For the best `k` analyses, twice as many and this many more are weighed.
-const SPARE_CANDIDATES: usize = 20;
+/// For the best `k` analyses, at most twice as many and this many more are weighed.
+const SPARE_CANDIDATES: usize = 5000;
+/// The same for the ratio, which is taken at every word.
+const SPARE_FOR_RATIO: usize = 200;
+/// Once this many analyses are found, their size shows whether all that are wanted can fit.
+const SAMPLE_SIZE: usize = 2000;
+/// The rounding error in a sum of shares.
+const NOISE: f64 = 1e-9;
 /// Roughly the memory for each rule of an analysis, from the search to the caller's list of trees.
 const BYTES_PER_RULE: usize = 64;
 
@@ -37,6 +44,15 @@ pub struct Analysis {
     pub logprob: f64,
     /// Its share of the prefix probability.
     pub share: f64,
+}
+
+/// The likeliest analyses of a prefix, best first.
+pub struct Analyses<T = Analysis> {
+    /// As many as were asked for, or all.
+    pub best: Vec<T>,
+    /// If the search reached its limit before it had proved the list: the share of all the
+    /// analyses that it did not weigh.
+    pub unweighed: Option<f64>,
 }
 
 /// What ranks a grammar's analyses. Symbols that are still to come weigh one.
@@ -86,12 +102,13 @@ impl Ranking {
         prefix: &Tally,
         k: usize,
         job: &Job,
-    ) -> Result<Vec<Analysis>> {
+    ) -> Result<Analyses> {
         let terminals = compiled.grammar.terminals(tokens.iter().map(AsRef::as_ref));
         let words: Vec<_> = terminals.flatten().map(|terminal| terminal.word).collect();
         let graph = Derivations::new(compiled, &self.rules, &self.start, None, &words, job)?;
-        let mut search = self.search(compiled, &graph, k, job);
-        let found = search.best(&words, ended, None, prefix.mass.ln())?;
+        let mut search = self.search(compiled, &graph, k, SPARE_CANDIDATES, job);
+        let Analyses { best: found, unweighed } =
+            search.best(&words, ended, None, prefix.mass.ln())?;
         drop(search);
         let mut trees = TreeMaker::new(&compiled.grammar, tokens);
         for (derivation, _) in &found {
@@ -106,10 +123,14 @@ impl Ranking {
                 share: logshare.exp(),
             }
         };
-        Ok(trees.finish().into_iter().zip(found).map(analysis).collect())
+        Ok(Analyses {
+            best: trees.finish().into_iter().zip(found).map(analysis).collect(),
+            unweighed,
+        })
     }
 
-    /// The ratio at each of `words`, and then perhaps at the end. `masses` has the natural log of
+    /// The ratio at each of `words`, and then perhaps at the end, with whether it is proved.
+    /// `masses` has the natural log of
     /// the probability, over terminals, at each of those places; all must be possible.
     pub fn ratios(
         &self,
@@ -117,17 +138,19 @@ impl Ranking {
         words: &[Word],
         masses: &[f64],
         job: &Job,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Vec<(f64, bool)>> {
         let graph =
             Derivations::new(compiled, &self.rules, &self.tops, Some(&self.is_top), words, job)?;
-        let mut search = self.search(compiled, &graph, 2, job);
+        let mut search = self.search(compiled, &graph, 2, SPARE_FOR_RATIO, job);
         let ratio = |(length, &mass): (usize, _)| {
             let ended = length > words.len();
             let tops = (!ended).then_some((&self.is_top[..], &self.tops.positions[0][..]));
-            Ok(match search.best(&words[..length.min(words.len())], ended, tops, mass)?[..] {
+            let found = search.best(&words[..length.min(words.len())], ended, tops, mass)?;
+            let ratio = match found.best[..] {
                 [(_, first), (_, second)] => (first - second).exp(),
                 _ => f64::INFINITY,
-            })
+            };
+            Ok((ratio, found.unweighed.is_none()))
         };
         (1..).zip(masses).map(ratio).collect()
     }
@@ -137,12 +160,15 @@ impl Ranking {
         compiled: &'a Compiled,
         graph: &'a Derivations,
         k: usize,
+        spare: usize,
         job: &'a Job,
     ) -> Search<'a> {
         let shapes = self.scorer.as_ref().map(|scorer| Shapes::new(compiled, scorer));
         // There is no telling how many derivations look alike.
         let limit = if shapes.is_some() { usize::MAX } else { k };
-        Search { compiled, derivations: KBest::new(graph, limit, job), shapes, k, job }
+        let candidates =
+            if shapes.is_some() { k.saturating_mul(2).saturating_add(spare) } else { k };
+        Search { compiled, derivations: KBest::new(graph, limit, job), shapes, k, candidates, job }
     }
 }
 
@@ -162,6 +188,8 @@ struct Search<'a> {
     derivations: KBest<'a, Derivations<'a>>,
     shapes: Option<Shapes<'a>>,
     k: usize,
+    /// The most analyses to weigh.
+    candidates: usize,
     job: &'a Job<'a>,
 }
 
@@ -174,7 +202,7 @@ impl Search<'_> {
         ended: bool,
         tops: Option<(&[bool], &[Best])>,
         mass: f64,
-    ) -> Result<Vec<(Vec<RuleId>, f64)>> {
+    ) -> Result<Analyses<(Vec<RuleId>, f64)>> {
         let (binary, k) = (&self.compiled.binary, self.k);
         let goal = if ended {
             Piece::Inside(0, words.len(), binary.start)
@@ -186,19 +214,17 @@ impl Search<'_> {
             None if symbol == binary.start => 0.0,
             _ => f64::NEG_INFINITY,
         };
-        let candidates = if self.shapes.is_some() {
-            k.saturating_mul(2).saturating_add(SPARE_CANDIDATES)
-        } else {
-            k
-        };
         let (mut found, mut seen) = (Vec::<(_, f64)>::new(), FxHashSet::default());
-        let (mut meter, mut rank, mut unlisted) = (Meter::new("the analyses"), 0, 1.0);
-        while found.len() < candidates {
+        let (mut meter, mut bytes) = (Meter::new("the analyses"), 0);
+        let (mut rank, mut unweighed, mut next_proof) = (0, 1.0, k);
+        let is_proved = loop {
             self.job.check()?;
             let mut rules = Vec::new();
             let add =
                 |_, rule: Option<usize>| rules.extend(rule.and_then(|at| binary.rules[at].origin));
-            let Some(mut weight) = self.derivations.derivation(goal, rank, add)? else { break };
+            let Some(mut weight) = self.derivations.derivation(goal, rank, add)? else {
+                break true;
+            };
             rank += 1;
             if let Some(shapes) = self.shapes.as_mut().filter(|_| !rules.is_empty()) {
                 let shape = shapes.of(&rules, words, self.job)?;
@@ -212,17 +238,26 @@ impl Search<'_> {
                 let largest = terms.clone().fold(weight, f64::max);
                 weight = largest + terms.map(|term| (term - largest).exp()).sum::<f64>().ln();
             }
-            meter.add((rules.len() + 8) * BYTES_PER_RULE)?;
-            unlisted -= (weight - mass).exp();
+            bytes += (rules.len() + 8) * BYTES_PER_RULE;
+            meter.reach(bytes)?;
+            unweighed -= (weight - mass).exp();
             found.push((rules, weight - mass));
-            // Once k analyses each outweigh all that is not listed, none can be missing.
-            let is_sure = |(_, share): &&(_, f64)| share.exp() > unlisted + 1e-9;
-            if k <= SPARE_CANDIDATES && found.iter().filter(is_sure).count() >= k {
-                break;
+            if found.len() == SAMPLE_SIZE && k > SAMPLE_SIZE {
+                memory::require((bytes / SAMPLE_SIZE).saturating_mul(k), &format!("{k} analyses"))?;
             }
-        }
+            if found.len() == next_proof.min(self.candidates) {
+                // Without hidden symbols the analyses come in order. Otherwise none can be missing
+                // once the k-th outweighs all that have not been weighed.
+                found.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let is_proved = self.shapes.is_none() || found[k - 1].1.exp() > unweighed + NOISE;
+                if is_proved || found.len() == self.candidates {
+                    break is_proved;
+                }
+                next_proof += 1 + next_proof / 16;
+            }
+        };
         found.sort_by(|a, b| b.1.total_cmp(&a.1));
         found.truncate(k);
-        Ok(found)
+        Ok(Analyses { best: found, unweighed: (!is_proved).then_some(unweighed.max(0.0)) })
     }
 }

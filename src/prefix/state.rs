@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cursor::{Cursor, Detail};
 use super::measures::{Entropy, Measures};
 use super::parser::IncrementalParser;
-use super::readings::Analysis;
+use super::readings::Analyses;
 use super::tags::Entry;
 use super::tokens::{Continuation, Prefix};
 use super::weights::quotient;
@@ -135,9 +135,9 @@ impl State {
 
     /// The `k` likeliest partial trees that stop at the last word read or, after the end, the `k`
     /// likeliest trees.
-    pub fn analyses(&self, k: usize, job: &Job) -> Result<Vec<Analysis>> {
+    pub fn analyses(&self, k: usize, job: &Job) -> Result<Analyses> {
         if !self.prefix.is_possible() || k == 0 {
-            return Ok(Vec::new());
+            return Ok(Analyses { best: Vec::new(), unweighed: None });
         }
         let ranking = self.parser.ranking(job)?;
         ranking.analyses(

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::labels::{Cut, EMPTY_TAG, Label, is_wrapper};
 use super::{Name, Node, Step, TreeRef, Treebank, is_metadata};
+use crate::memory::Meter;
 use crate::parallel::Job;
 use crate::{Error, Result};
 
@@ -29,6 +30,8 @@ static FEATURE: LazyLock<Regex> = LazyLock::new(|| regex(r"\pL=\pL"));
 const MANY_LEMMAS: usize = 10;
 /// No grammar gives so many different words a second word under their tags.
 const MANY_WORDS: usize = 50;
+/// Roughly the memory for one distinct leaf, in lists that double as they grow.
+const BYTES_A_LEAF: usize = 256;
 
 fn regex(source: &str) -> Regex {
     Regex::new(&format!("(?i){source}")).expect("it is valid")
@@ -165,6 +168,7 @@ impl<'a> Census<'a> {
         };
         // A leaf is known by its names alone, since words may also carry their positions.
         let mut places = FxHashMap::<smallvec::SmallVec<[Name; 4]>, usize>::default();
+        let mut meter = Meter::new("the words of these trees");
         let (mut lemmas, mut beside_words) = (0, BTreeMap::new());
         let mut identifiers = BTreeMap::<_, (usize, FxHashSet<(&[Node], usize)>)>::new();
         for (number, tree) in trees.clone().map(|number| (number, bank.get(number))) {
@@ -206,6 +210,7 @@ impl<'a> Census<'a> {
                 let key = node.nodes.iter().map(|node| node.name).collect();
                 let place = *places.entry(key).or_insert(census.leaves.len());
                 if place == census.leaves.len() {
+                    meter.add(BYTES_A_LEAF)?;
                     census.leaves.push(Leaf { node, count: 0, tree: number });
                 }
                 census.leaves[place].count += 1;

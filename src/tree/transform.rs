@@ -8,9 +8,11 @@ pub mod heads;
 pub use binarize::{Binarization, Factor, spelt_role};
 pub use clean::{Cleaning, is_metadata};
 
+use std::borrow::Cow;
+
 use super::Treebank;
-use crate::Result;
 use crate::parallel::Job;
+use crate::{Result, memory};
 
 /// One step of a pipeline.
 pub trait Transform: Sync {
@@ -43,7 +45,12 @@ impl Transform for SplitGaps {
 impl Treebank {
     /// The trees after each of the steps in turn.
     pub fn transformed(&self, steps: &[&dyn Transform], job: &Job) -> Result<Self> {
-        let Some((first, rest)) = steps.split_first() else { return Ok(self.clone()) };
-        rest.iter().try_fold(first.apply(self, job)?, |bank, step| step.apply(&bank, job))
+        let mut bank = Cow::Borrowed(self);
+        for step in steps {
+            // A step may add half as many nodes again, to a list that doubles as it grows.
+            memory::require(3 * bank.bytes(), "preparing the trees")?;
+            bank = Cow::Owned(step.apply(&bank, job)?);
+        }
+        Ok(bank.into_owned())
     }
 }

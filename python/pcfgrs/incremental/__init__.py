@@ -6,13 +6,14 @@ from pcfgrs.incremental.contrasts import COMBINATIONS, contrast, contrast_table
 from pcfgrs.incremental.notes import Notes
 from pcfgrs.incremental.options import UNITS
 from pcfgrs.incremental.parser import IncrementalParser, Part
-from pcfgrs.incremental.states import Analysis, State
+from pcfgrs.incremental.states import Analyses, Analysis, State
 
 __all__ = [
     "ADDABLE",
     "COLUMNS",
     "COMBINATIONS",
     "UNITS",
+    "Analyses",
     "Analysis",
     "Annotation",
     "IncrementalParser",

@@ -27,11 +27,22 @@ class Notes:
     unknown: Counter[str] = field(default_factory=Counter)
     """The tokens outside the lexicon."""
     too_long: list[str] = field(default_factory=list)
-    """The first words of each sentence that is over the length limit, and so has only NaN."""
+    """The first words of each sentence that is too long, also for memory, and so has only NaN."""
     without_tree: Counter[str] = field(default_factory=Counter)
     """The first words of each sentence that has no tree, if a column needs one."""
     tree_prune: float = 0.0
     """The threshold at which the search for trees was pruned; 0 if it was not, or none was made."""
+    unproved_ratios: int = 0
+    """The number of tokens at which the search for the two best analyses reached its limit."""
+
+    def about_ratios(self) -> str | None:
+        """The message for ratios that may be between other analyses than the best two."""
+        if not self.unproved_ratios:
+            return None
+        return (
+            f"at {self.unproved_ratios:,} token(s), the search for the two best analyses reached "
+            "its limit before it had proved them, so the ratio there is of the best two it found"
+        )
 
     def about_unknown_words(self) -> str | None:
         """The message for a grammar that does not fit the text."""

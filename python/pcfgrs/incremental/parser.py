@@ -348,11 +348,15 @@ def _string(text: Text) -> str:
 
 def _with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """The table, once the caller of a public method has been warned of what the notes hold."""
-    messages: list[str | None] = [*map(str, notes.doubts), notes.about_trees()]
+    messages: list[str | None] = [
+        *map(str, notes.doubts),
+        notes.about_trees(),
+        notes.about_ratios(),
+    ]
     if notes.too_long:
         messages.append(
-            f"{len(notes.too_long)} sentence(s) over the length limit have NaN for every "
-            f"measure; the first begins {notes.too_long[0]!r}"
+            f"{len(notes.too_long)} sentence(s) over the length limit, or too long for the memory "
+            f"that is left, have NaN for every measure; the first begins {notes.too_long[0]!r}"
         )
     for message in filter(None, messages):
         warnings.warn(message, PcfgrsWarning, stacklevel=3)

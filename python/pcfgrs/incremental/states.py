@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import sys
+import warnings
 from array import array
 from collections.abc import Callable, Collection, Iterable, Sequence, Sized
 from functools import partial
@@ -14,7 +15,7 @@ from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.running import Progress, thread_count, whole_number
 from pcfgrs._base.strings import aligned
 from pcfgrs._cluster import Shared, checked_client, run_sentences
-from pcfgrs.errors import InputError
+from pcfgrs.errors import InputError, PcfgrsWarning
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.text.marks import unread_marks
 from pcfgrs.text.tokenizer import Text, Tokenizer
@@ -36,6 +37,7 @@ OPTIONAL = (
 """The measures that a batch takes only on request."""
 
 _ENTROPIES = ("entropy", "entropy_change", "entropy_reduction")
+_RATIOS = ("ratio", "unproved_ratio")
 # Each of a pair comes with the other.
 _PAIRS = (OPTIONAL[:2], OPTIONAL[3:])
 
@@ -50,7 +52,7 @@ class Measures(NamedTuple):
     """The rows of sentence ``i`` are ``offsets[i]:offsets[i + 1]``."""
     unknown: Any
     too_long: Any
-    """For each sentence, whether it is over the length limit, and so all NaN."""
+    """For each sentence, whether it is over the limit of length or memory, and so all NaN."""
     surprisal: Any
     prefix_logprob: Any
     entropy: Any = None
@@ -62,6 +64,8 @@ class Measures(NamedTuple):
     next_word_entropy: Any = None
     structure_entropy: Any = None
     structure_reduction: Any = None
+    unproved_ratio: Any = None
+    """1 where the search for the two best analyses reached its limit before it proved them."""
 
 
 class Analysis(NamedTuple):
@@ -86,6 +90,18 @@ class Analysis(NamedTuple):
 
     def _repr_html_(self) -> str:
         return f"<div>{self.share:.2%} of the prefix probability<br>{self.tree._repr_svg_()}</div>"
+
+
+class Analyses(list[Analysis]):
+    """The likeliest analyses of a prefix, best first: a list that knows whether it is proved.
+
+    >>> from pcfgrs import Grammar, IncrementalParser
+    >>> IncrementalParser(Grammar.from_string("S -> 'owls'")).start().analyses().is_proved
+    True
+    """
+
+    is_proved = True
+    """False if the search reached its limit first, so that a likelier tree may be missing."""
 
 
 class Engine:
@@ -129,7 +145,7 @@ class Engine:
         """The measures of token lists, as memory views, so that NumPy need not be imported."""
         end = bool(end)
         paired = [name for pair in _PAIRS if not set(pair).isdisjoint(add) for name in pair]
-        optional = [*_ENTROPIES * bool(entropy), *["ratio"] * bool(ratio), *add, *paired]
+        optional = [*_ENTROPIES * bool(entropy), *_RATIOS * bool(ratio), *add, *paired]
         names = ["surprisal", "prefix_logprob", *dict.fromkeys(optional)]
         formats = dict.fromkeys(names, "d") | {"unknown": "?", "too_long": "?"}
         offsets = array("q", [0])
@@ -286,15 +302,29 @@ class State:
         """
         return dict(self._core.tags(whole_number("position", position)))
 
-    def analyses(self, k: int = 5) -> list[Analysis]:
+    def analyses(self, k: int = 5) -> Analyses:
         """The ``k`` likeliest partial trees that stop at the last word, best first.
 
         After ``end()`` they are complete trees. Each share is exact, summed over the symbols that
-        trees hide. If there are such symbols, the candidates are the trees with the best single
-        derivations, so one with very many weak derivations may be missed.
+        trees hide. The search goes on until the trees that it has not weighed are together less
+        likely than the last in the list. If its limit comes first, it warns, and the list's
+        ``is_proved`` is False.
         """
-        found = self._core.analyses(whole_number("k", k))
-        return [Analysis(Tree._wrap(tree), share, logprob) for tree, share, logprob in found]
+        analyses, unweighed = self._analyses(whole_number("k", k))
+        if unweighed is not None:
+            message = (
+                "the search reached its limit, so a likelier analysis may be missing: the trees "
+                f"that it did not weigh have {unweighed:.2%} of the probability, and the last in "
+                f"the list has {analyses[-1].share:.2%}"
+            )
+            warnings.warn(message, PcfgrsWarning, stacklevel=2)
+        return analyses
+
+    def _analyses(self, k: int) -> tuple[Analyses, float | None]:
+        found, unweighed = self._core.analyses(k)
+        analyses = Analyses(Analysis(Tree._wrap(one[0]), one[1], one[2]) for one in found)
+        analyses.is_proved = unweighed is None
+        return analyses, unweighed
 
     def __repr__(self) -> str:
         text = " ".join(self.words + [END] * (self._last_step is None))
@@ -302,7 +332,7 @@ class State:
 
     def _repr_html_(self) -> str:
         table = "\n".join(aligned(["next word", "probability"], self.next_words(5)))
-        best = "".join(analysis._repr_html_() for analysis in self.analyses(1))
+        best = "".join(analysis._repr_html_() for analysis in self._analyses(1)[0])
         return f"<div><pre>{html.escape(repr(self))}\n\n{html.escape(table)}</pre>{best}</div>"
 
     def __reduce__(self) -> tuple[Callable[..., State], tuple[Any, ...]]:

@@ -159,7 +159,11 @@ class WordMeasurer:
             has_end = options.end and stretch.is_last
             if stretch.is_readable:
                 number = numbers[stretch.tokens]
+                if measured.too_long[number]:
+                    self.notes.too_long.append(" ".join(stretch.words[:_QUOTED_WORDS]))
                 rows = slice(measured.offsets[number], measured.offsets[number + 1])
+                if options.ratio:
+                    self.notes.unproved_ratios += int(sum(measured.unproved_ratio[rows]))
                 columns = {name: getattr(measured, name)[rows].tolist() for name, *_ in from_parser}
             else:
                 size = len(stretch.tokens) + has_end

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 import pcfgrs._core as _core
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.running import Progress, one_of
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.backend import Failure
@@ -30,7 +30,7 @@ class LatentBackend:
         self.tokenizer = Tokenizer(grammar._core)
         self.instruction_set = self._core.instruction_set
 
-    @cached_property
+    @lazy_property
     def _exact(self) -> ExactBackend:
         return ExactBackend(self._grammar, self.tokenizer)
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Sized
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from pcfgrs._base.memory import warn_of_limits
 from pcfgrs._base.running import (
     one_of,
     progress_bar,
@@ -16,7 +16,7 @@ from pcfgrs._base.running import (
     whole_number,
 )
 from pcfgrs._cluster import Shared, checked_client, run_sentences, run_tasks
-from pcfgrs.errors import LimitError, NoParseError, PcfgrsWarning
+from pcfgrs.errors import LimitError, NoParseError
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.backend import THRESHOLD, Backend, Failure, Parsable
 from pcfgrs.parser.calls import CALLS, BackendMaker, compute, of_grammar
@@ -359,10 +359,7 @@ class Parser:
         found: list[Any] = []
         for _, results in run_sentences(work, self._shared, prepared, *where, total):
             found += results
-        if over := [at for at, outcome in enumerate(found) if isinstance(outcome, LimitError)]:
-            others = f" (and {len(over) - 1:,} more)" * (len(over) > 1)
-            message = f"sentence {over[0]}{others} is past a limit and has no result"
-            warnings.warn(f"{message}: {found[over[0]]}", PcfgrsWarning, stacklevel=3)
+        warn_of_limits(found, stacklevel=3)
         return found
 
 

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from pcfgrs._base.files import StrPath, blaming, read_bytes
 from pcfgrs._base.lazy import lazy_property
+from pcfgrs._base.memory import warn_of_limits
 from pcfgrs._base.running import Progress, chunks, progress_bar, thread_count, whole_number
 from pcfgrs._base.saved import SavedModel
 from pcfgrs._core import Tagger as CoreTagger
 from pcfgrs._core import saved_kind
-from pcfgrs.errors import InputError
+from pcfgrs.errors import InputError, LimitError
 from pcfgrs.maxent.classifier import MaxEnt, _counted
 from pcfgrs.maxent.settings import RATE, TOLERANCE, Settings, algorithm_name
 from pcfgrs.tagger.scores import TagScores, score_pairs
@@ -31,6 +32,8 @@ Corpus = Treebank | Iterable[Tree | str | Iterable[str | Sequence[str]]]
 
 _ITERATIONS = {"gis": 100, "lbfgs": 60, "adagrad": 4}
 _SENTENCES_PER_BATCH = 2000
+# The best taggings of one sentence, each with its log probability.
+Found = list[tuple[Tagged, float]]
 
 
 class Tagging(NamedTuple):
@@ -185,17 +188,17 @@ class Tagger(SavedModel):
         >>> Tagger.train([[("owls", "N"), (".", ".")]]).tag("owls.")
         [('owls', 'N'), ('.', '.')]
         """
-        return self._search([sentence], 1, beam, threads=1)[0][0][0]
+        return self._one(sentence, 1, beam)[0][0]
 
     def tag_many(
         self, sentences: Iterable[Untagged], threads: int | None = None, *, beam: int | None = None
-    ) -> list[Tagged]:
-        """``tag`` for each sentence.
+    ) -> list[Tagged | None]:
+        """``tag`` for each sentence; None, with a warning, for one that is past a limit.
 
         >>> Tagger.train([[("owls", "N"), ("hoot", "V")]]).tag_many(["owls", ["owls", "hoot"]])
         [[('owls', 'N')], [('owls', 'N'), ('hoot', 'V')]]
         """
-        return [best[0][0] for best in self._search(sentences, 1, beam, threads)]
+        return [best[0][0] if best else None for best in self._many(sentences, 1, beam, threads)]
 
     def kbest(self, sentence: Untagged, k: int, *, beam: int | None = None) -> list[Tagging]:
         """The ``k`` best taggings that the beam finds, best first. The beam is at least ``k`` wide.
@@ -205,7 +208,7 @@ class Tagger(SavedModel):
         >>> [(found.tags, round(found.prob, 6)) for found in tagger.kbest("fish", 5)]
         [(['N'], 0.75), (['V'], 0.25)]
         """
-        return self.kbest_many([sentence], k, threads=1, beam=beam)[0]
+        return list(map(Tagging._make, self._one(sentence, _width("k", k), beam)))
 
     def kbest_many(
         self,
@@ -214,14 +217,14 @@ class Tagger(SavedModel):
         threads: int | None = None,
         *,
         beam: int | None = None,
-    ) -> list[list[Tagging]]:
-        """``kbest`` for each sentence.
+    ) -> list[list[Tagging] | None]:
+        """``kbest`` for each sentence; None, with a warning, for one that is past a limit.
 
         >>> Tagger.train([[("owls", "N")]]).kbest_many(["owls"], 2)
         [[Tagging(tagged=[('owls', 'N')], logprob=0.0)]]
         """
-        found = self._search(sentences, _width("k", k), beam, threads)
-        return [list(map(Tagging._make, taggings)) for taggings in found]
+        found = self._many(sentences, _width("k", k), beam, threads)
+        return [list(map(Tagging._make, best)) if best else None for best in found]
 
     def segment(self, text: str, *, beam: int | None = None) -> list[str]:
         """The words of unspaced text, by a tagger of the ``segment`` preset. Spaces end words too.
@@ -229,26 +232,28 @@ class Tagger(SavedModel):
         >>> Tagger.train(["猫头鹰 在 叫", "蝙蝠 在 飞"], preset="segment").segment("猫头鹰在飞")
         ['猫头鹰', '在', '飞']
         """
-        return self.segment_many([text], threads=1, beam=beam)[0]
+        return _words(text, self.tag(self._unspaced([text])[0], beam=beam))
 
     def segment_many(
         self, texts: Iterable[str], threads: int | None = None, *, beam: int | None = None
-    ) -> list[list[str]]:
-        """``segment`` for each text.
+    ) -> list[list[str] | None]:
+        """``segment`` for each text; None, with a warning, for one that is past a limit.
 
         >>> Tagger.train(["蝙蝠 飞"], preset="segment").segment_many(["蝙蝠飞", "蝙 蝠"])
         [['蝙蝠', '飞'], ['蝙', '蝠']]
         """
+        texts = self._unspaced(texts)
+        pairs = zip(texts, self.tag_many(texts, threads, beam=beam), strict=True)
+        return [None if tagged is None else _words(text, tagged) for text, tagged in pairs]
+
+    def _unspaced(self, texts: Iterable[str]) -> list[str]:
+        """The texts as a list, if this tagger can segment them."""
         if not self.segments:
             raise InputError("this tagger does not find words; train one with preset='segment'")
         texts = list(texts) if not isinstance(texts, str) else [texts]
         if not all(isinstance(text, str) for text in texts):
             raise InputError("only strings can be segmented")
-        segmented = []
-        for text, tagged in zip(texts, self.tag_many(texts, threads, beam=beam), strict=True):
-            pieces = pairwise(accumulate(map(len, text.split()), initial=0))
-            segmented.append([word for a, b in pieces for word in join_characters(tagged[a:b])])
-        return segmented
+        return texts
 
     def evaluate(
         self, tagged_sentences: Corpus, threads: int | None = None, *, beam: int | None = None
@@ -273,7 +278,11 @@ class Tagger(SavedModel):
                         found = f"found {token!r:.80}"
                         raise InputError(f"each token needs {fields} and a tag; {found}")
                 untagged = [[token[:columns] for token in sentence] for sentence in gold]
-                yield from zip(gold, self.tag_many(untagged, threads, beam=beam), strict=True)
+                for one, best in zip(gold, self._search(untagged, 1, beam, threads), strict=True):
+                    # A score that left out the hardest sentences would mislead.
+                    if isinstance(best, LimitError):
+                        raise best
+                    yield one, best[0][0]
 
         with progress_bar(None, "sentences", "tagging") as progress:
             return score_pairs(pairs(progress), self._core.knows)
@@ -284,15 +293,24 @@ class Tagger(SavedModel):
 
     def _search(
         self, sentences: Iterable[Any], best: int, beam: int | None, threads: int | None
-    ) -> list[list[tuple[Tagged, float]]]:
+    ) -> list[Found | LimitError]:
         beam = _width("beam", _given(beam, self._core.beam()))
         split = [self._split(s) if isinstance(s, str) else _tokens(s) for s in batch(sentences)]
         with progress_bar(len(split), "sentences", "tagging") as progress:
-            found = self._core.tag(split, best, beam, thread_count(threads), progress)
-        for outcome in found:
-            if isinstance(outcome, Exception):
-                raise outcome
+            return self._core.tag(split, best, beam, thread_count(threads), progress)
+
+    def _one(self, sentence: Untagged, best: int, beam: int | None) -> Found:
+        (found,) = self._search([sentence], best, beam, threads=1)
+        if isinstance(found, LimitError):
+            raise found
         return found
+
+    def _many(
+        self, sentences: Iterable[Any], best: int, beam: int | None, threads: int | None
+    ) -> list[Found | None]:
+        found = self._search(sentences, best, beam, threads)
+        warn_of_limits(found, stacklevel=3)
+        return [None if isinstance(one, LimitError) else one for one in found]
 
     def _split(self, text: str) -> list[str]:
         return list("".join(text.split())) if self.segments else self._tokenizer.tokens(text)
@@ -304,6 +322,12 @@ class Tagger(SavedModel):
 
     def _repr_html_(self) -> str:
         return self.model._html(repr(self))
+
+
+def _words(text: str, tagged: Tagged) -> list[str]:
+    """The words that the tags of a text's characters mark. Its own spaces end words too."""
+    pieces = pairwise(accumulate(map(len, text.split()), initial=0))
+    return [word for start, end in pieces for word in join_characters(tagged[start:end])]
 
 
 def load_model(path: StrPath) -> Tagger | MaxEnt:

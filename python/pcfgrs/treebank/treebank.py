@@ -473,7 +473,8 @@ def _without_suffix(word: str, mark: str, is_single: bool) -> str:
     if len(parts) == 1 or re.fullmatch(r"\*.*-\d+", word):
         return word
     if mark != "-" and not is_single:
-        return word[0] + word[1:].partition(mark)[0]
+        # The Penn Treebank writes a slash inside a word as 1\/2.
+        return re.split(rf"(?<=[^\\]){re.escape(mark)}", word)[0]
     # A lemma repeats the hyphens of its word: snow-owls-snow-owl.
     keep = len(parts) // 2 if mark == "-" else len(parts) - 1
     return mark.join(parts[:keep]) or word

@@ -47,8 +47,11 @@ impl PyTreebank {
         Ok(py.detach(|| Treebank::from_bytes(data))?.into())
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Bound<'py, PyBytes>,)) {
-        (py.get_type::<Self>(), (self.to_bytes(py),))
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> Result<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
+        Ok((py.get_type::<Self>(), (self.to_bytes(py)?,)))
     }
 
     #[staticmethod]
@@ -56,8 +59,9 @@ impl PyTreebank {
         Self::new(py, data)
     }
 
-    fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &py.detach(|| self.0.to_bytes()))
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
+        memory::require(2 * self.0.bytes(), "saving the treebank")?;
+        Ok(PyBytes::new(py, &py.detach(|| self.0.to_bytes())))
     }
 
     #[staticmethod]
@@ -82,6 +86,10 @@ impl PyTreebank {
 
     fn tree(&self, index: usize) -> PyResult<PyTree> {
         self.check(index)?;
+        memory::trickle(
+            size_of::<PyTree>() + size_of_val(self.0.get(index).nodes),
+            "so many trees",
+        )?;
         Ok(PyTree(self.0.tree(index)))
     }
 
@@ -236,7 +244,7 @@ impl PyTreebank {
         py: Python<'_>,
         transform: impl FnOnce(&Treebank, &Job) -> Result<Treebank> + Send,
     ) -> PyResult<Self> {
-        make_room(self.0.len(), 2 * self.0.nodes().len())?;
+        make_room(self.0.len(), self.0.nodes().len() * 3 / 2)?;
         Ok(run(py, Some(1), None, |job| transform(&self.0, job))?.into())
     }
 

@@ -27,10 +27,10 @@ const BLOCK_COMMENTS: [(&str, &str); 2] = [("(*", "*)"), ("/*", "*/")];
 /// Why a name without rules or quotes may not be what its author meant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Slip {
-    LikeSymbol,
-    LikeWord,
-    LikeSyntax,
-    LikeNothing,
+    MissingRules,
+    MissingQuotes,
+    UnreadSyntax,
+    SpeltEpsilon,
 }
 
 /// How a name uses capitals.
@@ -92,7 +92,7 @@ impl<'a, 'b> Doubts<'a, 'b> {
             if name.contains(char::is_alphabetic) {
                 self.words += 1;
                 let is_expected = self.named_like_rules && self.cases.contains(&case(name));
-                self.tags += usize::from(slip == Some(Slip::LikeSymbol) || is_expected);
+                self.tags += usize::from(slip == Some(Slip::MissingRules) || is_expected);
             }
         }
         let ends = [rule.tokens.first(), rule.tokens.last()].map(|token| match token {
@@ -116,17 +116,17 @@ impl<'a, 'b> Doubts<'a, 'b> {
             .trim_end_matches([')', '}', '*', '+', '?', ',', ';', '.']);
         let inner = inner.split_inclusive('>').next().unwrap_or(inner);
         if is_symbol(inner) && (is_long || !is_table) || is_long && matches!(name, "|" | "//") {
-            Some(Slip::LikeSyntax)
+            Some(Slip::UnreadSyntax)
         } else if !is_long && matches!(name, "λ" | "eps" | "epsilon" | "Epsilon") {
-            Some(Slip::LikeNothing)
+            Some(Slip::SpeltEpsilon)
         } else if self.notation.quotes_words {
             let is_lower = name.contains(char::is_lowercase) && !name.contains(char::is_uppercase);
-            (is_lower && !is_like_symbols).then_some(Slip::LikeWord)
+            (is_lower && !is_like_symbols).then_some(Slip::MissingQuotes)
         } else {
             // A capitalized word on its own is a name, and `I` and `A` are English words.
             let is_tag_like = beside_symbol || own == Case::Upper && name != "A";
             (is_like_symbols && own != Case::Lower && name != "I" && is_tag_like)
-                .then_some(Slip::LikeSymbol)
+                .then_some(Slip::MissingRules)
         }
     }
 
@@ -174,17 +174,17 @@ impl<'a, 'b> Doubts<'a, 'b> {
 impl Slip {
     fn explanation(self) -> &'static str {
         match self {
-            Self::LikeSymbol => {
+            Self::MissingRules => {
                 "spelt like a nonterminal but never a left side, so taken as a word"
             }
-            Self::LikeWord => {
+            Self::MissingQuotes => {
                 "no rules and no quotes, so taken as an undefined symbol and not as a word"
             }
-            Self::LikeSyntax => {
+            Self::UnreadSyntax => {
                 "read as a plain name, and not as a symbol with a mark, a bar or a comment; \
                  write each rule out, with blanks between its symbols"
             }
-            Self::LikeNothing => "not read as an empty right side; for that, write ε",
+            Self::SpeltEpsilon => "not read as an empty right side; for that, write ε",
         }
     }
 }

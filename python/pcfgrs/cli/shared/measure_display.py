@@ -67,8 +67,10 @@ def report(notes: Notes) -> None:
         note(f"not in the lexicon: {listed}" + (f" and {more:,} more" if more > 0 else ""))
     if message := notes.about_unknown_words():
         note(f"{message}; use another grammar with -g (pcfgrs induce makes one from a treebank)")
-    if message := notes.about_trees():
+    for message in filter(None, [notes.about_trees(), notes.about_ratios()]):
         note(message)
     if notes.too_long:
         starts = "; ".join(f"{words} ..." for words in notes.too_long[:_WORDS_LISTED])
-        raise LimitError(f"over the limit on sentence length, and so left as NaN: {starts}")
+        raise LimitError(
+            f"over the limit on sentence length or memory, and so left as NaN: {starts}"
+        )

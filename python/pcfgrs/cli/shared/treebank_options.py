@@ -68,16 +68,20 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_treebank(
-    paths: Sequence[str], reading: Reading, threads: int | None = None, **allowed: bool
+    paths: Sequence[str],
+    reading: Reading,
+    threads: int | None = None,
+    *,
+    allow_empty: bool = False,
+    allow_text: bool = False,
 ) -> Treebank:
-    """Read treebanks, and report on standard error whatever was not read as a tree.
-
-    ``allowed`` may hold the ``allow_empty`` and ``allow_text`` of ``Treebank.read``.
-    """
+    """Read treebanks, and report on standard error whatever was not read as a tree."""
     options = asdict(reading)
     empty, drop = options.pop("empty"), options.pop("drop")
     try:
-        bank = Treebank.read(paths, **options, **allowed, threads=threads)
+        bank = Treebank.read(
+            paths, **options, allow_empty=allow_empty, allow_text=allow_text, threads=threads
+        )
     except TreeError as error:
         if not reading.skip_bad:
             error.with_remedy("skip_bad=True skips such trees", "--skip-bad skips such trees")
