@@ -14,7 +14,8 @@ from click.testing import CliRunner
 
 from pcfgrs import Grammar, InputError, Tagger, Tree, Treebank
 from pcfgrs._base import filesystem
-from pcfgrs._base.files import find_files, write_bytes
+from pcfgrs._base.files import write_bytes
+from pcfgrs._base.folders import find_files
 from pcfgrs.cli import cli as command
 from pcfgrs.cli.shared.running_text import _targets
 from pcfgrs.dop._folder import part_name, replacing_parts

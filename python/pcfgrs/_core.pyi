@@ -41,6 +41,7 @@ __all__ = [
     "Treebank",
     "__version__",
     "conditioned",
+    "english_writing",
     "escape_token",
     "finite_mass",
     "folded",

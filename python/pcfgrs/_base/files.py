@@ -4,42 +4,31 @@ from __future__ import annotations
 
 import codecs
 import errno
-import glob
 import gzip
 import io
 import os
-import re
 import shutil
 import sys
-import warnings
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from pcfgrs._base import suffixes
-from pcfgrs._base.filesystem import LOCKS_OPEN_FILES, is_housekeeping, patiently, portable_order
-from pcfgrs._base.strings import listed
-from pcfgrs.errors import InputError, MissingFileError, PcfgrsWarning
+from pcfgrs._base.filesystem import LOCKS_OPEN_FILES, patiently
+from pcfgrs.errors import InputError, MissingFileError
 
 StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 
 _BATCH_BYTES = 1 << 19
-_FILES_LISTED = 20
-_TOOLS_FOLDERS = (".git", ".svn", ".ipynb_checkpoints")
 _keeps_results = ContextVar("keeps_results", default=False)
 _replacement_check: ContextVar[Callable[[str, Path], None] | None] = ContextVar(
     "replacement_check", default=None
-)
-# `README.ptb` and `LICENSE-MIT` are documentation, but `licence-to-kill.txt` is a book.
-_DOCUMENTATION = re.compile(
-    r"(?i:\d*readme([.\-_].*)?|(licen[cs]e|copying|changelog|citation)(\.(txt|md|rst|cff|bib))?)"
-    r"|(LICEN[CS]E|COPYING)(\.\w+|[-_][A-Z\d.]+(\.txt|\.md)?)"
 )
 
 
@@ -59,80 +48,6 @@ def display_name(path: StrPath) -> str:
 def suffix_of(path: StrPath) -> str:
     """The suffix that tells a file's format, in lower case and without ``.gz``."""
     return os.path.splitext(path_name(path).lower().removesuffix(".gz"))[1]
-
-
-def find_files(source: StrPath | Iterable[StrPath]) -> list[str]:
-    """The files that a path, folder, glob or list of those names; each in sorted order.
-
-    A warning names what a folder or a glob holds besides, such as hidden files.
-    """
-    return _found(source, lambda _: False)
-
-
-def find_data_files(source: StrPath | Iterable[StrPath]) -> list[str]:
-    """Like ``find_files``, without the documentation that a folder or a glob brings in."""
-    return _found(source, is_documentation)
-
-
-def _found(source: StrPath | Iterable[StrPath], is_unwanted: Callable[[str], bool]) -> list[str]:
-    if isinstance(source, Iterable) and not isinstance(source, str | os.PathLike):
-        return [file for part in source for file in _found(part, is_unwanted)]
-    files, others = listing(source)
-    wanted = [file for file in files if not is_unwanted(file)] or files
-    if others := sorted({*others, *files}.difference(wanted)):
-        warn_of_skipped(others, "to read one, name it")
-    return wanted
-
-
-def warn_of_skipped(files: Iterable[str], reason: str) -> None:
-    """Say which files were not read."""
-    warnings.warn(f"skipped {listed(files, _FILES_LISTED)}; {reason}", PcfgrsWarning, stacklevel=3)
-
-
-def listing(source: StrPath) -> tuple[list[str], list[str]]:
-    """The files to read for a path, a folder or a glob, and what else is there.
-
-    A broken link counts as a file, so that reading it says what is wrong.
-    """
-    name = path_name(source)
-    if name == STANDARD_STREAM or (os.path.exists(name) and not os.path.isdir(name)):
-        return [name], []
-    files: list[str] = []
-    others: list[str] = []
-    if os.path.isdir(name):
-        _walk(name, files, others, frozenset())
-    else:
-        for found in glob.glob(name, recursive=True):
-            if not os.path.isdir(found):
-                files.append(found)
-            elif "**" not in name:
-                others.append(found)
-    files = sorted(filterfalse(is_housekeeping, files), key=portable_order)
-    if not files:
-        raise MissingFileError("no files here" if os.path.isdir(name) else "no such file", name)
-    return files, list(filterfalse(is_housekeeping, others))
-
-
-def _walk(folder: str, files: list[str], others: list[str], above: frozenset[str]) -> None:
-    """Add what a folder holds. Unlike with a glob, a folder that cannot be read is an error."""
-    if (real := os.path.realpath(folder)) in above:
-        return
-    for name in os.listdir(folder):
-        path = os.path.join(folder, name)
-        if name in _TOOLS_FOLDERS:
-            continue
-        if name.startswith("."):
-            others.append(path)
-        elif os.path.isdir(path):
-            _walk(path, files, others, above | {real})
-        else:
-            is_pipe_or_device = os.path.exists(path) and not os.path.isfile(path)
-            (others if is_pipe_or_device else files).append(path)
-
-
-def is_documentation(file: str) -> bool:
-    """Whether a file is named like those that accompany a corpus: README, LICENSE and so on."""
-    return bool(_DOCUMENTATION.fullmatch(os.path.basename(file)))
 
 
 @contextmanager

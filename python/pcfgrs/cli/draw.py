@@ -14,13 +14,13 @@ from pcfgrs._base.files import (
     STANDARD_STREAM,
     blaming,
     encoding_of,
-    listing,
     open_binary,
     plain_newlines,
     read_text,
     suffix_of,
     write_text,
 )
+from pcfgrs._base.folders import listing
 from pcfgrs.cli.shared.common import INPUT, on_terminal, output_option
 from pcfgrs.cli.shared.treebank_options import (
     Reading,

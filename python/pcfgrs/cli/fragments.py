@@ -10,7 +10,8 @@ import click
 from click.core import ParameterSource
 
 import pcfgrs.dop as dop
-from pcfgrs._base.files import find_data_files, suffix_of
+from pcfgrs._base.files import suffix_of
+from pcfgrs._base.folders import find_data_files
 from pcfgrs.cli.fragments_run import LISTING, SEARCH, Run
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.common import (

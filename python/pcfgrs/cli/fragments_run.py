@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 import pcfgrs.dop as dop
-from pcfgrs._base.files import listing, write_binary, write_text
+from pcfgrs._base.files import write_binary, write_text
 from pcfgrs._base.filesystem import canonical_name
+from pcfgrs._base.folders import listing
 from pcfgrs._base.lazy import lazy_property
 from pcfgrs.cli.shared.common import note, on_terminal, write_table
 from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, report_style

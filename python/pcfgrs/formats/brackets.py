@@ -11,15 +11,8 @@ from itertools import chain
 from typing import BinaryIO
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import (
-    blaming,
-    decode,
-    display_name,
-    is_documentation,
-    open_binary,
-    plain_newlines,
-    warn_of_skipped,
-)
+from pcfgrs._base.files import blaming, decode, display_name, open_binary, plain_newlines
+from pcfgrs._base.folders import is_documentation, warn_of_skipped
 from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import progress_bar
 from pcfgrs._base.strings import valid_unicode

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
-from pcfgrs._base.files import StrPath, display_name, find_data_files, read_lines
+from pcfgrs._base.files import StrPath, display_name, read_lines
+from pcfgrs._base.folders import find_data_files
 from pcfgrs._base.running import one_of
 from pcfgrs.errors import InputError
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from pcfgrs._base.files import StrPath, blaming, find_data_files, line_batches, read_blocks
+from pcfgrs._base.files import StrPath, blaming, line_batches, read_blocks
+from pcfgrs._base.folders import find_data_files
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.errors import InputError

@@ -12,7 +12,8 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from pcfgrs._base.files import StrPath, decoded, display_name, find_data_files, read_blocks
+from pcfgrs._base.files import StrPath, decoded, display_name, read_blocks
+from pcfgrs._base.folders import find_data_files
 from pcfgrs.errors import InputError, LimitError, NoParseError, PcfgrsWarning
 from pcfgrs.formats.kinds import TABLE, TEXT, Kind, kind_of_file, peek, recognize
 from pcfgrs.parser.parser import Parser

@@ -12,7 +12,8 @@ from functools import partial
 from typing import Any, Literal, overload
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import StrPath, display_name, find_files, suffix_of, write_binary
+from pcfgrs._base.files import StrPath, display_name, suffix_of, write_binary
+from pcfgrs._base.folders import find_files
 from pcfgrs._base.running import one_of, thread_count, whole_number
 from pcfgrs._base.saved import Saved
 from pcfgrs._base.suffixes import SAVED

@@ -20,10 +20,10 @@ from pcfgrs._base.files import (
     checking_replacements,
     is_replaceable,
     keep_earlier,
-    listing,
     suffix_of,
 )
 from pcfgrs._base.filesystem import canonical_name, is_locked
+from pcfgrs._base.folders import listing
 from pcfgrs._base.suffixes import PICTURES, SAVED
 from pcfgrs.errors import InputError
 from pcfgrs.formats.kinds import CONLL, SLASHED, TEXT, TREEBANK, Kind, kind_of_file

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pcfgrs._base.files import STANDARD_STREAM, display_name, find_data_files, suffix_of, write_text
+from pcfgrs._base.files import STANDARD_STREAM, display_name, suffix_of, write_text
 from pcfgrs._base.filesystem import canonical_name
+from pcfgrs._base.folders import find_data_files
 from pcfgrs.cli.shared.common import note, table_output
 from pcfgrs.cli.shared.paths import INPUT, OUTPUT, TABLE_OUTPUT, check_replacement
 from pcfgrs.errors import LimitError

@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from pcfgrs._base.files import is_documentation
+from pcfgrs._base.folders import is_documentation
 from pcfgrs.cli.shared.common import encoding_option, note
 from pcfgrs.errors import TreeError
 from pcfgrs.treebank.treebank import Treebank
