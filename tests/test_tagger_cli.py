@@ -1,6 +1,8 @@
 import pytest
+from click.testing import CliRunner
 
 from pcfgrs import Grammar, Parser, Tagger, Treebank
+from pcfgrs.cli.tagger import command
 
 TREES = [
     "(S (NP (DT The) (NN owl)) (VP (VBZ hoots)) (. .))",
@@ -80,3 +82,11 @@ def test_mistakes_leave_no_model(cli, tmp_path):
     assert "--beam is for taggers" in cli(*train, "--events", "--beam", 2, status=2).stderr
     assert "not a file saved by" in cli("tagger", "tag", "-m", "bad.txt", "a", status=1).stderr
     assert not (tmp_path / "model").exists()
+
+
+def test_a_sentence_past_a_limit_keeps_its_place(tmp_path, monkeypatch):
+    Tagger.train([[("a", "X")]]).save(tmp_path / "pos")
+    # Reaching the real limit takes many seconds.
+    monkeypatch.setattr(Tagger, "tag_many", lambda *_, **__: [None, [("a", "X")]])
+    done = CliRunner().invoke(command, ["tag", "-m", str(tmp_path / "pos")], input="a a\na\n")
+    assert (done.exit_code, done.stdout) == (1, "\na/X\n")

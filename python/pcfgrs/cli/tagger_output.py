@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -101,21 +102,34 @@ def tag_text(
                 )
         return " ".join(join_characters(tagged) if as_words else map(TAG_MARKS[to].join, tagged))
 
+    is_over_limit = False
+
+    def filled(results: Iterable[list[T] | None]) -> Iterator[list[T]]:
+        """A sentence past a limit, of which the tagger has warned, keeps its place as a blank."""
+        nonlocal is_over_limit
+        for result in results:
+            is_over_limit |= result is None
+            yield result or []
+
     if k := run.kbest:
         batches = _sentences(run, format, columns)
         found = (b for some in batches for b in tagger.kbest_many(some, k, run.threads, beam=beam))
         rows = (
             (number, rank, tagging.prob, tagging.logprob, written(tagging.tagged))
-            for number, best in enumerate(found)
+            for number, best in enumerate(filled(found))
             for rank, tagging in enumerate(best, 1)
         )
         write_table(["sentence", "rank", "prob", "logprob", "tagged"], rows, run.output)
     elif as_words:
         texts = run.batches(lambda line, _: line)
-        run.write(map(" ".join, tagger.segment_many(b, run.threads, beam=beam)) for b in texts)
+        words = (tagger.segment_many(some, run.threads, beam=beam) for some in texts)
+        run.write(map(" ".join, filled(some)) for some in words)
     else:
         batches = _sentences(run, format, columns)
-        run.write(map(written, tagger.tag_many(b, run.threads, beam=beam)) for b in batches)
+        tagged = (tagger.tag_many(some, run.threads, beam=beam) for some in batches)
+        run.write(map(written, filled(some)) for some in tagged)
+    if is_over_limit:
+        sys.exit(1)
 
 
 def classify(
