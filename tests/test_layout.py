@@ -50,6 +50,10 @@ def test_python_files_import_in_one_direction():
     assert [module for module in MODULES if "pcfgrs" in imports(module)] == []
 
 
+def test_no_class_has_the_shared_lock_of_cached_property():
+    assert [name for name, tree in MODULES.items() if "'cached_property'" in ast.dump(tree)] == []
+
+
 def test_commands_use_public_calls():
     private = [
         f"{module}: {node.attr}"

@@ -110,7 +110,7 @@ def a_large_treebank_is_refused():
         lambda: [bank.sentences() for _ in range(5)],
     ]
     for number, call in enumerate(calls):
-        found = [outcome(lambda call=call: call() and None, spare) for spare in (8, 20, 45, 70)]
+        found = [outcome(lambda call=call: call() and None, spare) for spare in (2, 8, 20, 45, 70)]
         assert found[0] == "refused" and "died" not in found, (number, found)
 
 

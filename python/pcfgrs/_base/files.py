@@ -19,7 +19,7 @@ from typing import BinaryIO, TextIO, cast
 
 from pcfgrs._base import suffixes
 from pcfgrs._base.filesystem import LOCKS_OPEN_FILES, patiently
-from pcfgrs.errors import InputError, MissingFileError
+from pcfgrs.errors import InputError, LimitError, MissingFileError
 
 StrPath = str | os.PathLike[str]
 
@@ -75,6 +75,8 @@ def open_binary(path: StrPath) -> Iterator[BinaryIO]:
             yield cast(BinaryIO, stream)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"not a whole gzip file ({error})", name) from None
+    except MemoryError:
+        raise LimitError("not enough memory to read this file", name) from None
 
 
 def read_bytes(path: StrPath) -> bytes:

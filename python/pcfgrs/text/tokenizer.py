@@ -14,11 +14,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import chain, filterfalse, groupby, islice, pairwise
 from typing import Protocol
 
 import pcfgrs._core as _core
+from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.strings import ascii_split, ascii_words, valid_unicode
 from pcfgrs.errors import InputError
 from pcfgrs.text.characters import (
@@ -348,18 +348,18 @@ class Tokenizer:
                 parts[:2] = [f"{parts[0]}-{parts[1]}"]
         return [token for part in parts for token in ("-", part)][1:]
 
-    @cached_property
+    @lazy_property
     def _prefixes(self) -> frozenset[str]:
         """What the lexicon keeps before a hyphen, such as ``non``, though it cuts at others."""
         words = self._lexicon.containing("-")
         counts = Counter(word.partition("-")[0].lower() for word in words)
         return frozenset(prefix for prefix, count in counts.items() if count >= 3)
 
-    @cached_property
+    @lazy_property
     def _has_backquote(self) -> bool:
         return "`" in self._lexicon.containing("`")
 
-    @cached_property
+    @lazy_property
     def _elides(self) -> bool:
         """Whether the lexicon mostly cuts after an apostrophe, as in French, not before it."""
         words = [word for word in self._lexicon.containing("'") if word.strip("'")]
