@@ -10,6 +10,7 @@ use crate::grammar::text::is_about_one;
 use crate::grammar::{Builder, Grammar, Item, Rule};
 use crate::induce::{Options, estimate, prepare_with, smooth_lexicon};
 use crate::language::writing_of;
+use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::tree::labels::Cut;
@@ -197,8 +198,9 @@ fn add_fragments(
     interner: &mut Interner,
     job: &Job,
 ) -> Result<()> {
-    let mut stack = Vec::new();
+    let (mut stack, mut meter) = (Vec::new(), Meter::new("the model"));
     for (row, score) in scores.iter().enumerate() {
+        meter.reach(interner.bytes())?;
         if row % 4096 == 0 {
             job.check()?;
             job.advance(1);
@@ -225,7 +227,9 @@ fn add_subtrees(
 ) -> Result<()> {
     // For each subtree on the stack: the number of its fragments, and the odds of going on into it.
     let (mut stack, mut sizes) = (Vec::new(), Vec::<(f64, f64)>::new());
+    let mut meter = Meter::new("the model");
     for tree in 0..index.trees() {
+        meter.reach(interner.bytes())?;
         job.check()?;
         job.advance(1);
         for node in index.nodes_of(tree).rev() {

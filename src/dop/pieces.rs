@@ -111,6 +111,11 @@ pub struct Interner {
 }
 
 impl Interner {
+    /// Roughly the most memory that the pieces so far take, while their lists and table double.
+    pub fn bytes(&self) -> usize {
+        self.pieces.len() * 4 * (size_of::<(Symbol, Body, Piece)>() + size_of::<f64>())
+    }
+
     pub fn new(labels: usize) -> Self {
         Self { pieces: Pieces::sites(labels), ids: FxHashMap::default() }
     }
