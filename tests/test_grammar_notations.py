@@ -109,6 +109,19 @@ def test_a_table_holds_a_treebanks_punctuation(layout):
     assert words("\n".join(layout.format(*rule) for rule in rules)) == {*leaves, "0"}
 
 
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("S -> a # ; 0.5\nS -> b ; 0.5", {"a", "#", "b"}),
+        ("S -> '#' a ||| 0.5\nS -> 'b' ||| 0.5\na -> 'c' ||| 1", {"#", "b", "c"}),
+        ("S -> : (0.5) | = (0.5)", {":", "="}),
+        ("S -> A 1.0\nA -> a 0.5 | a : 0.5", {"a", ":"}),
+    ],
+)
+def test_a_mark_may_also_be_a_word(text, found):
+    assert words(text) == found
+
+
 def test_several_start_lines_are_a_choice():
     grammar = Grammar.from_string(written("{lhs} -> {rhs} ; {p}", "S ; 0.75\nNP ; 0.25\n"))
     best = Parser(grammar).parse("bats")

@@ -127,21 +127,24 @@ impl<'a> Notation<'a> {
             }
             Ok(())
         })?;
-        Ok(by_mark.into_iter().max_by_key(|(_, numbers)| numbers.len()).unwrap_or_default())
+        // The empty mark sorts first, and is to win a tie.
+        Ok(by_mark.into_iter().rev().max_by_key(|(_, numbers)| numbers.len()).unwrap_or_default())
     }
 
-    /// Whether the file, read as a table, has no alternatives and leaves most words unquoted.
+    /// Whether the file, read as a table, has no alternatives, and few quotes and comments.
     fn fits_table(&self, job: &Job) -> Read<bool> {
-        let (mut words, mut quoted, mut has_bars) = (0, 0, false);
+        let (mut words, mut quoted, mut comments, mut has_bars) = (0, 0, 0, false);
         self.each_rule(job, |_, rule| {
             for name in rule.bare_names() {
                 words += 1;
                 quoted += usize::from(is_quoted(name) || name.starts_with("word\""));
+                comments += usize::from(name.starts_with('#') && rule.tokens.len() > 2);
                 has_bars |= name.contains('|') && (name != "|" || rule.tokens.len() > 1);
             }
             Ok(())
         })?;
-        Ok(2 * quoted <= words && !(has_bars && self.syntax.head == Head::Arrow))
+        let has_syntax = has_bars || 2 * comments > self.lines;
+        Ok(2 * quoted <= words && !(has_syntax && self.syntax.head == Head::Arrow))
     }
 
     fn has_quoted_word(&self, job: &Job) -> Read<bool> {

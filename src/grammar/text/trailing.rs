@@ -13,16 +13,15 @@ pub fn is_mark(field: &str) -> bool {
 }
 
 /// The mark, which may be empty, and the number that end a right side. If the file `has_comments`,
-/// a comment is passed over unless it is only a number.
+/// one may follow them.
 pub fn ending(body: &str, has_comments: bool) -> Option<(&str, &str)> {
     let body = body.trim_matches(is_blank);
-    let comment = body.match_indices('#').find(|&(at, _)| has_comments && at > 0);
-    let (rule, comment) = comment.map_or((body, ""), |(at, _)| (&body[..at], &body[at + 1..]));
-    match last_number(rule.trim_end_matches(is_blank)) {
-        Some(found) if is_probability(found.1) => Some(found),
-        _ if is_number(comment.trim()) => Some(("#", comment.trim())),
-        found => found,
-    }
+    let is_comment = |&(at, _): &(usize, &str)| has_comments && body[..at].ends_with(is_blank);
+    let Some((at, _)) = body.match_indices('#').find(is_comment) else { return last_number(body) };
+    // In a table the `#` may be a word, or the mark itself.
+    let marked = last_number(body).filter(|(mark, _)| !mark.is_empty());
+    let before = last_number(body[..at].trim_end_matches(is_blank));
+    before.filter(|(_, number)| is_probability(number)).or(marked).or(before)
 }
 
 /// The mark and the number that end a text. Something must come before them, so the comma in
@@ -38,7 +37,8 @@ fn last_number(body: &str) -> Option<(&str, &str)> {
         Some(word) => &last_field[word.len()..],
         None => "",
     };
-    Some((if mark == before { "" } else { mark }, number))
+    let rule = before[..before.len() - mark.len()].trim_end_matches(is_blank);
+    Some((if rule.is_empty() || rule.ends_with(" |") { "" } else { mark }, number))
 }
 
 /// If `text` begins with `mark` and a number: the number, and the text after it.
