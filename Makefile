@@ -3,8 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOPIC ?= parser
 # The tests that compare the kernels with independent answers.
-ORACLES := tests/test_*enumeration.py tests/test_em.py tests/test_em_dense.py tests/test_fragments.py \
-	tests/test_latent.py tests/test_maxent.py tests/test_parser_long.py tests/test_prefix_readings.py
+ORACLES := $(wildcard $(patsubst %,tests/*/test_%.py,*enumeration em em_dense fragments latent maxent \
+	parser_long prefix_readings))
 CHECKED := PYTHONPATH=$(CURDIR)/python $(BIN)/pytest -q
 
 .PHONY: test suite checked quick install develop lint format docs oldest notices benchmark
@@ -36,7 +36,7 @@ checked: develop
 	$(CHECKED) -n auto $(ORACLES)
 
 quick: develop
-	$(CHECKED) tests/test_$(TOPIC).py
+	$(CHECKED) $(or $(wildcard tests/$(TOPIC)),$(wildcard tests/*/test_$(TOPIC).py),$(error No tests match TOPIC=$(TOPIC)))
 
 lint: install
 	cargo fmt --check
@@ -61,7 +61,7 @@ oldest: install
 		| tr -d '"' | sed 's/>=/==/' > target/oldest/minimums.txt
 	$(BIN)/pip --python target/oldest install -q --no-compile -r target/oldest/minimums.txt pytest pytest-xdist hypothesis
 	$(BIN)/pip --python target/oldest install -q --force-reinstall --no-deps dist/*.whl
-	target/oldest/bin/python -m pytest -q -n auto tests/test_docs.py -k "not shell"
+	target/oldest/bin/python -m pytest -q -n auto tests/project/test_docs.py -k "not shell"
 
 # After a change of crates. It needs `cargo install --locked cargo-bundle-licenses`.
 notices:

@@ -70,7 +70,7 @@ WINDOWS_LINK := -lldmingw /noentry /nodefaultlib:msvcrt $(CROSS)/windows/vcrunti
 	/alternatename:_fltused=__ImageBase /alternatename:??_7type_info@@6B@=__ImageBase
 
 # Python cannot start under wine with a Unix file as its output, hence the pipe.
-windows: TESTS ?= $(wildcard $(patsubst %,tests/test_%.py,platforms *cli *command* *files *formats bad_input \
+windows: TESTS ?= $(wildcard $(patsubst %,tests/*/test_%.py,platforms *cli *command* *files *formats bad_input \
 	contrasts drawing evaluation events old_pickles robustness running_text sample stimuli_typed treebank*))
 windows: $(CROSS)/windows/ready
 	$(CROSS_BUILD) --target $(WINDOWS) -- -C linker=$(LLD) -C linker-flavor=lld-link -L $(MINGW) \

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conftest import ROOT
+from oracles.tree_samples import constituents, crossing_trees
 from pcfgrs import Grammar, Parser, Tree, Treebank, dop, evaluate
 from pcfgrs.errors import InputError, PcfgrsWarning
-from tree_samples import constituents, crossing_trees
 
 # One label is spelt like a part, and twins under one parent are common.
 LABELS = ["VP", "VP", "NP", "VP*1"]

@@ -5,18 +5,18 @@ import pickle
 import random
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-import oracle
+from conftest import ROOT
+from oracles import oracle
 from pcfgrs import Grammar, Parser, Tree, _core, inside_outside
 from pcfgrs.errors import InputError, NoParseError, PcfgrsWarning
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = ROOT / "tests/saved"
 SPLITS = Grammar.from_string("S -> S S [0.3] | 'a' S [0.2] | 'a' [0.3] | 'b' [0.2]")
 TEXT = ["a b a", "b", "a a a b", "b b", "a"]
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from oracle import SYMBOLS, WORDS, all_sentences, grammar_of, rule_sets
+from oracles.oracle import SYMBOLS, WORDS, all_sentences, grammar_of, rule_sets
+from oracles.prefix_oracle import Engine, derivations, entropy, intersected, lowest_cover
 from pcfgrs import Tree
-from prefix_oracle import Engine, derivations, entropy, intersected, lowest_cover
 
 sentences = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4)
 

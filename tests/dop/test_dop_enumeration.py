@@ -9,8 +9,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-import dop_oracle as oracle
-from dop_oracle import banks, leaves, nested, text, trees
+from oracles import dop_oracle as oracle
+from oracles.dop_oracle import banks, leaves, nested, text, trees
 from pcfgrs import Parser, dop
 
 estimators = st.sampled_from(["frequency", "equal", "bonnema"])

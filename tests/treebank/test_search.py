@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 
+from oracles.search_oracle import RELATIONS, nodes_of, patterns
 from pcfgrs import InputError, Tree, Treebank
-from search_oracle import RELATIONS, nodes_of, patterns
 
 BANK = Treebank(
     [

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 
-from oracle import WORDS, grammar_of, rule_sets
+from oracles.oracle import WORDS, grammar_of, rule_sets
+from oracles.prefix_oracle import intersected, reachable
 from pcfgrs import Grammar, GrammarError, InputError
 from pcfgrs.entropy import shannon_entropy
-from prefix_oracle import intersected, reachable
 
 
 def grammar(text):

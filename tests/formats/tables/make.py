@@ -1,6 +1,6 @@
 """Save one small table with R, LibreOffice and pandas, as the files beside this script.
 
-Run: python tests/tables/make.py    (it needs Rscript and soffice; the tests need neither)
+Run: python tests/formats/tables/make.py    (it needs Rscript and soffice; the tests need neither)
 """
 
 import shutil

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conftest import ROOT
+from oracles.tree_samples import trees
 from pcfgrs import InputError, PcfgrsWarning, Tree, Treebank, TreeError, _core
-from tree_samples import trees
 
 ANNOTATED = "( (S-1 (NP-SBJ=2 (NP (-NONE- *T*-1))) (VP-TMP-3 (V hoot))) )"
 AWKWARD = ["A", "B", "A-B", "A|<B>", "A|<B>'", "A^<B>", "A|<A-B>", "B^<A>", "|<", "A|<>"]

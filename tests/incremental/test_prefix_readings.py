@@ -10,10 +10,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from oracle import WORDS, all_sentences
+from oracles.oracle import WORDS, all_sentences
+from oracles.prefix_oracle import Engine, derivations, entropy
 from pcfgrs import Grammar, IncrementalParser, InputError, PcfgrsWarning, Treebank, plot
 from pcfgrs.incremental.states import OPTIONAL
-from prefix_oracle import Engine, derivations, entropy
 
 # Each symbol uses only later ones. Two refine A, two refine T, and `H|<h>` is hidden.
 SYMBOLS = ("S", "A^<1>", "A^<2>", "H|<h>", "T^<1>", "T^<2>", "U")

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-import oracle
+from oracles import oracle
 from pcfgrs import Grammar, InputError, NoParseError, Parser, Tree, dop
 
 CATALAN = Grammar.from_string("S -> S S [0.4] | 'a' [0.6]")

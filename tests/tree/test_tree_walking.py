@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 
 from conftest import ROOT
+from oracles.tree_samples import chain, trees
 from pcfgrs import Tree, Treebank
 from pcfgrs.errors import TreeError
 from pcfgrs.tree import HeadRules, Picture, draw_all
-from tree_samples import chain, trees
 
 SAMPLES = trees(["S", "NP", "VP", "NN", "VBZ"], ["a", "owl", "NP"])
 OWL = Tree.from_string(

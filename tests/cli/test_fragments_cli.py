@@ -8,8 +8,8 @@ import sys
 import pytest
 from scipy.sparse import load_npz
 
-import fragment_oracle as oracle
 from conftest import ROOT
+from oracles import fragment_oracle as oracle
 
 OWLS = "(S (N owls) (V hoot))\n(S (N owls) (V fly))\n"
 BATS = "(S (N bats) (V fly))\n"

@@ -5,8 +5,8 @@ import nltk
 import pytest
 from hypothesis import given
 
+from oracles.tree_samples import chain, trees
 from pcfgrs import Tree, Treebank, TreeError
-from tree_samples import chain, trees
 
 OWLS = "(S (NP (D the) (N owls)) (V hoot))"
 

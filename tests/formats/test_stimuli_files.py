@@ -1,4 +1,4 @@
-"""Tables as other programs save them. tests/tables/make.py made those in that folder."""
+"""Tables as other programs save them. tests/formats/tables/make.py made those in that folder."""
 
 import datetime
 import io

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 from hypothesis import given
 from wcwidth import wcswidth
 
+from oracles.tree_samples import trees
 from pcfgrs import Tree, Treebank
-from tree_samples import trees
 
 SVG = "{http://www.w3.org/2000/svg}"
 SAMPLES = trees(["S", "NP", "A-LONG-LABEL", "名詞"], ["a", "owl", "ふくろう", "e\u0301", "<&>"])

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import zlib
 from itertools import count
-from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -16,7 +15,7 @@ from conftest import ROOT
 from pcfgrs import Grammar, HistogramLearner, OnlineEM, inside_outside
 from pcfgrs.errors import InputError, PcfgrsWarning
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = ROOT / "tests/saved"
 EXAMPLE = runpy.run_path(str(ROOT / "examples" / "three_learners.py"))
 CHAIN = Grammar.from_string("S -> a S | b S | a")
 TEXT = ["a", "b a", "a a a", "b b a", "a"] * 7

@@ -8,10 +8,10 @@ import sys
 from collections import defaultdict
 from functools import cache
 from itertools import product
-from pathlib import Path
 
 import pytest
 
+from conftest import ROOT
 from pcfgrs import (
     Grammar,
     IncrementalParser,
@@ -274,7 +274,7 @@ def test_saving_and_pickling_keep_everything(grammar, tmp_path):
 
 
 def test_a_file_of_format_version_two_opens():
-    grammar = Grammar.load(Path(__file__).parent / "saved" / "grammar-2.pcfgrs")
+    grammar = Grammar.load(ROOT / "tests/saved/grammar-2.pcfgrs")
     best = Parser(grammar).parse("she saw him")
     assert str(best.tree) == "(ROOT (S (NP (PRP she)) (VP (VBD saw) (NP (PRP him)))))"
     assert best.logprob == pytest.approx(-6.7481124, abs=1e-6)

@@ -6,7 +6,7 @@ import math
 import pytest
 from hypothesis import given, settings
 
-import oracle
+from oracles import oracle
 from pcfgrs import Grammar, GrammarError, InputError, LimitError, Parser, Tree, Treebank
 from pcfgrs.grammar.rules import Word
 

@@ -11,9 +11,9 @@ import time
 import numpy as np
 import pytest
 
+from oracles.prefix_oracle import Engine
 from pcfgrs import Grammar, GrammarError, InputError, LimitError, Parser, _core
 from pcfgrs.incremental.states import OPTIONAL
-from prefix_oracle import Engine
 
 COLUMNS = ("surprisal", "entropy", "entropy_change", "entropy_reduction", "prefix_logprob")
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import fragment_oracle as oracle
-from fragment_oracle import text, texts, treebanks
+from oracles import fragment_oracle as oracle
+from oracles.fragment_oracle import text, texts, treebanks
 from pcfgrs import InputError, LimitError, Tree, Treebank, TreeError, dop
 
 UNLIMITED = {"max_depth": None, "max_leaves": None, "min_count": 1}

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-import oracle
+from oracles import oracle
 from pcfgrs import Parser, _core
 
 sentences = st.lists(st.sampled_from(oracle.WORDS), max_size=4)

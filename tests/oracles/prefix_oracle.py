@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from oracle import WORDS, cuts
+from oracles.oracle import WORDS, cuts
 from pcfgrs.incremental import states
 
 
