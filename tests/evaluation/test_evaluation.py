@@ -1,9 +1,8 @@
 import pickle
 import random
 import re
-import shutil
-import subprocess
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -155,9 +154,20 @@ def test_counts_agree_with_their_definitions(rng, length, labelled):
     )
 
 
-@pytest.mark.skipif(not shutil.which("evalb"), reason="evalb is not on PATH")
-@pytest.mark.parametrize("more", [[], QUOTES, ["LABELED 0", "CUTOFF_LEN 4", "EQ_WORD a b"]])
-def test_the_numbers_are_those_of_evalb(more, prm, cli, tmp_path):
+EVALB_SETTINGS = {
+    "collins": [],
+    "quotes": QUOTES,
+    "unlabelled": ["LABELED 0", "CUTOFF_LEN 4", "EQ_WORD a b"],
+}
+
+
+@pytest.mark.parametrize("name", EVALB_SETTINGS)
+def test_the_numbers_are_those_of_evalb(name, prm, cli, tmp_path):
+    """The files in evalb/ hold what EVALB (Sekine and Collins) printed under "=== Summary ===".
+
+    It ran as `evalb -p rules.prm gold test`, on the three files that this test writes. Any change
+    to the random trees needs a new run of it.
+    """
     rng = random.Random(0)
     labels = ["S", "NP", "NP-SBJ", "NP=1", "ADVP", "PRT", "ADVP|PRT", "TOP", "ROOT", "-X-", "-Y-"]
     tags = ["NN", "NN", "POS", "PRT", "ADVP", "''", ",", "-NONE-"]
@@ -172,9 +182,9 @@ def test_the_numbers_are_those_of_evalb(more, prm, cli, tmp_path):
         test.append(rng.choice([random_tree(rng, changed, labels)[0]] * 20 + ["", "(())"]))
     (tmp_path / "gold").write_text("".join(gold))
     (tmp_path / "test").write_text("".join(f"{tree}\n" for tree in test))
-    arguments = ["-p", prm(*more), "gold", "test"]
-    peer = subprocess.run(["evalb", *arguments], cwd=tmp_path, capture_output=True, text=True)
-    assert cli("eval", *arguments).stdout == peer.stdout.split("=== Summary ===\n\n")[1]
+    printed = cli("eval", "-p", prm(*EVALB_SETTINGS[name]), "gold", "test").stdout
+    expected = Path(__file__).parent / "evalb" / f"{name}.txt"
+    assert printed.splitlines() == expected.read_text().splitlines()
 
 
 def test_command(cli, tmp_path):

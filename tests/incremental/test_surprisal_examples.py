@@ -1,8 +1,11 @@
 """The examples for psycholinguists run, and show what they are meant to."""
 
+import math
 import re
 import runpy
 import sys
+
+import pytest
 
 from conftest import ROOT
 
@@ -17,20 +20,27 @@ def test_garden_paths(monkeypatch, capsys, tmp_path):
     run(monkeypatch, "garden_paths.py", tmp_path / "horse.svg")
     printed = re.findall(r"surprisal +([\d.]+)", capsys.readouterr().out)
     horse, control, chair, comma = map(float, printed)
-    assert horse > control and chair > comma
+    assert horse > control + 1 and chair > comma + 1
     assert "<svg" in (tmp_path / "horse.svg").read_text(encoding="utf-8")
 
 
 def test_attachment(monkeypatch):
     example = run(monkeypatch, "attachment.py")
-    assert all(example["shares"][site] > 0 for site in example["SITES"].values())
-    assert sum(example["shares"].values()) <= 1
+    parser, sentence, shares = example["parser"], example["SENTENCE"], example["shares"]
+    # A bracket around "The daughter of the colonel" rules out the low attachment, and one around
+    # "the colonel who was standing by the window" rules out the high one. The sum over the trees
+    # that a bracket leaves is thus a second way to each share.
+    for site, bracket in [("high (the daughter)", (0, 5)), ("low (the colonel)", (3, 11))]:
+        share = math.exp(parser.logprob(sentence, brackets=[bracket]) - parser.logprob(sentence))
+        assert shares[site] == pytest.approx(share, abs=0.02) and shares[site] > 0.02
 
 
 def test_relative_clauses(monkeypatch, tmp_path):
     effect = run(monkeypatch, "relative_clauses.py", tmp_path / "a.png")["effect"]
-    difference = effect.set_index("region").difference
-    assert difference["who"] == 0 != difference["clause"]
+    effect = effect.set_index("region")
+    assert effect.difference["head"] == effect.difference["who"] == 0
+    # Object relatives are the harder ones: the whole confidence interval lies above zero.
+    assert effect.low["clause"] > 0
 
 
 def test_language_model(monkeypatch, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import linear_model
 
 from pcfgrs import InputError, LimitError, MaxEnt, _core
 
@@ -128,7 +129,6 @@ def test_adagrad_is_unbiased_where_it_passes_over_easy_events():
 @pytest.mark.parametrize("options", EXACT)
 @pytest.mark.parametrize("variance", [None, 0.5])
 def test_scikit_learn_agrees(options, variance):
-    linear_model = pytest.importorskip("sklearn.linear_model")
     events = noisy_events(40, real=True)
     matrix = [[context.get(f"p{n}", 0) for n in range(6)] for context, _ in events]
     peer = linear_model.LogisticRegression(
