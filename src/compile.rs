@@ -1,4 +1,9 @@
-//! From a grammar as written to the form that charts are filled from.
+//! Compiles a grammar as the user wrote it into the tables that the chart kernels read.
+//!
+//! `binary` binarizes the rules, and `empty` sums the derivations of the empty string. `layout`
+//! gives each symbol and rule its position in a chart, and `tables` holds the weights for that
+//! layout in one semiring. `normal_form` uses the same steps to make grammars for the user, such as
+//! one in Chomsky normal form.
 
 pub mod binary;
 pub mod empty;
@@ -13,7 +18,7 @@ pub use tables::Tables;
 
 use crate::{Error, Result};
 
-/// The most tokens in a sentence. Time grows with the cube of the length.
+/// The most tokens that a sentence may have. Parsing time grows with the cube of the length.
 pub const MAX_TOKENS: usize = 1_000;
 
 /// Refuses a sentence of more than [`MAX_TOKENS`].

@@ -45,10 +45,11 @@ use crate::{Error, Grammar, Result, memory};
 
 const WHAT: &str = "the compiled grammar";
 
-/// The most that compiling takes at any time, for each rule of the binary form.
+/// The peak memory of compilation, for each rule of the binary form.
 const BYTES_A_RULE: usize = 100;
 
-/// With how much it may overestimate for each word; `None` if a weight is above one.
+/// A best-tree engine, and the most by which its rounded scores can exceed the true ones, per word.
+/// It is `None` if the grammar has a weight above 1, which [`Rounded`] cannot represent.
 type RoundedEngine<W> = OnceLock<Option<(Engine<W>, f64)>>;
 
 /// A compiled grammar. The tables of each semiring are built when first needed.
@@ -58,15 +59,22 @@ pub struct Parser {
     layout: Arc<Layout>,
     lexicon: Lexicon,
     simd: InstructionSet,
-    /// The weight with which each symbol derives nothing.
+    /// The weight with which each symbol derives the empty string.
     empty: Vec<Wide>,
-    /// The least weight of a rule above the words, with that of its empty child; at most 1.
+    /// The least weight of any non-lexical rule, capped at 1. Where one child is empty, its weight
+    /// is included. A [`Guard`](guard::Guard) chooses its floor from this.
     lightest: f64,
+    /// The engine for sums over trees.
     sums: Engine<f64>,
+    /// The engine for sums that underflow a double.
     wide: OnceLock<Engine<Wide>>,
+    /// The engine for best trees in doubles.
     best: OnceLock<Engine<Best>>,
+    /// The engine for best trees in 16 bits.
     rough: RoundedEngine<Cost16>,
+    /// The engine for best trees in 32 bits.
     fine: RoundedEngine<Cost32>,
+    /// The engine that counts derivations.
     counts: OnceLock<Engine<Count>>,
     rules: OnceLock<RuleIndex>,
     crossing: crossing::Fallbacks,
@@ -78,8 +86,8 @@ impl Parser {
         Self::compile(grammar, None, job)
     }
 
-    /// Compiles a grammar that differs from this one in its weights. That keeps the layout, unless
-    /// a rule gained or lost all its weight.
+    /// Compiles a grammar that differs from this one only in its weights, as after a step of EM.
+    /// The layout is reused, unless some rule's weight changed to or from zero.
     pub fn reweighted(&self, grammar: Arc<Grammar>, job: &Job) -> Result<Self> {
         Self::compile(grammar, Some(self), job)
     }
@@ -164,7 +172,8 @@ impl Parser {
             let tables = self.best(job)?.tables.map(W::above);
             let chains = [&tables.word_chains, &tables.phrase_chains, &tables.helper_chains];
             let depth = chains.map(|chains| chains.depth(self.binary.symbols)).into_iter().max();
-            // A tree has under two spans a word, each with one rule and one unary chain.
+            // A tree has fewer than two spans for each word. Each span has one rule and one unary
+            // chain, and each weight in those is rounded up by less than one unit.
             let rounding = W::UNIT * 2.0 * (1 + depth.unwrap_or(0)) as f64;
             Ok(Some((Engine::new(tables, |prob| W::above(&Best::from_prob(prob))), rounding)))
         };

@@ -1,7 +1,8 @@
 //! Grenander's (1967) entropy of a grammar's symbols, and other expectations over its trees.
 //!
-//! With M the expected number of each child under each parent, any quantity that adds up over
-//! the rules of a tree has the expectation x = Mx + b, where b is its mean over one rule.
+//! Let `M[A][B]` be the expected number of children B of a node A. Take any quantity that is a sum
+//! over the rules of a tree, such as its length or its information. Its expectation x, as a vector
+//! over symbols, satisfies x = Mx + b, where `b[A]` is the expected contribution of A's own rule.
 
 mod distribution;
 
@@ -13,8 +14,8 @@ use crate::names::Id;
 use crate::parallel::Job;
 use crate::{Grammar, Result};
 
-/// A branching component whose spectral radius is this near 1 is critical: its weights cannot
-/// tell it from one.
+/// A branching component counts as critical if its spectral radius is within this of 1, because the
+/// weights are not precise enough to tell the difference. Expectations are then infinite.
 const CRITICAL_MARGIN: f64 = 1e-9;
 
 /// The information in an event of probability `p`, weighted by `p`, in bits.
@@ -22,8 +23,9 @@ pub fn weighted_bits(p: f64) -> f64 {
     if p > 0.0 && p < 1.0 { -p * p.log2() } else { 0.0 }
 }
 
-/// The factor by which one generation of nonterminals outnumbers the last, in the long run, with
-/// the weights as written and among the symbols that the start symbol reaches.
+/// The spectral radius of the matrix of expected children: the factor by which, in the long run,
+/// each generation of nonterminals outnumbers the one before. It uses the weights as written, and
+/// only the symbols that the start symbol reaches.
 pub fn spectral_radius(grammar: &Grammar, job: &Job) -> Result<f64> {
     let mut reached = vec![0.0; grammar.symbols.len()];
     reachable(grammar, &[grammar.start]).into_iter().for_each(|symbol| reached[symbol] = 1.0);
@@ -34,9 +36,9 @@ pub fn spectral_radius(grammar: &Grammar, job: &Job) -> Result<f64> {
 
 /// Each symbol's entropy over its trees, in bits.
 pub struct Entropies {
-    /// Of all choices.
+    /// The entropy of the whole tree, words included.
     pub total: Vec<f64>,
-    /// The same, less the expected entropy of the tags' choices of word.
+    /// The structure entropy, which leaves out the tags' choices of word.
     pub structure: Vec<f64>,
 }
 
@@ -66,14 +68,16 @@ impl<'a> Branching<'a> {
         })
     }
 
-    /// Each symbol's entropy over its own rules and the words that they leave open, in bits.
+    /// For each symbol, the entropy in bits of its choice of rule, plus that of the choice of word
+    /// under any rule to [`Item::AnyWord`](crate::grammar::Item::AnyWord).
     pub fn choice_entropy(&self) -> Vec<f64> {
         let words = &self.grammar.word_choices;
         self.over_rules(|rule, prob| weighted_bits(prob) + prob * words.entropy(rule))
     }
 
-    /// The same, with all of a tag's rules to one word counted as one rule. A helper with siblings
-    /// is no tag, since its word would not be an only child in the user's tree.
+    /// Like [`Branching::choice_entropy`], but all of a tag's lexical rules count as one choice. A
+    /// helper that has siblings does not count as a tag, because its word would not be an only
+    /// child in the user's tree.
     fn structure_choice_entropy(&self) -> Vec<f64> {
         let mut is_tag = vec![true; self.offspring.len()];
         for rule in self.grammar.rules.iter().filter(|rule| rule.rhs.len() > 1) {
@@ -84,7 +88,8 @@ impl<'a> Branching<'a> {
         let lexical = self.over_rules(|rule, prob| if is_lexical(rule) { prob } else { 0.0 });
         let others =
             self.over_rules(|rule, prob| if is_lexical(rule) { 0.0 } else { weighted_bits(prob) });
-        // Rounding must not make a choice out of a tag that has nothing but words.
+        // A tag with only lexical rules has no choice. Its total may miss 1 by rounding, which must
+        // not show as entropy.
         let bits =
             |(others, lexical)| if others > 0.0 { others + weighted_bits(lexical) } else { 0.0 };
         others.into_iter().zip(lexical).map(bits).collect()
@@ -101,6 +106,7 @@ impl<'a> Branching<'a> {
         self.over_trees(&self.over_rules(|rule, prob| prob * words(rule)), job)
     }
 
+    /// For each symbol, the sum of `term(rule, probability)` over its rules.
     fn over_rules(&self, term: impl Fn(&Rule, f64) -> f64) -> Vec<f64> {
         let mut sums = vec![0.0; self.offspring.len()];
         for (rule, &prob) in self.grammar.rules.iter().zip(self.probs) {

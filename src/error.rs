@@ -1,4 +1,4 @@
-//! Everything that can go wrong, in words meant for the user.
+//! The crate's one error type. Its messages are written for the user.
 
 use std::fmt;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ impl fmt::Display for Location {
     }
 }
 
-/// What mends an error, as each kind of user would do it.
+/// Advice on how to mend an error, worded once for Python and once for the command line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remedy {
     /// In Python, such as `use normalize()`.
@@ -41,10 +41,10 @@ pub enum Error {
     Tree {
         /// What is wrong.
         message: String,
-        /// Where, if known.
+        /// The file and line, if they are known.
         at: Option<Location>,
     },
-    /// A grammar that cannot serve for what was asked.
+    /// A grammar that is malformed, or unfit for what was asked of it.
     #[error("{0}")]
     Grammar(String),
     /// Any other bad input: an argument, a data file, a saved file.
@@ -56,7 +56,7 @@ pub enum Error {
     /// Input or a request past a stated limit.
     #[error("{0}")]
     Limit(String),
-    /// Another error, with what mends it.
+    /// Another error, with advice on how to mend it.
     #[error("{}; {}", .0, .1.python)]
     Remedied(Box<Error>, Remedy),
     /// The caller asked a running job to stop.
@@ -68,7 +68,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The same error, with what mends it in Python and on the command line.
+    /// The same error, with advice on how to mend it in Python and on the command line.
     pub fn with_remedy(self, python: impl Into<String>, command: impl Into<String>) -> Self {
         Self::Remedied(Box::new(self), Remedy { python: python.into(), command: command.into() })
     }
@@ -81,8 +81,8 @@ impl Error {
         }
     }
 
-    /// Sorts the failure of one sentence in a batch: having no parse or passing a limit is that
-    /// sentence's own result, and anything else ends the batch.
+    /// Separates the errors that concern one sentence from those that end its batch. Having no
+    /// parse or passing a limit becomes the inner result, and any other error the outer one.
     pub fn keep_going<T>(result: Result<T>) -> Result<Result<T>> {
         match result {
             Err(error) if !matches!(error.cause(), Error::NoParse(_) | Error::Limit(_)) => {

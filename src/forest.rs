@@ -9,20 +9,21 @@ pub use mask::Mask;
 /// Trees with their log probabilities.
 pub type ScoredTrees = Vec<(crate::Tree, f64)>;
 
-/// How many nodes of a class cover a span, on average over a sentence's trees.
+/// The expected number of nodes of one class over one span, given the sentence.
 #[derive(Clone, Copy, Debug)]
 pub struct SpanCount {
     /// The first token.
     pub start: u16,
     /// One past the last token.
     pub end: u16,
-    /// The caller's class of symbols.
+    /// The class: a set of symbols that the caller wants counted together, such as those with one
+    /// label.
     pub class: u32,
-    /// A probability, unless a unary chain can hold the class twice.
+    /// The expected count. It is a probability, unless a unary chain can hold the class twice.
     pub expected: f64,
 }
 
-/// What a sentence's trees have in common, in no particular order.
+/// The expected counts of a sentence's labelled spans, in no particular order.
 #[derive(Clone, Debug, Default)]
 pub struct Posterior {
     /// The natural log of the sentence's probability.

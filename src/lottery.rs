@@ -1,4 +1,4 @@
-//! Lists from which to draw in proportion to weights.
+//! Random choice from lists of weighted alternatives.
 
 use rand::Rng;
 
@@ -9,7 +9,7 @@ use crate::rows::Rows;
 pub struct Lottery<T>(Rows<(f64, T)>);
 
 impl<T: Copy> Lottery<T> {
-    /// This many rows, from (row, weight, choice) triples.
+    /// A lottery with `rows` rows, from (row, weight, choice) triples.
     pub fn new(rows: usize, choices: impl IntoIterator<Item = (usize, f64, T)>) -> Self {
         let mut totals = vec![0.0; rows];
         let positive = choices.into_iter().filter(|&(_, weight, _)| weight > 0.0);
@@ -25,7 +25,8 @@ impl<T: Copy> Lottery<T> {
         self.0[row].last().map_or(0.0, |&(total, _)| total)
     }
 
-    /// One of a row's choices; `None` if it has none.
+    /// Draws one of a row's choices in proportion to its weight. The result is `None` if the row
+    /// has none.
     #[inline]
     pub fn draw(&self, row: usize, rng: &mut impl Rng) -> Option<T> {
         let (&(total, _), others) = self.0[row].split_last()?;

@@ -19,22 +19,24 @@ pub use turns::{forget_other_processes, in_turn};
 
 use crate::{Error, Result};
 
-/// Requests up to this size are granted unasked.
+/// Requests up to this size are granted without checking the budget.
 const TINY: usize = 256 << 10;
 /// Requests up to this size are granted if memory was ample a moment ago, since reading the limits
 /// costs as much as a short parse.
 const SMALL: usize = 16 << 20;
 const MOMENT_IN_MILLISECONDS: u64 = 50;
-/// For each thread, glibc sets aside a heap of 64 MB, which counts against `ulimit -v` for good.
+/// For each thread, glibc reserves a heap of 64 MB, which counts against `ulimit -v` until the
+/// process ends.
 const ADDRESS_SPACE_OF_A_THREAD: u64 = 66 << 20;
 
-/// The bytes that one call may take now: three quarters of what is left to this process. The rest
-/// is for what nobody counts.
+/// The bytes that one call may take now: three quarters of what is left to this process. The other
+/// quarter is for the allocations that no meter counts.
 pub fn budget() -> usize {
     usize::try_from(limits::bytes_left() / 4 * 3).unwrap_or(usize::MAX)
 }
 
-/// Whether every running thread could take `bytes` several times over, by a recent reading.
+/// Whether every running thread could take `bytes` four times over. The answer comes from a recent
+/// reading of the budget, so it is cheap.
 pub fn is_ample(bytes: usize) -> bool {
     static BUDGET: AtomicUsize = AtomicUsize::new(0);
     static READ_AT: AtomicU64 = AtomicU64::new(0);
@@ -49,12 +51,14 @@ pub fn is_ample(bytes: usize) -> bool {
     bytes.saturating_mul(4 * turns::running().max(1)) <= BUDGET.load(Relaxed)
 }
 
-/// The time of day. A start kept in a lazy static could be left half made in a forked child.
+/// The time of day in milliseconds. A monotonic clock would need its starting point in a lazy
+/// static, which a forked child could inherit half initialized.
 fn milliseconds() -> u64 {
     UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
 }
 
-/// The most threads that leave seven eighths of the address space to their work.
+/// The most threads to start under `ulimit -v`, so that their own heaps take no more than an eighth
+/// of the address space that is left.
 pub fn most_threads() -> usize {
     let threads = |left| (left / 8 / ADDRESS_SPACE_OF_A_THREAD) as usize;
     limits::address_space_left().map_or(usize::MAX, threads).max(1)
@@ -65,22 +69,27 @@ pub fn require(bytes: usize, what: &str) -> Result<()> {
     Meter::new(what).add(bytes)
 }
 
-/// Counts `bytes` that go to one of many small objects, such as a tree for Python, which the caller
-/// may pile up. Fails once memory has nearly run out.
+/// Counts the `bytes` of one of many small objects that the caller may accumulate, such as trees
+/// for Python. It checks the budget only now and then, and fails once memory has nearly run out.
 pub fn trickle(bytes: usize, what: &str) -> Result<()> {
     thread_local!(static SINCE_ASKED: Cell<usize> = const { Cell::new(0) });
     let total = SINCE_ASKED.get().saturating_add(bytes);
     SINCE_ASKED.set(if total < TINY { total } else { 0 });
-    // Python may make much more of each object than it takes here.
+    // The margin is for Python, whose objects may be much larger than the bytes counted here.
     if total < TINY { Ok(()) } else { require(total + 16 * TINY, what) }
 }
 
-/// Counts the memory of something that grows. In all it may take the budget of the time when it
-/// grew large, and it asks again for each instalment, since other threads take memory meanwhile.
+/// Counts the memory of a structure that grows. The structure may take, in all, what the budget was
+/// when it first grew large. The meter grants that in instalments and checks the budget again for
+/// each, because other threads take memory in the meantime.
 pub struct Meter<'a> {
+    /// The name of the structure in an error message.
     what: &'a str,
+    /// The bytes counted so far.
     used: usize,
+    /// The total that may be reached without checking the budget again.
     granted: usize,
+    /// The most that may be taken in all, once the budget has been read.
     allowed: Option<usize>,
 }
 
@@ -113,7 +122,8 @@ impl<'a> Meter<'a> {
             return Ok(());
         }
         let instalment = (total - self.used).max(self.used / 4);
-        // The pledge comes first, so that of two threads that ask at once, one sees the other's.
+        // Pledge before reading the budget. Then, of two threads that ask at once, at least one
+        // sees the other's pledge.
         let others = turns::pledge(instalment.min(isize::MAX as usize >> 12));
         let left = budget().saturating_sub(others);
         let room = self.used.saturating_add(left);
@@ -123,7 +133,8 @@ impl<'a> Meter<'a> {
     }
 }
 
-/// The error for `what`, which needs more bytes than the budget `allowed`, or than the system gave.
+/// The error for `what`, which needs more bytes than the budget `allowed`. `allowed` is `None` if
+/// the system itself refused the allocation.
 #[cold]
 pub fn refusal(what: &str, needed: usize, allowed: Option<usize>) -> Error {
     turns::note_refusal();

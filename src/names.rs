@@ -1,4 +1,4 @@
-//! Strings as small typed integers.
+//! Interned strings with typed integer ids, and the [`Role`] of a label or symbol.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
@@ -46,7 +46,8 @@ macro_rules! id_type {
 #[derive(Clone, Debug)]
 pub struct Vocabulary<I> {
     strings: StringInterner<StringBackend<SymbolU32>, rustc_hash::FxBuildHasher>,
-    /// For [`Vocabulary::get_by_key`]: the strings that differ from their keys.
+    /// For [`Vocabulary::get_by_key`]: a map from key to id, for the strings that differ from their
+    /// own key. It is built on first use.
     keys: OnceLock<FxHashMap<Box<str>, u32>>,
     id: PhantomData<I>,
 }
@@ -65,7 +66,8 @@ impl<I: Id> Vocabulary<I> {
         I::new(self.strings.get_or_intern(text).to_usize())
     }
 
-    /// The id of a new string: `text`, with primes after it for as long as it is taken.
+    /// Adds a new string and returns its id. The string is `text`, with as many primes appended as
+    /// it takes to make it new.
     pub fn fresh(&mut self, text: &str) -> I {
         let mut text = text.to_owned();
         while self.get(&text).is_some() {
@@ -80,7 +82,9 @@ impl<I: Id> Vocabulary<I> {
         self.strings.get(text).map(|symbol| I::new(symbol.to_usize()))
     }
 
-    /// The string that is `key`, or else the first whose `key_of` is. A vocabulary has one `key_of`.
+    /// Looks a string up by a folded key: the string that equals `key`, or else the first one that
+    /// `key_of` maps to it. The keys are cached, so all calls on one vocabulary must pass the same
+    /// `key_of`.
     pub fn get_by_key(&self, key: &str, key_of: fn(&str) -> Cow<'_, str>) -> Option<I> {
         let changed = || {
             let mut keys = FxHashMap::default();
@@ -139,12 +143,12 @@ impl<'de, I: Id> Deserialize<'de> for Vocabulary<I> {
 /// What a node label or a grammar symbol stands for in the user's own trees.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Role {
-    /// Itself.
+    /// It is shown under its own name.
     #[default]
     Plain,
-    /// Nothing: binarization made it, and its children belong to its parent.
+    /// It is not shown: binarization made it, and its children belong to its parent.
     Helper,
-    /// This label of the user's, split by its context or by [features](crate::features).
+    /// It is shown as this label, which was split by context or by [features](crate::features).
     Refined(Box<str>),
 }
 

@@ -111,7 +111,8 @@ impl<T> Rows<T> {
 }
 
 impl Rows<u32> {
-    /// Taking each row for a node's edges, marks the `seeds` and all that they lead to.
+    /// Reads the rows as a graph's adjacency lists, and marks the `seeds` and every node that they
+    /// reach.
     pub fn reached(&self, seeds: impl Iterator<Item = u32>) -> Vec<bool> {
         let mut found = vec![false; self.len()];
         let mut agenda: Vec<_> = seeds.collect();

@@ -17,11 +17,12 @@ use crate::{Error, Result, Tree, entropy};
 
 /// The most rules in a sampled tree.
 pub const MAX_RULES: usize = 1_000_000;
-/// The rules that may be drawn in search of one tree within the bounds.
+/// The most rules that may be drawn, over all attempts, to get one tree within the bounds on its
+/// size.
 const PATIENCE: usize = 50 * MAX_RULES;
 const TREES_A_TASK: u64 = 128;
 const TASKS_AHEAD: usize = 2;
-/// A rule draws about two nodes.
+/// The memory of a tree for each rule of its derivation, which makes about two nodes.
 const BYTES_A_RULE: usize = 2 * size_of::<Node>();
 const WHAT: &str = "the sampled trees";
 
@@ -30,6 +31,7 @@ const WHAT: &str = "the sampled trees";
 pub struct Sampler {
     /// For each symbol, its rules.
     choices: Lottery<RuleId>,
+    /// Draws the words of rules that leave their word open, as a factored lexicon's do.
     open_words: WordSampler,
     /// For each rule, its nonterminals from right to left.
     children: Rows<Symbol>,
@@ -43,13 +45,14 @@ pub struct Sampler {
 pub struct Samples {
     /// The trees, in the user's own symbols.
     pub trees: Vec<Tree>,
-    /// How many draws were given up at [`MAX_RULES`] and made again.
+    /// How many draws were abandoned at [`MAX_RULES`] rules and made again.
     pub oversized: usize,
     /// The memory that the trees' nodes take.
     pub bytes: usize,
 }
 
-/// Why a draw was given up.
+/// Why a draw was abandoned: it had too many rules, it had too many words, or it met a symbol
+/// without rules.
 enum Stop {
     Rules,
     Words,
@@ -92,8 +95,10 @@ impl Sampler {
         self.draw(rng, max_rules, usize::MAX, derivation).is_ok()
     }
 
-    /// The trees at these `positions` of the endless series that `seed` names. A tree of more than
-    /// `max_words` or [`MAX_RULES`] is drawn again. The sampler must have been made from `grammar`.
+    /// The trees at these `positions` in the endless series that `seed` determines. Each position
+    /// has its own random stream, so a tree does not depend on which others are asked for. A tree
+    /// with more than `max_words` words or [`MAX_RULES`] rules is drawn again. The sampler must
+    /// have been made from `grammar`.
     pub fn trees(
         &self,
         grammar: &Grammar,
@@ -130,7 +135,8 @@ impl Sampler {
         Ok(samples)
     }
 
-    /// Draws until a derivation fits, and returns how many ran into [`MAX_RULES`].
+    /// Draws until a derivation is within the bounds, and returns how many draws were abandoned at
+    /// [`MAX_RULES`].
     fn persist(
         &self,
         rng: &mut Pcg64Mcg,
@@ -146,7 +152,7 @@ impl Sampler {
                 Err(Stop::Rules) => oversized += 1,
                 Err(Stop::Words | Stop::DeadEnd) => {}
             }
-            // A draw costs as much to begin as some ten rules do.
+            // Starting a draw costs about as much as drawing ten rules.
             spent += derivation.len() + 10;
         }
         Err(if oversized * MAX_RULES > PATIENCE / 2 {

@@ -1,4 +1,4 @@
-//! The kinds of weight that one recurrence can carry.
+//! The semirings: the kinds of weight that the chart's one recurrence can compute with.
 //!
 //! | type | a sum over derivations gives |
 //! |---|---|
@@ -31,18 +31,19 @@ pub trait Semiring: Clone + Send + Sync + 'static {
     fn one() -> Self;
     /// Whether this is [`Semiring::zero`].
     fn is_zero(&self) -> bool;
-    /// Takes in an alternative.
+    /// Adds the weight of an alternative derivation.
     fn add(&mut self, other: &Self);
-    /// The weight of two parts together.
+    /// The weight of a derivation that has both parts.
     fn mul(&self, other: &Self) -> Self;
-    /// Takes in the alternative made of two parts.
+    /// Adds the weight of an alternative that has the two parts `a` and `b`.
     #[inline(always)]
     fn add_product(&mut self, a: &Self, b: &Self) {
         self.add(&a.mul(b));
     }
 }
 
-/// A semiring in which rules have weights and cycles have sums.
+/// A closed semiring: one in which the sum over any number of turns round a cycle is defined. It
+/// can also represent a rule's probability.
 pub trait Closed: Semiring {
     /// The weight of a rule with this probability.
     fn from_prob(prob: f64) -> Self;

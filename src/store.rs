@@ -79,7 +79,8 @@ impl<'a> Content<'a> {
     }
 }
 
-/// The kind of a saved file, read from its header alone; `None` for any other file.
+/// The kind of a saved file, such as `grammar`, read from its header alone. It is `None` for a file
+/// that pcfgrs did not save.
 pub fn kind(bytes: &[u8]) -> Option<&str> {
     Some(postcard::take_from_bytes::<Format>(bytes.strip_prefix(MAGIC)?).ok()?.0.kind)
 }

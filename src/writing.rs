@@ -9,21 +9,25 @@ use serde::{Deserialize, Serialize};
 
 pub use learning::Usage;
 
-/// The conventions of one written language. Abbreviations are listed with their stops, in every
-/// spelling that counts. Where a list says so, its words are in lower case and fit any case.
+/// The conventions of one written language. A *stop* is a period. Abbreviations are listed with
+/// their stops, once for each spelling that counts as one. The lists that are said to be in lower
+/// case match words in any case.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Writing {
     /// Words that keep their stop as one token. An entry may be two words, as `et al.` is.
     pub abbreviations: Vec<String>,
     /// Abbreviations that announce what follows, and so never end a sentence: `Mr.`
     pub titles: Vec<String>,
-    /// In lower case, words that lose their stop but end no sentence before a number: `no.`
+    /// In lower case, words whose stop is a token of its own, but does not end the sentence if a
+    /// number follows: `no.`
     pub before_numbers: Vec<String>,
-    /// In lower case, words that lose their stop although a lexicon may have them only with it.
+    /// In lower case, words whose stop is always a token of its own, even if the lexicon has the
+    /// word only with the stop attached.
     pub not_abbreviations: Vec<String>,
-    /// In lower case, words that with a capital begin a sentence far more often than a name.
+    /// In lower case, words that, when capitalized, are far more often the first word of a sentence
+    /// than a name.
     pub first_words: Vec<String>,
-    /// In lower case, more words that are never names, though a lexicon has them with a capital.
+    /// In lower case, further words that are never names, even if the lexicon has them capitalized.
     pub not_names: Vec<String>,
     /// In lower case, given names that a lexicon may have only as common words.
     pub names: Vec<String>,
@@ -78,7 +82,8 @@ impl WritingV3 {
         Self { lists: lists.into(), fused: writing.fused, has_ordinals: writing.has_ordinals }
     }
 
-    /// What was saved, unless a list has an unknown name or a word or token is empty.
+    /// The [`Writing`] that was saved, or `None` if the data is invalid: a list has an unknown
+    /// name, or a word or token is empty.
     pub fn open(self) -> Option<Writing> {
         let Self { lists, fused, has_ordinals } = self;
         let has_empty = |(_, words): &(String, Vec<String>)| words.iter().any(String::is_empty);

@@ -1,4 +1,4 @@
-//! The weight with which each symbol derives nothing.
+//! The weight with which each symbol derives the empty string, in each semiring.
 
 use super::{Binary, BinaryRule};
 use crate::fixpoint::{System, Unsolved};
@@ -10,11 +10,13 @@ use crate::rows::Rows;
 use crate::semiring::{Closed, Count, Semiring, Wide};
 use crate::{Error, Result};
 
-/// Counts of empty derivations can square with each symbol, so they are cut off here.
+/// The most bits in a count of empty derivations. Such counts can square with each symbol, as in
+/// `A -> B B`, so a short grammar could otherwise fill the memory.
 const MAX_COUNT_BITS: u64 = 1 << 16;
 
 impl Binary {
-    /// The rules that can take part in deriving nothing, with their positions.
+    /// The rules whose children can all derive the empty string, with their positions in
+    /// [`Binary::rules`].
     pub fn empty_rules(&self) -> impl Iterator<Item = (usize, &BinaryRule)> {
         self.rules.iter().enumerate().filter(|(_, rule)| {
             !rule.body.is_lexical()
@@ -48,7 +50,8 @@ impl Binary {
         let (rules, components) = self.empty_graph();
         let mut best = vec![W::zero(); self.symbols];
         for members in components.iter() {
-            // The n-th best has no symbol more than n times on a path, so these rounds find two.
+            // The n-th best derivation has no symbol more than n times on one path, so twice as
+            // many rounds as there are symbols are enough to find the best two.
             for _ in 0..2 * members.len() {
                 let mut improved = false;
                 for &symbol in members {
@@ -82,6 +85,8 @@ impl Binary {
         Some(counts)
     }
 
+    /// The [`Binary::empty_rules`] of each left side, and the strongly connected components of the
+    /// graph from left sides to children. Children's components come first.
     fn empty_graph(&self) -> (Rows<&BinaryRule>, Components) {
         let by_lhs = self.empty_rules().map(|(_, rule)| (rule.lhs.index(), rule));
         let rules = Rows::grouped(self.symbols, by_lhs);
@@ -92,6 +97,7 @@ impl Binary {
     }
 }
 
+/// The sum over `rules` of each rule's weight times the `weights` of its children.
 fn total<W: Closed>(rules: &[&BinaryRule], weights: &[W]) -> W {
     let mut sum = W::zero();
     for rule in rules {

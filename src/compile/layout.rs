@@ -1,4 +1,5 @@
-//! Where each symbol and rule sits in a chart, whatever the weights.
+//! Where each symbol and rule sits in a chart. The layout does not depend on the weights, so all
+//! semirings share one.
 //!
 //! A *wide* symbol can cover two words or more. The others, *tags*, only ever cover one, so a rule
 //! whose left child is a tag has a single split point and stays out of the cubic loop.
@@ -20,12 +21,13 @@ use crate::names::Id;
 use crate::parallel::Job;
 use crate::rows::Rows;
 
-/// The most slots that the cubic loop keeps in registers.
+/// The most slots in a [`Block`], which is as many sums as the cubic loop keeps in registers.
 pub const BLOCK: usize = 8;
 
-/// Rows of equal length, which the processor runs through without mispredicting.
+/// Consecutive rows of a [`Table`] that have the same number of entries. Rows are sorted into such
+/// runs so that the loop over a row's entries has a length that the processor can predict.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct RowRun {
     /// Entries in each row.
     pub len: usize,
     /// The rows' positions in [`Layout::targets`].
@@ -34,19 +36,22 @@ pub struct Run {
     pub first_entry: usize,
 }
 
-/// A sparse matrix over right children, once for a one-word cell and once for a wider one.
+/// The binary rules as a sparse matrix. A row adds to one target (a slot or a parent), and has an
+/// entry for the right child of each of its rules. Tags cannot occur in a cell of two words or
+/// more, so there are two forms: one that reads a cell of one word, and one for wider cells.
 #[derive(Clone, Debug)]
-pub struct Table([Vec<Run>; 2]);
+pub struct Table([Vec<RowRun>; 2]);
 
 impl Table {
     /// The rows that read a cell of this width.
     #[inline(always)]
-    pub fn for_width(&self, width: usize) -> &[Run] {
+    pub fn for_width(&self, width: usize) -> &[RowRun] {
         &self.0[usize::from(width > 1)]
     }
 }
 
-/// Neighbouring slots with the same left child.
+/// Up to [`BLOCK`] consecutive slots with the same left child. The cubic loop sums them together,
+/// so that it loads the left child's weight once for all of them.
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
     /// The left child's place.
@@ -55,13 +60,15 @@ pub struct Block {
     pub first: u32,
     /// How many slots, up to [`BLOCK`].
     pub len: u8,
-    /// Whether all right children are tags, so that only the last split counts.
+    /// Whether all the right children are tags. They then cover one word, so only the last split
+    /// point can contribute.
     pub last_split_only: bool,
 }
 
 impl Block {
-    /// The least width of the left child that can add to a cell of `width` words, given the width
-    /// below which each left child has no weight.
+    /// The least width of the left child that can contribute to a cell of `width` words, or `None`
+    /// if none can. `least_widths` gives, for each left child, the least width at which it has any
+    /// weight.
     #[inline(always)]
     pub fn first_split(&self, least_widths: &[u16], width: usize) -> Option<usize> {
         let least = usize::from(least_widths[self.left as usize]);
@@ -69,7 +76,8 @@ impl Block {
     }
 }
 
-/// A rule of two children, by their places and in reading direction.
+/// A binary rule, with its symbols given by their places. In a mirrored layout, the children are
+/// swapped.
 #[derive(Clone, Copy, Debug)]
 pub struct Pair {
     /// The left side.
@@ -91,6 +99,7 @@ pub struct Layout {
     mirrored: bool,
     places: Vec<u32>,
     symbols: Vec<Symbol>,
+    /// The number of wide left children. The other fields are described at their accessors.
     lefts: usize,
     wide: usize,
     /// For each place, whether the symbol can cover exactly one word.
@@ -143,7 +152,7 @@ impl Layout {
         &self.pairs
     }
 
-    /// The ways for one symbol to cover the words of another.
+    /// The unary rules, and the binary rules in which one child can be empty.
     #[inline(always)]
     pub fn unary(&self) -> &[UnaryEdge] {
         &self.unary
@@ -155,31 +164,33 @@ impl Layout {
         &self.slot_parents
     }
 
-    /// The slots, cut up for the cubic loop.
+    /// The slots, grouped into the blocks that the cubic loop works on.
     #[inline(always)]
     pub fn blocks(&self) -> &[Block] {
         &self.blocks
     }
 
-    /// From right children to slots. The one-word form has a row for every slot.
+    /// The table that computes a cell's hooks: a row for each slot, and an entry for each right
+    /// child. The form for cells of one word has a row for every slot, even an empty one.
     #[inline(always)]
     pub fn hooks(&self) -> &Table {
         &self.hooks
     }
 
-    /// For each tag that is a left child: its place, and the table from right children to parents.
+    /// For each tag that is a left child: its place, and a table with a row for each parent and an
+    /// entry for each right child.
     #[inline(always)]
     pub fn tags(&self) -> &[(u32, Table)] {
         &self.tags
     }
 
-    /// What each row of the tables adds to.
+    /// For each row of the tables, the slot or the parent's place that it adds to.
     #[inline(always)]
     pub fn targets(&self) -> &[u32] {
         &self.targets
     }
 
-    /// The right child of each entry of the tables.
+    /// For each entry of the tables, the place of its right child.
     #[inline(always)]
     pub fn sources(&self) -> &[u32] {
         &self.sources
@@ -205,7 +216,8 @@ impl Layout {
             pairs.iter_mut().for_each(|pair| std::mem::swap(&mut pair.left, &mut pair.right));
         }
 
-        // Parents of the same left child become neighbours, since they are written together.
+        // Parents that share a left child get neighbouring places, because the cubic loop writes to
+        // them together.
         let mut is_left = vec![false; binary.symbols];
         let mut first_child = vec![u32::MAX; binary.symbols];
         for pair in &pairs {
@@ -247,8 +259,8 @@ impl Layout {
         Ok(layout)
     }
 
-    /// All that the unchecked loops of the kernels trust: a row reads only places that its cell
-    /// has, and adds only to a slot or to a wide place.
+    /// Checks what the kernels' unchecked indexing relies on: a row reads only places that exist in
+    /// a cell of its width, and adds only to a slot or to a wide symbol's place.
     fn is_sound(&self) -> bool {
         let all_below = |items: &[u32], bound: usize| items.iter().all(|&at| (at as usize) < bound);
         let in_range = |table: &Table, targets: usize| {
@@ -271,18 +283,20 @@ impl Layout {
         self.places[symbol.index()] as usize
     }
 
-    /// Whether the symbol at `place` may cover this many words, which must be one or more.
+    /// Whether the symbol at `place` can cover `width` words. `width` must be at least 1.
     #[inline]
     pub fn fits(&self, place: usize, width: usize) -> bool {
         if width == 1 { self.short[place] } else { place < self.wide }
     }
 
-    /// Turns a span of a sentence into a span of its chart, and back.
+    /// Converts a span of the sentence to the same span of its chart, which is reversed if the
+    /// layout is mirrored. The same call converts back.
     #[inline]
     pub fn oriented(&self, start: usize, end: usize, len: usize) -> (usize, usize) {
         if self.mirrored { (len - end, len - start) } else { (start, end) }
     }
 
+    /// Builds the slots, blocks and tables from `pairs`, which are sorted by left child and parent.
     fn add_tables(&mut self, pairs: &[Pair], job: &Job) -> Result<()> {
         let mut slots = Vec::new();
         for of_left in pairs.chunk_by(|a, b| a.left == b.left) {
@@ -310,7 +324,8 @@ impl Layout {
         Ok(())
     }
 
-    /// With `every_row`, the one-word form keeps its empty rows, so that it writes every target.
+    /// Builds a table from rows of (target, rules). With `every_row`, the form for one word keeps
+    /// its empty rows, so that the kernel overwrites every target and need not clear them first.
     fn table(&mut self, rows: &[(u32, &[Pair])], every_row: bool) -> Table {
         Table([1, 2].map(|width| {
             let mut entries = Rows::default();
@@ -327,14 +342,19 @@ impl Layout {
                     self.sources.extend(entries[row].iter().map(|pair| pair.right));
                     self.entry_rules.extend(entries[row].iter().map(|pair| pair.rule));
                 }
-                Run { len: entries[run[0]].len(), rows: first_row..self.targets.len(), first_entry }
+                RowRun {
+                    len: entries[run[0]].len(),
+                    rows: first_row..self.targets.len(),
+                    first_entry,
+                }
             });
             runs.collect()
         }))
     }
 }
 
-/// Which symbols can cover one word, which can cover more, and the rules that split words in two.
+/// For each symbol, whether it can cover exactly one word, and whether it can cover more; and the
+/// binary rules in which both children can cover words.
 fn widths(binary: &Binary, unary: &[UnaryEdge]) -> (Vec<bool>, Vec<bool>, Vec<Pair>) {
     let rules = &binary.rules;
     let lexical = || rules.iter().filter(|r| r.body.is_lexical()).map(|r| r.lhs.0);

@@ -1,4 +1,5 @@
-//! Grammars of a fixed shape that give every sentence the probability it had.
+//! Chomsky normal form and unique normal form. Both give every sentence the probability that it has
+//! under the original grammar.
 
 mod chains;
 
@@ -16,12 +17,12 @@ use crate::rows::Rows;
 use crate::semiring::{Semiring, Wide};
 use crate::{Error, Result};
 
-/// A helper's name lists this many of the symbols that it stands for.
+/// The most symbols that a helper's name lists, of those that the helper stands for.
 const NAMED_CHILDREN: usize = 6;
 
 const WHAT: &str = "the normal form";
 
-/// A weight this little above 1 is 1, but for the rounding of a sum.
+/// A weight that exceeds 1 by less than this is a rounding error, and is set to 1.
 const ROUNDING: f64 = 1e-12;
 
 /// Chomsky normal form: each rule has one word or two symbols. If the empty sentence has any
@@ -33,16 +34,17 @@ pub fn chomsky(grammar: &Grammar, job: &Job) -> Result<Grammar> {
     let chains_from = chains::chains(grammar, &binary, &empty, job)?;
     let mut builder = Builder::like(grammar);
     add_helpers(grammar, &binary, &mut builder);
-    let lasting = binary.rules.iter().filter(|rule| match rule.body {
+    let kept = binary.rules.iter().filter(|rule| match rule.body {
         Body::Word(_) | Body::AnyWord => true,
         Body::Pair(left, right) => {
             binary.has_words[left.index()] && binary.has_words[right.index()]
         }
         Body::Empty | Body::Unary(_) => false,
     });
-    let lasting = Rows::grouped(binary.symbols, lasting.map(|rule| (rule.lhs.index(), rule)));
-    // A symbol now stands for its trees with words. Dividing by their mass keeps totals at 1, and
-    // cancels in every tree.
+    let kept = Rows::grouped(binary.symbols, kept.map(|rule| (rule.lhs.index(), rule)));
+    // Without empty rules, a symbol stands only for its trees that have words. Dividing its rules
+    // by the probability of those trees keeps their total at 1. The symbol's parent is multiplied
+    // by the same number, so the probability of a whole tree does not change.
     let mass = |symbol: Symbol| match empty[symbol.index()].to_f64() {
         empty if empty < 1.0 => Wide::from(1.0 - empty),
         _ => Wide::one(),
@@ -68,11 +70,12 @@ pub fn chomsky(grammar: &Grammar, job: &Job) -> Result<Grammar> {
     while let Some(&(lhs, source, divisor)) = agenda.get(next) {
         next += 1;
         job.check()?;
-        // A weight that no double holds is no loss if it is added to one that a double does hold.
+        // Weights that underflow a double. That is an error only if the rule is still that light
+        // after the weights of all its other chains have been added to it.
         let mut lost = Vec::new();
         for (below, chain) in chains_from(source.index()) {
-            meter.reach((builder.rules().len() + lasting[below].len()) * Builder::BYTES_A_RULE)?;
-            for rule in &lasting[below] {
+            meter.reach((builder.rules().len() + kept[below].len()) * Builder::BYTES_A_RULE)?;
+            for rule in &kept[below] {
                 let own = chain.mul(&rule.prob.into()).mul(&divisor.recip());
                 let weight = rule.body.children().fold(own, |own, child| own.mul(&mass(child)));
                 let rhs: SmallVec<[Item; 2]> = match rule.body {
@@ -134,7 +137,8 @@ pub fn unique(grammar: &Grammar) -> Result<Grammar> {
     builder.finish(Some(grammar.start))
 }
 
-/// Names the helpers of the binary form, in order, so that they keep their ids.
+/// Adds a named symbol for each helper of the binary form. They are added in order, so each keeps
+/// its id.
 fn add_helpers(grammar: &Grammar, binary: &Binary, builder: &mut Builder) {
     let name = |symbol| match binary.helper(symbol) {
         Some(Helper::Word(word)) => grammar.words.text(word),

@@ -8,25 +8,27 @@ use crate::parallel::Job;
 use crate::semiring::{Closed, Semiring};
 use crate::{Result, memory};
 
-/// All that the kernels multiply by, but for the words.
+/// All the weights that the kernels multiply by, except those of the lexicon.
 #[derive(Debug)]
 pub struct Tables<W> {
     /// The weight of each entry of [`Layout::sources`].
     pub entries: Vec<W>,
-    /// The weight with which each symbol derives nothing.
+    /// The weight with which each symbol derives the empty string.
     pub empty: Vec<W>,
-    /// Chains of unary edges, over places, in a cell of one word.
+    /// The closure over unary edges in a cell of one word. It is indexed by place.
     pub word_chains: Closure<W>,
-    /// The same in a wider cell.
+    /// The closure over unary edges in a cell of two words or more.
     pub phrase_chains: Closure<W>,
-    /// The same among helpers alone, for a span where the user's trees have no node.
+    /// The closure over unary edges between helpers. It applies to a span that crosses one of the
+    /// user's brackets, where no visible node may stand.
     pub helper_chains: Closure<W>,
-    /// The wide places that are nodes in the user's trees.
+    /// The places of the wide symbols that are visible in the user's trees.
     pub shown: Vec<u32>,
 }
 
 impl<W: Closed> Tables<W> {
-    /// `empty` is the weight with which each symbol derives nothing. It fails if a cycle diverges.
+    /// The tables of a layout. `empty` is the weight with which each symbol derives the empty
+    /// string. Fails if the sum over a cycle of unary edges diverges.
     pub fn new(
         grammar: &Grammar,
         binary: &Binary,

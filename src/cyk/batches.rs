@@ -1,6 +1,7 @@
-//! Sharing sentences out over lanes and threads, within the memory budget.
+//! Distributes sentences over SIMD lanes and threads, within the memory budget.
 //!
-//! Batches depend on the sentences alone, never on the number of threads, so neither do results.
+//! The grouping into batches depends on the sentences alone. So the results are the same for any
+//! number of threads.
 
 use super::chart::{Packing, Purpose};
 use super::engine::BATCH_BYTES;
@@ -11,14 +12,15 @@ use crate::parallel::{Job, groups_by_length};
 use crate::semiring::Vectorized;
 use crate::{Error, Result};
 
-/// Sentences that share a chart, one a lane.
+/// Sentences that share one chart, each in its own lane.
 pub(super) struct Batch<'a> {
     pub sentences: &'a [&'a Sentence],
     pub scanned: &'a [&'a Scanned],
 }
 
 impl Parser {
-    /// The result of `work` for each sentence, in order.
+    /// Runs `work` on batches of the sentences, and returns each sentence's result in the order of
+    /// the input.
     pub(super) fn each<W: Vectorized, R: Send>(
         &self,
         sentences: &[Sentence],
@@ -29,7 +31,8 @@ impl Parser {
         self.each_and_sum::<W, _, _>(sentences, purpose, job, |b| Ok((work(b)?, ())), |()| ())
     }
 
-    /// Like [`Parser::each`], where a batch also yields a part for `sum`, in a fixed order.
+    /// Like [`Parser::each`], but `work` also returns a partial sum for its batch, such as expected
+    /// counts. `sum` receives these in a fixed order.
     pub(super) fn each_and_sum<W: Vectorized, R: Send, Part: Send>(
         &self,
         sentences: &[Sentence],
@@ -55,8 +58,8 @@ impl Parser {
         all.into_iter().flatten().map(Error::keep_going).collect()
     }
 
-    /// Runs `work` on the sentences of one group that can be read. Returns a result for every
-    /// sentence, and the part of each batch that was run.
+    /// Runs `work` on one group, leaving out the sentences that fail to scan. Returns a result for
+    /// every sentence of the group, and the partial sum of each batch that was run.
     pub(super) fn together<R, Part>(
         &self,
         group: &[&Sentence],
@@ -78,7 +81,8 @@ impl Parser {
                     found.extend(results);
                     parts.push(part);
                 }
-                // Memory that is too small for all the lanes may do for one sentence at a time.
+                // If there is not enough memory for a chart with all the lanes, try the sentences
+                // one at a time.
                 Err(_) if size > 1 => size = 1,
                 Err(error) => found.push(Err(error)),
             }
@@ -88,8 +92,9 @@ impl Parser {
         Ok((scans.into_iter().map(result).collect(), parts))
     }
 
-    /// The positions of sentences of like length, the longest first. A sentence goes alone if it
-    /// has brackets, or if its batch would be too large or leave too many lanes idle.
+    /// Groups the sentences' positions by similar length, longest first. A sentence has a group of
+    /// its own if it has brackets, if a shared chart would be too large, or if sharing would leave
+    /// too many lanes idle.
     pub(super) fn groups<W: Vectorized>(
         &self,
         sentences: &[Sentence],
@@ -107,7 +112,9 @@ impl Parser {
             |all: Vec<usize>| groups_by_length(all.into_iter().map(|at| (at, len(at))), 1);
         let (mut groups, shared) = (longest_first(alone), longest_first(shared).concat());
 
-        // A sentence alone also runs in lanes, if less well, except in the outside pass.
+        // A batch must keep this share of its lanes' work busy to be worth running. A single
+        // sentence is vectorized too, though less well, except in the outside pass. So there a
+        // batch pays off sooner.
         let least_load = if purpose == Purpose::Outside { 0.25 } else { 0.6 };
         let cost = |&at: &usize| (len(at) as f64).powi(2) * (len(at) as f64 + 40.0);
         let mut rest = shared.as_slice();

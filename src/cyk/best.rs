@@ -1,4 +1,4 @@
-//! The best tree and the k best.
+//! The best tree of a sentence (Viterbi parsing), and the k best trees.
 //!
 //! The chart is filled with [`Rounded`] weights, two or four times as many to a vector as doubles.
 //! They only guide the search, which sums each derivation again in `f64`. A sentence whose trees lie
@@ -19,19 +19,22 @@ use crate::memory::Meter;
 use crate::parallel::Job;
 use crate::semiring::{Best, Cost16, Cost32, Probability, Rounded, Vectorized};
 
-/// Under a treebank grammar, the best tree of this many tokens is within the range of 16 bits.
+/// The longest sentence that is tried in 16 bits. Under a treebank grammar, the best tree of this
+/// many tokens is still within their range.
 const LONGEST_ROUGH: usize = 64;
 
 /// The weights of a chart that is searched for best trees.
 trait Searched: Probability {
-    /// How many edges may be in doubt for each token, before the search gives this chart up.
+    /// How many nearly best edges the search may compare, per token, before it gives up on this
+    /// chart and a more precise one is filled.
     const PATIENCE: usize = usize::MAX;
-    /// The least scaled log weight of a derivation that the chart is sure to hold.
+    /// The least scaled log weight that the chart can represent. A derivation below it may be
+    /// missing from the chart.
     const FLOOR: f64;
 }
 
 impl Searched for Cost16 {
-    /// With more, it is quicker to fill the chart again in 32 bits.
+    /// Beyond this many comparisons, it is quicker to fill the chart again in 32 bits.
     const PATIENCE: usize = 200;
     const FLOOR: f64 = Self::RANGE;
 }
@@ -44,7 +47,7 @@ impl Searched for Best {
     const FLOOR: f64 = f64::NEG_INFINITY;
 }
 
-/// The derivations of a sentence; `None` until some chart has had them in range.
+/// The best derivations of a sentence, or `None` if no chart so far has had the range for them.
 type Found = Option<Result<Vec<Derivation>>>;
 
 /// A derivation of a sentence.
@@ -57,7 +60,7 @@ pub struct Derivation {
 }
 
 impl Derivation {
-    /// About the memory of a derivation, of its tree, and of the objects that Python wraps it in.
+    /// An estimate of the memory of a derivation, its tree, and the Python objects around that.
     pub(super) fn bytes(rules: usize, tokens: usize) -> usize {
         400 + 24 * rules + 16 * tokens
     }
@@ -80,7 +83,7 @@ impl Parser {
             };
             Ok(found.map(trees).collect())
         };
-        // Built here, the tables are built once and not by every thread.
+        // Build the tables before the threads start, or each thread would build its own.
         self.rule_index()?;
         if k == 1 {
             self.rounded(&self.rough, job)?;
@@ -91,7 +94,7 @@ impl Parser {
         }
     }
 
-    /// The trees of any derivations of one sentence, with their log probabilities.
+    /// The trees of some derivations of one sentence, with their log probabilities.
     pub fn trees(
         &self,
         derivations: Vec<Derivation>,
@@ -102,7 +105,8 @@ impl Parser {
         split.into_iter().map(|split| self.joined(split, sentence, job)).collect()
     }
 
-    /// The trees of one sentence's `k` best derivations, with any parts of nodes not yet joined.
+    /// The trees of one sentence's `k` best derivations. Discontinuous nodes are still split into
+    /// their parts.
     pub(super) fn best_split(
         &self,
         sentence: &Sentence,
@@ -135,7 +139,8 @@ impl Parser {
         job: &Job,
     ) -> Result<Vec<Result<Vec<Derivation>>>> {
         let mut found: Vec<_> = sentences.iter().map(|_| None).collect();
-        // With rough weights, too many trees would seem to be among the k best.
+        // The 16-bit chart serves only for the single best tree. For a longer list, its rounding
+        // would leave too many trees in doubt.
         if k == 1 && sentences.iter().all(|sentence| sentence.len() <= LONGEST_ROUGH) {
             self.search_rounded(&self.rough, sentences, &mut found, k, job)?;
             found.iter_mut().for_each(|found| _ = found.take_if(|found| found.is_err()));
@@ -145,7 +150,8 @@ impl Parser {
         Ok(found.map(|(it, s)| it.unwrap_or_else(|| self.search_doubles(s, k, job))).collect())
     }
 
-    /// Searches the sentences for which nothing is `found` yet.
+    /// Fills a chart of rounded weights for the sentences that have no entry in `found` yet, and
+    /// searches it.
     fn search_rounded<W: Searched + Rounded + Vectorized>(
         &self,
         engine: &RoundedEngine<W>,
@@ -163,7 +169,8 @@ impl Parser {
             for (lane, found) in found.iter_mut().enumerate() {
                 if !filled.totals[lane].is_zero() {
                     let best = self.search(&filled.forest(lane, *rounding)?, k, job);
-                    // A short list may go on below the range.
+                    // If fewer than `k` were found, more may lie below this chart's range. The
+                    // sentence is then left for the next chart.
                     **found = Some(best).filter(|best| !best.as_ref().is_ok_and(|it| it.len() < k));
                 }
             }
@@ -177,7 +184,7 @@ impl Parser {
         if found.is_empty() { Err(self.no_derivation(sentence)) } else { Ok(found) }
     }
 
-    /// Up to `k` derivations, among those that the chart is sure to hold.
+    /// The `k` best derivations, or fewer if the others lie below the chart's range.
     fn search<W: Searched>(
         &self,
         forest: &ChartForest<W>,
@@ -193,7 +200,7 @@ impl Parser {
             let record = |_, rule: u32| rules.extend(self.binary.rules[rule as usize].origin);
             let score = search.derivation(forest.root(), found.len(), record)?;
             let Some(score) = score.filter(|&score| score >= W::FLOOR) else { break };
-            // The search has a meter of its own, which takes about as much again.
+            // The search meters its own memory, which is about as much again, so leave room for it.
             meter.add(2 * Derivation::bytes(rules.len(), forest.sentence.len()))?;
             let logprob = forest.sentence.logprob(score);
             found.push(Derivation { rules: rules.clone(), logprob });

@@ -1,4 +1,4 @@
-//! The memory of a chart.
+//! The layout of a chart in memory: where the weight of each symbol over each span lies.
 
 use std::ops::Range;
 
@@ -8,28 +8,30 @@ use crate::compile::layout::BLOCK;
 /// What a chart must have room for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Purpose {
-    /// The weight of the whole sentence.
+    /// Only the start symbol's weight over the whole sentence.
     Total,
-    /// The same, but summed over all symbols and not for the start symbol alone.
+    /// Only the sum of all symbols' weights over the whole sentence.
     AnySymbol,
-    /// Every cell, to find trees in.
+    /// Every cell, so that trees can be read off the chart.
     Trees,
-    /// Every cell, and the outside pass.
+    /// Every cell, and the working memory of the outside pass.
     Outside,
 }
 
 /// What the lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Packing {
-    /// The same span of this many sentences.
+    /// Each lane holds the same span of another sentence. The number is that of the lanes.
     Sentences(usize),
-    /// Spans of one sentence and one width, with this many neighbouring ends. The code calls such a
-    /// vector by the span in its last lane. Right children then line up with their parents, and only the few left
-    /// children are read at an offset.
+    /// The lanes hold spans of one sentence that have the same width and consecutive ends. The
+    /// number is that of the lanes. The code refers to such a vector by the span in its last lane.
+    /// A right child ends where its parent ends, so their lanes line up, and only the few left
+    /// children have to be read at an offset.
     Ends(usize),
 }
 
-/// Where things lie in a chart. Sizes count vectors; a *scalar* is one lane of a vector.
+/// The offsets and sizes of a chart's arrays. They count vectors, unless they are said to count
+/// *scalars*, which are single lanes.
 ///
 /// The cells with one end make a *column*. The parts of a chart are, in order:
 ///
@@ -45,9 +47,10 @@ pub(super) struct Geometry {
     pub len: usize,
     /// The number of lanes.
     pub lanes: usize,
-    /// How many ends share a vector: 1, or all the lanes.
+    /// How many span ends share a vector: 1 with [`Packing::Sentences`], and the number of lanes
+    /// with [`Packing::Ends`].
     pub step: usize,
-    /// The distance between the hooks of two starts.
+    /// The distance from the hooks of one span of a column to those of the next.
     pub hook_stride: usize,
     pub purpose: Purpose,
     columns: usize,
@@ -63,7 +66,8 @@ impl Geometry {
             Packing::Sentences(lanes) => (lanes, 1),
             Packing::Ends(lanes) => (lanes, lanes),
         };
-        // Room for a whole block at the last slot; odd, to spread the rows over the cache's sets.
+        // The cubic loop may read a whole block from the last slot on, so leave room for that. An
+        // odd stride spreads the rows over the sets of the processor's cache.
         let hook_stride = (layout.slot_parents().len() + BLOCK) | 1;
         let (wide, lefts) = (layout.wide(), layout.lefts());
         let (symbols, tags, columns) =
@@ -71,20 +75,22 @@ impl Geometry {
         Self { len, lanes, step, hook_stride, purpose, columns, symbols, wide, lefts, tags }
     }
 
-    /// Whether all cells are kept. The sentence's weight alone needs only two at a time.
+    /// Whether all cells are kept. For the sentence's total alone, two of the wider cells at a time
+    /// are enough, because the left children are copied elsewhere.
     #[inline(always)]
     pub fn kept(&self) -> bool {
         matches!(self.purpose, Purpose::Trees | Purpose::Outside)
     }
 
-    /// The end of each column, in order; where ends share a vector, that of its last lane.
+    /// The end position of each column, in order. Where several ends share a vector, it is that of
+    /// the last lane.
     #[inline(always)]
     pub fn ends(&self) -> impl Iterator<Item = usize> + use<> {
         let Self { len, step, columns, .. } = *self;
         (1..=columns).map(move |column| len - (columns - column) * step)
     }
 
-    /// Where a cell lies among the cells. `end` must be one of [`Geometry::ends`].
+    /// The range that a cell takes in the array of cells. `end` must be one of [`Geometry::ends`].
     #[inline(always)]
     pub fn cell(&self, start: usize, end: usize) -> Range<usize> {
         let column = (end - 1) >> self.step.trailing_zeros();
@@ -96,14 +102,15 @@ impl Geometry {
         first..first + self.wide
     }
 
-    /// Where any span's weights begin among the cells, counted in scalars, for the first sentence.
+    /// The offset in scalars of any span's first weight in the array of cells. Where sentences
+    /// share vectors, it is the offset for the first sentence.
     #[inline(always)]
     pub fn locate(&self, start: usize, end: usize) -> usize {
         let behind = (self.len - end) & (self.step - 1);
         self.cell(start + behind, end + behind).start * self.lanes + self.step - 1 - behind
     }
 
-    /// Where a span's peak lies among the peaks, counted in scalars.
+    /// The offset in scalars of a span's peak in the array of peaks.
     #[inline(always)]
     pub fn peak(&self, start: usize, end: usize) -> usize {
         if self.step > 1 {
@@ -113,7 +120,7 @@ impl Geometry {
         }
     }
 
-    /// The number of wider cells in the first `columns`.
+    /// The number of cells of two words or more in the first `columns` columns.
     #[inline(always)]
     fn wider_cells(&self, columns: usize) -> usize {
         let in_first = self.len.saturating_sub(1) & (self.step - 1);
@@ -131,7 +138,7 @@ impl Geometry {
         self.word_cells() + self.wide * if self.kept() { self.wider_cells(self.columns) } else { 2 }
     }
 
-    /// Where the wide left children that begin at `start` lie, within the left children.
+    /// Where the copies of the wide left children that begin at `start` lie in their array.
     #[inline(always)]
     pub fn lefts_from(&self, start: usize) -> LeftRows {
         if self.step > 1 {
@@ -142,14 +149,16 @@ impl Geometry {
         LeftRows { first, row: self.lanes, stride: self.lefts * self.lanes }
     }
 
-    /// With one end to a vector: the scalars of all wide left children from `start` up to `end`.
+    /// The range in scalars of the wide left children that begin at `start` and end no later than
+    /// `end`. It is only for [`Packing::Sentences`].
     #[inline(always)]
     pub fn lefts_below(&self, start: usize, end: usize) -> Range<usize> {
         let rows = self.lefts_from(start);
         rows.at(0, 1)..rows.at(0, end - start + 1)
     }
 
-    /// Where tag number `tag` of the word at `start` lies among the tags, counted in scalars.
+    /// The offset in scalars of a word's tag in the array of tags. `tag` is a position in
+    /// [`Layout::tags`].
     #[inline(always)]
     pub fn tag(&self, tag: usize, start: usize) -> usize {
         if self.step > 1 {
@@ -159,7 +168,8 @@ impl Geometry {
         }
     }
 
-    /// One scalar for each start, after zeros for the lanes that begin before the sentence.
+    /// With [`Packing::Ends`], the length of a row that has one scalar for each start. The row
+    /// begins with zeros, for the lanes whose spans would begin before the sentence.
     #[inline(always)]
     fn padded_row(&self) -> usize {
         (self.columns + 1) * self.step
@@ -175,7 +185,7 @@ impl Geometry {
         if self.purpose == Purpose::Trees { self.spans() } else { 0 }
     }
 
-    /// The size of one weight for each span.
+    /// The size of an array that has one weight for each span.
     fn spans(&self) -> usize {
         if self.step > 1 { self.len * (self.columns + 1) } else { self.len * (self.len + 1) / 2 }
     }
@@ -195,14 +205,15 @@ impl Geometry {
         self.cells() + self.lefts() + self.peaks() + self.tags() + self.hooks()
     }
 
-    /// The size of what the outside pass needs beside the chart.
+    /// The size of the outside pass's working memory, which follows the chart.
     pub fn outside(&self, layout: &Layout) -> usize {
         let derivatives = layout.sources().len() + layout.unary().len();
         derivatives + (self.len + 2) * self.symbols + self.lefts() + self.hooks() + self.hook_stride
     }
 }
 
-/// The wide left children of one start: for each symbol, a row over widths. It counts scalars.
+/// The offsets of the wide left children that begin at one position, in scalars. Each symbol has a
+/// row, with an entry for each width.
 #[derive(Clone, Copy)]
 pub(super) struct LeftRows {
     first: usize,
@@ -212,7 +223,7 @@ pub(super) struct LeftRows {
 }
 
 impl LeftRows {
-    /// The first lane of the symbol at `place` over `width` words.
+    /// The offset of the first lane of the symbol at `place`, over `width` words.
     #[inline(always)]
     pub fn at(&self, place: usize, width: usize) -> usize {
         self.first + place * self.row + (width - 1) * self.stride
@@ -235,20 +246,21 @@ impl<'a, W> Chart<'a, W> {
 }
 
 impl<'a, W: Copy> Chart<'a, W> {
-    /// The weights of a span, by place. The symbol must fit the span's width.
+    /// A function from a symbol's place to its weight over a span. The symbol must be one that
+    /// [fits](Layout::fits) the span's width.
     #[inline(always)]
     pub fn cell(&self, start: usize, end: usize) -> impl Fn(usize) -> W + use<'a, W> {
         let (cell, lanes) = (&self.cells[self.geometry.locate(start, end)..], self.geometry.lanes);
         move |place| cell[place * lanes]
     }
 
-    /// No weight of this span is larger.
+    /// An upper bound on every weight in a span's cell.
     #[inline(always)]
     pub fn peak(&self, start: usize, end: usize) -> W {
         self.lefts[self.geometry.lefts() * self.geometry.lanes + self.geometry.peak(start, end)]
     }
 
-    /// The weights of a wide left child that begins at `start`, by its end.
+    /// A function from an end position to the weight of a wide left child that begins at `start`.
     #[inline(always)]
     pub fn left(&self, place: usize, start: usize) -> impl Fn(usize) -> W + use<'a, W> {
         let (lefts, rows) = (self.lefts, self.geometry.lefts_from(start));

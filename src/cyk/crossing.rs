@@ -1,8 +1,9 @@
-//! The best trees of a grammar of crossing branches.
+//! The best trees under a grammar that was induced from trees with crossing branches.
 //!
-//! Such a grammar derives trees whose nodes are split at their gaps. It is context-free, so it also
-//! derives some that are no tree's split form, such as one with the first part of a node and not the
-//! second. The probability of a tree is that of its split form, so those derivations are passed over.
+//! Such a grammar derives trees in which each discontinuous node is split into its continuous
+//! parts. Being context-free, it also derives trees that are not the split form of any tree, such
+//! as one with the first part of a node and not the second. The probability of a tree is defined as
+//! that of its split form, so the search skips those derivations.
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,20 +15,21 @@ use crate::grammar::TreeScorer;
 use crate::parallel::{Job, cached};
 use crate::{Error, Result, Tree};
 
-/// How many more derivations than trees are looked at in each attempt. On the Potsdam Commentary
-/// Corpus, the last is too few for under 1% of the sentences.
+/// How many derivations are examined in each attempt, beyond twice the number of trees wanted. On
+/// the Potsdam Commentary Corpus, the last number is too few for under 1% of the sentences.
 const SPARE: [usize; 3] = [16, 256, 4096];
 
-/// What is built only if a sentence needs it.
+/// The tools for sentences whose best derivations are not split forms. Each is built on first use.
 #[derive(Default)]
 pub(super) struct Fallbacks {
-    /// The parser of the rules that have no parts.
+    /// A parser for the grammar without the rules of parts, which derives only continuous trees.
     without_gaps: OnceLock<Box<Parser>>,
     scorer: OnceLock<TreeScorer>,
 }
 
 impl Parser {
-    /// The `k` best trees with their parts joined, given the split trees of the `k` best derivations.
+    /// The `k` best trees, with the parts of each node joined again. `first` holds the split trees
+    /// of the `k` best derivations.
     pub(super) fn best_joined(
         &self,
         sentence: &Sentence,
@@ -57,7 +59,8 @@ impl Parser {
             derived = self.best_split(sentence, asked, job)?;
         };
         if !is_all {
-            // The trees without gaps that have not come up yet are less probable than all that have.
+            // The attempts have run out, so fill the list with the best continuous trees. Any that
+            // was not met above is less probable than all that were, so the list stays in order.
             let mut more = match self.without_gaps(job)?.best_split(sentence, k, job) {
                 Err(Error::NoParse(_)) => Vec::new(),
                 more => more?,
@@ -73,7 +76,8 @@ impl Parser {
         Ok(found)
     }
 
-    /// The tree of any derivation with its parts joined, and the probability of that tree.
+    /// Joins the parts of any derivation's tree, and returns it with its log probability. If the
+    /// derivation was not that tree's split form, the tree is scored afresh.
     pub(super) fn joined(
         &self,
         (split, logprob): (Tree, f64),

@@ -1,4 +1,5 @@
-//! Running the kernels: the choice of lanes, and memory that is kept between calls.
+//! Runs the inside and outside kernels: chooses the SIMD lanes, and provides the charts' memory,
+//! which is reused between calls.
 
 use std::sync::Mutex;
 
@@ -17,15 +18,17 @@ use crate::semiring::{Lanes, Probability, Single, Vectorized};
 use crate::simd::{Buffer, InstructionSet};
 use crate::{Result, memory};
 
-/// Sentences whose common chart would be larger do not share lanes, and such a chart is not kept
-/// for reuse. It limits no sentence.
+/// The largest chart that several sentences may share, and the largest that is kept for reuse. A
+/// single sentence may have a larger one.
 pub(super) const BATCH_BYTES: usize = 600_000_000;
 
 /// The tables of one semiring, and spare memory for its charts.
 pub(super) struct Engine<W> {
     pub tables: Tables<W>,
+    /// Converts a probability to a weight of this semiring.
     weigh: fn(f64) -> W,
-    /// Only ever tried, never waited for: a forked child may inherit it locked.
+    /// Chart memory from earlier calls. The lock is only ever tried and never waited for, because a
+    /// forked child may inherit it locked.
     spare: Mutex<Vec<Buffer<W>>>,
 }
 
@@ -35,7 +38,7 @@ impl<W> Engine<W> {
     }
 }
 
-/// A filled chart. Its memory goes back to the engine.
+/// A filled chart. When it is dropped, its memory goes back to the engine for reuse.
 pub(super) struct Filled<'a, W: Vectorized> {
     /// The start symbol's weight over each sentence.
     pub totals: Vec<W>,
@@ -74,7 +77,7 @@ impl Parser {
         self.plan_for(len, packing, purpose)
     }
 
-    /// The same for a given length and packing.
+    /// The geometry of a chart of a given length and packing, and its size in scalars.
     pub(super) fn plan_for(
         &self,
         len: usize,
@@ -97,7 +100,7 @@ impl Parser {
         self.fill_with(engine, sentences, purpose, None, job)
     }
 
-    /// The same, showing each cell to `inspect`.
+    /// Like [`Parser::fill`], but passes each cell to `inspect`.
     pub(super) fn fill_with<'a, W: Vectorized>(
         &'a self,
         engine: &'a Engine<W>,
@@ -155,12 +158,12 @@ impl<'a, W: Vectorized> Filled<'a, W> {
         self.pass.tables
     }
 
-    /// What turns a probability into a weight.
+    /// The function that converts a probability to a weight.
     pub fn weigh(&self) -> fn(f64) -> W {
         self.pass.weigh
     }
 
-    /// The log probability of each sentence whose total is not zero.
+    /// The log probability of each sentence, or `None` where its total is zero.
     pub fn logprobs(&self) -> impl Iterator<Item = Option<f64>>
     where
         W: Probability,
@@ -169,7 +172,8 @@ impl<'a, W: Vectorized> Filled<'a, W> {
         totals.map(|(total, sentence)| (!total.is_zero()).then(|| sentence.logprob(total.ln())))
     }
 
-    /// The chart of one lane as a hypergraph. It must have kept its cells.
+    /// The chart of one lane as a hypergraph. The chart must have been filled for a [`Purpose`]
+    /// that keeps its cells.
     pub fn forest(&self, lane: usize, rounding: f64) -> Result<ChartForest<'_, W>> {
         Ok(ChartForest {
             binary: &self.parser.binary,
@@ -182,8 +186,10 @@ impl<'a, W: Vectorized> Filled<'a, W> {
         })
     }
 
-    /// Runs the outside pass on a chart made for it; see [`Backward`]. With `by_rules` it returns,
-    /// in all lanes, the derivative by the weight of each table entry and then of each unary edge.
+    /// Runs the outside pass on a chart that was filled for [`Purpose::Outside`]. [`Backward`]
+    /// describes the arguments. With `by_rules`, the result holds the derivative of the total with
+    /// respect to each table entry's weight and then each unary edge's, with one value for each
+    /// lane.
     pub fn outside(&mut self, seeds: &[W], by_rules: bool, visit: CellVisitor<W>) -> Result<&[W]> {
         let Self { pass, support, parser, .. } = self;
         let (geometry, size) = parser.plan::<W>(pass.sentences, Purpose::Outside);
@@ -199,10 +205,12 @@ impl<'a, W: Vectorized> Filled<'a, W> {
 impl<W: Vectorized> Drop for Filled<'_, W> {
     fn drop(&mut self) {
         if self.buffer.bytes() <= BATCH_BYTES
-            // Where memory is short, another thread or the next call may want it for something else.
+            // If memory is short, free the buffer: another thread or the next call may need the
+            // room.
             && memory::is_ample(2 * self.buffer.bytes())
             && let Ok(mut spare) = self.engine.spare.try_lock()
-            // A failed try at the lock makes a new buffer, so without a cap they would pile up.
+            // A thread that finds the lock taken makes a new buffer, so without a cap they would
+            // pile up.
             && spare.len() < self.pass.job.threads().max(4)
         {
             spare.push(std::mem::take(&mut self.buffer));
@@ -210,7 +218,8 @@ impl<W: Vectorized> Drop for Filled<'_, W> {
     }
 }
 
-/// Work that runs in any lanes of one weight.
+/// A computation that is generic over the SIMD lanes of the weight `W`. `dispatch` runs it with the
+/// processor's vectors, or in a single lane.
 trait Kernel<W: Vectorized>: Sized {
     type Output;
 
@@ -227,6 +236,7 @@ trait Kernel<W: Vectorized>: Sized {
     }
 }
 
+/// Adapts a kernel to `pulp`'s dispatch, to run in all the lanes of a vector.
 struct InLanes<K, W>(K, Single<W>);
 
 impl<W: Vectorized, K: Kernel<W>> WithSimd for InLanes<K, W> {
@@ -239,6 +249,8 @@ impl<W: Vectorized, K: Kernel<W>> WithSimd for InLanes<K, W> {
     }
 }
 
+/// Adapts a kernel to `pulp`'s dispatch, to run in one lane. The compiler may still use the
+/// instruction set within that lane's loops.
 struct Alone<K, W>(K, Single<W>);
 
 impl<W: Vectorized, K: Kernel<W>> WithSimd for Alone<K, W> {

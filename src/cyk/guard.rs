@@ -7,7 +7,8 @@
 
 use std::cell::Cell;
 
-/// The square of this, summed over a whole cell's rules and split points, is still a double.
+/// The largest weight allowed. Its square, summed over a whole cell's rules and split points, still
+/// fits a double.
 const CEILING: f64 = 1e140;
 
 /// What a guard does with a weight below its floor.
@@ -17,7 +18,7 @@ pub(super) enum Tiny {
     Drop,
 }
 
-/// The watch over one pass.
+/// Watches the weights of one inside pass, and records whether any was out of range.
 pub(super) struct Guard {
     floor: f64,
     /// Below this, a weight times that of a rule might round to zero.
@@ -28,7 +29,8 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    /// A guard for a grammar whose lightest rule has this weight; `None` if that leaves no room.
+    /// A guard for a grammar whose lightest rule has this weight. It is `None` if that weight is so
+    /// small that no useful floor would prevent underflow.
     pub fn new(lightest: f64, tiny: Tiny) -> Option<Self> {
         // Two weights at the floor times the lightest rule make `unsafe_below`.
         let (floor, unsafe_below) = (1e-155 / lightest, 1e-310 / lightest);

@@ -1,4 +1,5 @@
-//! A filled chart, seen as a hypergraph. Charts keep no back-pointers: edges are found again.
+//! A filled chart as a hypergraph, for the searches that read trees from it. A chart keeps no
+//! back-pointers, so the edges into a node are found again from the rules and the cells' weights.
 
 use super::chart::Chart;
 use super::sentence::Scanned;
@@ -27,7 +28,8 @@ impl Constituent {
     }
 }
 
-/// The last child of a rule, with the rule's log weight and its position in [`Binary::rules`].
+/// The right child of a rule, by its place, with the rule's log weight and its position in
+/// [`Binary::rules`].
 #[derive(Clone, Copy)]
 struct Ending {
     weight: f64,
@@ -39,18 +41,20 @@ struct Ending {
 #[derive(Clone, Copy)]
 struct Group {
     left: u32,
-    /// Rows of `endings`: those that fit one word, and then those that fit more.
+    /// The group's first row in [`RuleIndex::endings`], which has the right children that can cover
+    /// one word. The next row has those that can cover more.
     row: u32,
 }
 
 /// The rules of a grammar, by the place of their left side.
 pub(super) struct RuleIndex {
     groups: Rows<Group>,
-    /// Likeliest first.
+    /// The right children of each group, with the most probable rule first.
     endings: Rows<Ending>,
-    /// Positions in [`Layout::unary`].
+    /// For each parent, its unary edges: the position in [`Layout::unary`], and the log weight.
     unary: Rows<(u32, f64)>,
-    /// Positions in [`Binary::rules`].
+    /// For each parent, the positions in [`Binary::rules`] of its rules that can derive the empty
+    /// string.
     empty: Rows<u32>,
 }
 
@@ -91,11 +95,12 @@ pub(super) struct ChartForest<'a, W> {
     pub binary: &'a Binary,
     pub layout: &'a Layout,
     pub rules: &'a RuleIndex,
-    /// The weight with which each symbol derives nothing.
+    /// The weight with which each symbol derives the empty string.
     pub empty: &'a [W],
     pub sentence: &'a Scanned,
     pub chart: Chart<'a, W>,
-    /// How much the chart may overestimate, for each word of a span.
+    /// The most by which the chart's rounded log weights can exceed the true ones, per word of a
+    /// span.
     pub rounding: f64,
 }
 
@@ -109,7 +114,8 @@ impl<W: Probability> ChartForest<'_, W> {
         Constituent::new(self.layout.place(symbol), 0, 0)
     }
 
-    /// The edges that split a span into two that both have words.
+    /// Visits the binary edges into `node` in which both children cover words, if their estimate is
+    /// at least `floor`.
     #[inline]
     fn split_edges(
         &self,
@@ -168,7 +174,7 @@ impl<W: Probability> Forest for ChartForest<'_, W> {
     }
 
     fn slack(&self, node: Constituent) -> f64 {
-        // The second part covers sums in f64 that were taken in another order.
+        // The second term allows for rounding in `f64` sums that were taken in another order.
         self.rounding * node.width().max(1) as f64 + 1e-11 * (1.0 + self.estimate(node).abs())
     }
 

@@ -1,6 +1,9 @@
-//! The kernel that fills a chart: one recurrence for every semiring and either packing of lanes.
+//! The inside pass, which fills a chart. One recurrence serves every semiring and both packings of
+//! lanes.
 //!
-//! For each end j, and each start i from j - 1 down (see [`Layout`] for the terms):
+//! For each end j, and each start i from j - 1 down to 0, the pass computes the following. A, B and
+//! C are symbols, T is a tag, w is a rule's weight, and U* is the closure over unary rules.
+//! [`Layout`] explains wide symbols, tags, slots and hooks.
 //!
 //! ```text
 //! cell[i,j][A]   = Σ_T cell[i,i+1][T] Σ_C w(A → T C) cell[i+1,j][C]     tags as left children
@@ -9,8 +12,17 @@
 //! hook[i][B,A]   = Σ_C w(A → B C) cell[i,j][C]
 //! ```
 //!
-//! A shorter sentence's lane holds zeros past its end. With a single lane the compiler turns a
-//! block of slots into one vector instead.
+//! The arrays are these, and [`Geometry`] gives their offsets:
+//!
+//! - `cells` holds `cell[i,j][A]`, the inside weight of A over the tokens from i up to j.
+//! - `lefts` is a copy of `cell[i,k][B]` for the wide left children B, ordered by start so that the
+//!   cubic loop reads it in sequence. `tags` is such a copy of `cell[i,i+1][T]`.
+//! - `hooks` holds `hook[k][B,A]` for the current end j only: the weight of an A that has its right
+//!   child over k..j and still lacks a B on its left.
+//! - `peaks` holds the sum of each cell's weights, if trees are to be read from the chart.
+//!
+//! Where sentences share vectors, a shorter sentence's lane holds zeros past its end. With a single
+//! lane, the compiler vectorizes over the slots of a block instead.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -19,16 +31,17 @@ use std::slice::from_ref;
 use super::chart::{Geometry, Purpose};
 use super::sentence::Scanned;
 use crate::Result;
-use crate::compile::layout::{BLOCK, Run};
+use crate::compile::layout::{BLOCK, RowRun};
 use crate::compile::{Closure, Layout, Tables};
 use crate::parallel::Job;
 use crate::semiring::{Lanes, Semiring};
 use crate::simd::Prefetcher;
 
-/// Sees the scalars of each cell, before its unary chains and after them, and may change them.
+/// A function that is called on the scalars of each cell, both before its unary chains are applied
+/// and after. It may change them.
 pub(super) type Inspector<'a, W> = Option<&'a dyn Fn(&mut [W])>;
 
-/// One chart to fill.
+/// The inputs of the passes over one chart.
 pub(super) struct Pass<'a, W> {
     pub layout: &'a Layout,
     pub tables: &'a Tables<W>,
@@ -36,21 +49,23 @@ pub(super) struct Pass<'a, W> {
     pub weigh: fn(f64) -> W,
     /// The start symbol's place.
     pub root: usize,
-    /// No more than there are lanes, and only one if it has brackets.
+    /// The sentences, at most one for each lane. A sentence with brackets must be the only one.
     pub sentences: &'a [&'a Scanned],
     pub geometry: Geometry,
     pub job: &'a Job<'a>,
 }
 
-/// What the pass found to have weight in some lane; the loops leave out the rest.
+/// The left children that have had a weight above zero in some lane so far. The loops skip all the
+/// others.
 pub(super) struct Support {
     /// The positions in [`Layout::tags`] of the tags that some word has, in order.
     pub tags: Vec<usize>,
-    /// For each start, or for all at once if ends share a vector, each left child's least width.
+    /// For each start, the least width at which each wide left child has any weight. With
+    /// [`Packing::Ends`](super::chart::Packing::Ends), one row serves all starts.
     least_widths: Vec<u16>,
 }
 
-/// What a cell is computed from, other than the cell to its right.
+/// The arrays that `join` reads to fill the cell of i..j, besides the cell of i+1..j.
 struct Sources<'a, L: Lanes> {
     lefts: &'a [L::Scalar],
     tags: &'a [L::Scalar],
@@ -59,8 +74,8 @@ struct Sources<'a, L: Lanes> {
 }
 
 impl<W: Semiring> Pass<'_, W> {
-    /// Fills `memory`, which has the size of the geometry, and returns the weight of the start symbol
-    /// over each sentence.
+    /// Fills the chart in `memory`, which must have the size that the geometry gives. Returns the
+    /// start symbol's weight over each sentence, and the [`Support`] for the outside pass.
     #[inline(always)]
     pub fn inside<L: Lanes<Scalar = W>>(
         &self,
@@ -146,7 +161,8 @@ impl<W: Semiring> Pass<'_, W> {
         }
     }
 
-    /// Applies the rules of two children to a cell of two words or more.
+    /// Applies the binary rules to a cell of two words or more: first those whose left child is a
+    /// tag, and then the cubic loop.
     #[inline(always)]
     fn join<L: Lanes<Scalar = W>>(
         &self,
@@ -158,7 +174,8 @@ impl<W: Semiring> Pass<'_, W> {
     ) {
         let Self { layout, geometry, .. } = *self;
         let spans = [geometry.cell(start, end), geometry.cell(start + 1, end)];
-        // A kept cell is fresh memory: fetch the next one, a part with each block.
+        // When all cells are kept, the next one is not in the cache yet. Prefetch a part of it with
+        // each block.
         let next = if geometry.kept() && start > 0 { geometry.cell(start - 1, end) } else { 0..0 };
         let mut upcoming = Prefetcher::new(&cells[next], layout.blocks().len());
         let next = if geometry.step == 1 && start > 0 {
@@ -210,8 +227,9 @@ impl<W: Semiring> Pass<'_, W> {
         }
     }
 
-    /// The unary chains that apply in a cell. Across a bracket only helpers may stand, so there the
-    /// other symbols first lose their weight.
+    /// The closure over unary rules that applies in a cell. Only helpers may cover a span that
+    /// crosses one of the user's brackets, so there this also zeroes the weights of the visible
+    /// symbols.
     #[inline(always)]
     pub fn chains<L: Lanes<Scalar = W>>(
         &self,
@@ -230,7 +248,8 @@ impl<W: Semiring> Pass<'_, W> {
         &self.tables.helper_chains
     }
 
-    /// For each left child, a width below which it has no weight from `start`.
+    /// For each wide left child, the least width at which it has any weight when it begins at
+    /// `start`.
     #[inline(always)]
     pub fn least_widths<'a>(&self, start: usize, support: &'a Support) -> &'a [u16] {
         &support.least_widths[self.support_of(start)]
@@ -263,13 +282,14 @@ impl<W: Semiring> Pass<'_, W> {
         );
     }
 
-    /// Hands `emit` each row's target and its weighted sum over `cell`, which must be a whole
-    /// cell of the width that `runs` is for.
+    /// Multiplies a table by `cell`. For each row, calls `emit` with the row's target and the sum
+    /// over its entries of rule weight times right child. `cell` must be a whole cell of the width
+    /// that `runs` was chosen for.
     #[inline(always)]
     fn sum_rows<L: Lanes<Scalar = W>>(
         &self,
         lanes: L,
-        runs: &[Run],
+        runs: &[RowRun],
         cell: &[L::Vector],
         mut emit: impl FnMut(usize, L::Vector),
     ) {
@@ -283,7 +303,8 @@ impl<W: Semiring> Pass<'_, W> {
             let entry = |at: usize| unsafe {
                 (weights.get_unchecked(at), cell.get_unchecked(*sources.get_unchecked(at) as usize))
             };
-            // Entries `at..at + len`, for a `len` that the compiler or the predictor knows.
+            // Sums the entries `at..at + len`. `len` is a constant or the same for the whole run,
+            // so the loop is unrolled or predicted.
             macro_rules! sum {
                 ($at:expr, $len:expr) => {{
                     let (weight, source) = entry($at);
@@ -311,7 +332,8 @@ impl<W: Semiring> Pass<'_, W> {
                 2 => rows!(|at| sum!(at, 2)),
                 3 => rows!(|at| sum!(at, 3)),
                 len => rows!(|at| {
-                    // Short chains hide the latency of each addition.
+                    // Summing in independent groups of four lets the processor overlap the
+                    // additions.
                     let mut total = sum!(at, (len - 1) % 4 + 1);
                     for quad in 0..(len - 1) / 4 {
                         lanes.add(&mut total, &sum!(at + len - 4 * (quad + 1), 4));
@@ -333,7 +355,8 @@ struct Splits<'a, L: Lanes> {
 }
 
 impl<L: Lanes> Splits<'_, L> {
-    /// Takes `N` sums over the split points, and adds the first of them to their `parents`.
+    /// Computes `N` sums of left child times hook over the split points, and adds each to its
+    /// slot's parent. `N` may exceed the number of `parents`; the extra sums are dropped.
     #[inline(always)]
     fn sum<const N: usize>(&self, lanes: L, parents: &[u32], cell: &mut [L::Vector]) {
         let Self { count, lefts, left_stride, hooks, hook_stride } = *self;

@@ -3,6 +3,24 @@
 //! A symbol's outside weight over a span is the derivative of the sentence's total by its inside
 //! weight there. Divided by the total, outside times inside is the expected number of such nodes.
 //! Below, `d_x` is the derivative of the total by `x`.
+//!
+//! Differentiating the recurrence in [`inside`](super::inside) gives the following, for each end j
+//! from the last one down and each start i from 0 up:
+//!
+//! ```text
+//! d_hook[i][B,A]  = Σ_h cell[h,i][B] d_cell[h,j][A]                   over starts h < i
+//! d_cell[i,j][C]  = d_left[i,j][C]                                    as a left child
+//!                 + Σ_A,B w(A → B C) d_hook[i][B,A]                   to the right of a wide B
+//!                 + Σ_A,T w(A → T C) cell[i-1,i][T] d_cell[i-1,j][A]  to the right of a tag T
+//! d_cell[i,j]     = d_cell[i,j] U*                                    unary chains
+//! d_left[i,k][B] += Σ_A d_cell[i,j][A] hook[k][B,A]                   for each split point k
+//! ```
+//!
+//! Only two cells of outside weights are held at a time: `d_cell` for i..j, and `d_rest`, which
+//! gathers the third term for i+1..j. A caller sees each one as it is finished. `d_lefts` has the
+//! layout of the chart's left children, and `d_words` holds what tags receive as left children.
+//! `by_slot` keeps `d_cell[h,j][A]` for the starts h of the column so far, in the order of the
+//! slots. The inside pass kept only its last column's hooks, so each column's are computed again.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -10,12 +28,12 @@ use std::slice::from_ref;
 
 use super::inside::{Pass, Support};
 use crate::Result;
-use crate::compile::layout::{BLOCK, Run};
+use crate::compile::layout::{BLOCK, RowRun};
 use crate::names::Id;
 use crate::semiring::{Lanes, Semiring};
 use crate::simd::Prefetcher;
 
-/// A cell whose outside weights are complete, in all lanes.
+/// A cell whose outside weights are complete. Its arrays are indexed by place, and then by lane.
 pub(super) struct FinishedCell<'a, W> {
     pub start: usize,
     pub end: usize,
@@ -44,7 +62,8 @@ impl<W: Semiring + Copy> FinishedCell<'_, W> {
         places.map(move |(outside, inside)| outside[lane].mul(&inside[lane]))
     }
 
-    /// The sum of the counts. Most cells are in next to no tree, and this tells them quickly.
+    /// The sum of the cell's expected counts. Most cells take part in almost no tree, and a caller
+    /// can skip those by this one number.
     #[inline(always)]
     pub fn total(&self, lane: usize) -> W {
         self.totals[lane]
@@ -57,7 +76,7 @@ pub(super) type CellVisitor<'a, W> = &'a mut dyn FnMut(&FinishedCell<W>) -> Resu
 pub(super) struct Backward<'a, W> {
     /// For each lane, the outside weight of the start symbol over the whole sentence.
     pub seeds: &'a [W],
-    /// Whether the derivatives by the rules' weights are wanted.
+    /// Whether to compute the derivatives with respect to the rules' weights, as EM needs.
     pub by_rules: bool,
     pub visit: CellVisitor<'a, W>,
 }
@@ -79,8 +98,9 @@ macro_rules! by_length {
 }
 
 impl<W: Semiring> Pass<'_, W> {
-    /// Runs back over a chart filled with one sentence a lane. With `by_rules`, `scratch` then
-    /// starts with the derivative by the weight of each table entry, and then of each unary edge.
+    /// Runs the outside pass over a chart that has one sentence in each lane. With `by_rules`,
+    /// `scratch` begins afterwards with the derivative with respect to each table entry's weight,
+    /// and then each unary edge's.
     #[inline(always)]
     pub fn outside<L: Lanes<Scalar = W>>(
         &self,
@@ -116,7 +136,8 @@ impl<W: Semiring> Pass<'_, W> {
 
         for end in (1..=geometry.len).rev() {
             for start in 1..end {
-                // Kept cells have left the cache by now, and hooks read them in no order.
+                // The hooks read a cell in random order, and by now it has left the cache, so
+                // prefetch it.
                 Prefetcher::new(&cells[geometry.cell((start + 1).min(end - 1), end)], 1).step();
                 self.hook(lanes, start, end, &cells[geometry.cell(start, end)], hooks);
             }
@@ -140,7 +161,8 @@ impl<W: Semiring> Pass<'_, W> {
                 }
                 if start > 0 {
                     for block in layout.blocks() {
-                        // Hooks of tags alone have no weight on a wider cell.
+                        // These slots' right children are all tags, which a wider cell does not
+                        // have.
                         if width > 1 && block.last_split_only {
                             continue;
                         }
@@ -221,14 +243,15 @@ impl<W: Semiring> Pass<'_, W> {
         Ok(())
     }
 
-    /// The reverse of adding `factor` times each row's sum over `cell` to the row's target.
-    /// Returns the derivative by `factor`.
+    /// The derivative of `sum_rows`, where each row's sum over `cell` was multiplied by `factor`
+    /// and added to the row's target. Adds to `d_cell` and to any `d_entries`, and returns the
+    /// derivative with respect to `factor`.
     #[inline(always)]
     #[allow(clippy::too_many_arguments)]
     fn spread_rows<L: Lanes<Scalar = W>>(
         &self,
         lanes: L,
-        runs: &[Run],
+        runs: &[RowRun],
         d_targets: &[L::Vector],
         factor: Option<&L::Vector>,
         cell: &[L::Vector],
@@ -293,8 +316,8 @@ impl<W: Semiring> Pass<'_, W> {
     }
 }
 
-/// Adds to the derivatives by one block's left child, at each split point: the sum over the
-/// block's `N` slots of hook times outside weight.
+/// Updates `d_left` for one block's left child. At each split point it adds the sum, over the
+/// block's `N` slots, of the hook times the outside weight of the slot's parent.
 #[inline(always)]
 fn spread_to_left<L: Lanes, const N: usize>(
     lanes: L,
@@ -317,8 +340,9 @@ fn spread_to_left<L: Lanes, const N: usize>(
     }
 }
 
-/// The derivatives by one block's `N` hooks: the sum over earlier starts of left child times
-/// outside weight. Each term gives the left child and where the block's outside weights begin.
+/// Computes `d_hook` for one block's `N` slots: the sum, over earlier starts, of the left child
+/// times the outside weight of the slot's parent. For each start, `term` gives the left child's
+/// inside weight and the outside weights from the block's first slot on.
 #[inline(always)]
 fn gather_hooks<'a, L: Lanes<Vector: 'a>, const N: usize>(
     lanes: L,

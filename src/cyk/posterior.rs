@@ -18,7 +18,7 @@ use crate::parallel::Job;
 use crate::semiring::{Semiring, Single, Wide};
 use crate::{Result, Tree};
 
-/// A posterior this small does not change which tag a word takes.
+/// Consensus trees ignore posteriors below this, which are too small to decide a word's tag.
 const NEGLIGIBLE: f64 = 1e-9;
 
 /// The E-step of inside-outside.
@@ -31,8 +31,9 @@ pub struct Expectations {
 }
 
 impl Parser {
-    /// Each sentence's spans with an expected count above `threshold`. `classes` has an entry for
-    /// each of the user's symbols; those of one class are summed, and those of none left out.
+    /// For each sentence, the labelled spans whose expected count is above `threshold`. `classes`
+    /// maps each of the user's symbols to a class. The counts of one class's symbols are summed,
+    /// and a symbol without a class is left out.
     pub fn posteriors(
         &self,
         sentences: &[Sentence],
@@ -86,7 +87,8 @@ impl Parser {
         Ok(Expectations { counts, logprobs })
     }
 
-    /// Adds the rules used inside the empty subtrees, given how many of them each symbol tops.
+    /// Adds to `uses` the expected uses of rules inside empty subtrees, which the chart does not
+    /// hold. `empties` gives the expected number of empty subtrees with each symbol at their top.
     fn expand_empties(&self, mut empties: Vec<f64>, uses: &mut [f64], job: &Job) -> Result<()> {
         let mass = |symbol: Symbol| self.empty[symbol.index()];
         let rules = self.binary.empty_rules().filter(|(_, rule)| !mass(rule.lhs).is_zero());
@@ -146,7 +148,8 @@ impl Reader for Spans<'_> {
                     let (all, tag) = std::mem::take(sum);
                     let lists = [(all - tag, &mut posterior.phrases), (tag, &mut posterior.tags)];
                     for (expected, list) in lists.into_iter().filter(|it| it.0 > threshold) {
-                        // With room for the list to double, and for its copy in Python.
+                        // The factor leaves room for the list to double, and for its copy in
+                        // Python.
                         meter.add(10 * size_of::<SpanCount>())?;
                         list.push(SpanCount { start, end, class, expected });
                     }
@@ -159,7 +162,8 @@ impl Reader for Spans<'_> {
     }
 }
 
-/// Gathers the expected uses of the binary form's rules, and of symbols that derive nothing.
+/// Gathers the expected uses of each binarized rule, and the expected number of empty subtrees
+/// under each symbol.
 struct Uses<'a> {
     parser: &'a Parser,
     rules: Vec<(u32, f64)>,
@@ -186,7 +190,8 @@ impl Reader for Uses<'_> {
             }
             Ok(())
         };
-        // A weight times the derivative by it is its expected count.
+        // A rule's expected count is its weight times the derivative of the log total with respect
+        // to that weight. The seeds make these derivatives those of the log.
         let mut derivatives =
             filled.outside(&filled.seeds(), true, &mut visit)?.chunks_exact(lanes);
         let mut count = |weight: W| {
@@ -212,7 +217,8 @@ impl Reader for Uses<'_> {
     }
 }
 
-/// In the cell of a word: the place, the rule and the expected count of each of its emissions.
+/// For the cell of one word: the tag's place, the lexical rule and the expected count of each
+/// emission. A wider cell has none.
 fn tag_counts<W: Real>(
     cell: &FinishedCell<W>,
     lane: usize,

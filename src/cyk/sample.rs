@@ -17,7 +17,8 @@ use crate::parallel::Job;
 const WHAT: &str = "the sampled trees";
 
 impl Parser {
-    /// `count` derivations, each drawn with its share of the sentence's probability.
+    /// Draws `count` derivations from the sentence's posterior, each in proportion to its
+    /// probability.
     pub fn sample(
         &self,
         sentence: &Sentence,
@@ -48,7 +49,8 @@ impl Reader for Draws<'_> {
         }
         let forest = filled.forest(0, 0.0)?;
         let (mut rng, mut meter) = (Pcg64::seed_from_u64(self.seed), Meter::new(WHAT));
-        // For each node met so far, its edges with their cumulative shares.
+        // For each node met so far, its edges with the running total of their probabilities given
+        // the node.
         let mut choices = FxHashMap::default();
         let draw = |_| {
             let (mut pending, mut rules, mut score) = (vec![forest.root()], Vec::new(), 0.0);

@@ -1,4 +1,5 @@
-//! From a sentence to the weights of its words.
+//! A sentence as the user gives it, and as the kernels read it: a weight for each tag of each
+//! token.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use crate::names::Id;
 use crate::rows::Rows;
 use crate::{Error, Result};
 
-/// A sentence to parse, with whatever the user knows of its tree.
+/// A sentence to parse, with any tags and brackets that the user gave.
 #[derive(Clone, Debug, Default)]
 pub struct Sentence {
     /// The tokens.
@@ -80,17 +81,19 @@ impl Emission {
 
 /// A sentence as the kernels take it: reversed, if the layout is mirrored.
 ///
-/// Every tree has each token once, so all the emissions of a token can be divided by one number,
-/// its *scale*. That is the smallest number at which no emission outweighs all the words
-/// of its tag together. The scaled weights are then still those of a grammar, so no inside or
-/// outside weight grows large, while the sentence no longer pays for its choice of words.
+/// Every tree of the sentence uses each token once, so dividing all of a token's emissions by one
+/// number, its *scale*, changes no tree's rank or posterior. The scale is the smallest number at
+/// which no emission exceeds the total probability of its tag's words. The scaled weights are then
+/// still those of a grammar, so no inside or outside weight grows large. At the same time the small
+/// probabilities of rare words are divided out, which keeps long sentences from underflowing.
 #[derive(Debug)]
 pub(super) struct Scanned {
-    /// For each token.
+    /// The emissions of each token.
     pub emissions: Rows<Emission>,
     /// The log of each token's scale.
     log_scales: Vec<f64>,
-    /// The brackets that some span can cross.
+    /// The user's brackets, without those that no span could cross: single words and the whole
+    /// sentence.
     brackets: Vec<(usize, usize)>,
 }
 
@@ -126,7 +129,8 @@ impl Scanned {
             if scale == 0.0 {
                 missing.push(position);
             }
-            // The list doubles as it grows, and a long sentence is copied twice to be rescaled.
+            // The factor allows for the list doubling as it grows, and for the two copies that
+            // rescaling a long sentence makes.
             meter.add(6 * found.len() * size_of::<Emission>())?;
             scanned.log_scales.push(scale.ln());
             scanned.emissions.push(found.iter().map(|it| Emission {
@@ -168,7 +172,8 @@ impl Scanned {
         Self { emissions, log_scales: self.log_scales[tokens].to_vec(), brackets: Vec::new() }
     }
 
-    /// The same sentence, with each token's scale multiplied by the exponential of its entry.
+    /// The same sentence, with each token's scale multiplied by the exponential of its entry in
+    /// `log_factors`.
     pub fn rescaled(&self, log_factors: &[f64]) -> Self {
         let mut emissions = Rows::default();
         for (own, log_factor) in self.emissions.iter().zip(log_factors) {

@@ -1,12 +1,14 @@
 //! Sums over all trees: the probability of a sentence, and its number of parses.
 //!
-//! Sums are taken in the cheapest of three ways that can vouch for the result.
+//! Sums are taken in the cheapest of three ways whose result can be shown to be right.
 //!
-//! 1. In plain `f64`. An operation that underflows loses under 1e-323, and since outside weights
-//!    stay near or below 1 (see [`Scanned`]), so does the total. A total far above that is right.
+//! 1. In plain `f64`. An operation that underflows loses less than 1e-323. Outside weights stay
+//!    near or below 1 (see [`Scanned`]), so the total loses no more than that either, and a total
+//!    far above it is right.
 //! 2. In `f64` with the tokens *balanced*: scaled further, until a span of any width weighs about
-//!    1. Long sentences begin here. Outside weights can now be large, so a [`Guard`] vouches.
-//! 3. In [`Wide`] numbers, which cannot underflow, and run in one lane.
+//!    one. Long sentences start with this way. Outside weights can now be large, so the argument
+//!    above fails, and a [`Guard`] checks the result instead.
+//! 3. In [`Wide`] numbers, which cannot underflow but are slow, and run in one lane.
 
 use std::slice::from_ref;
 
@@ -20,21 +22,23 @@ use crate::parallel::Job;
 use crate::semiring::{Count, Probability, Vectorized, Wide};
 use crate::{Error, Result, memory};
 
-/// Under a treebank grammar, the plain total of a sentence this long is still above 1e-200.
+/// Sentences longer than this start with balanced tokens. Under a treebank grammar, the plain total
+/// of a sentence of this length is still above 1e-200.
 const LONG: usize = 80;
 
-/// A sentence is cut into this many parts to see how fast its weight falls along each.
+/// To balance a sentence, it is cut into this many parts, and the weight lost per token is measured
+/// in each.
 const PARTS: usize = 8;
 
-/// An upper and a lower bound agree if they differ by less than this part.
+/// An upper and a lower bound agree if their relative difference is below this.
 const AGREEMENT: f64 = 1e-11;
 
-/// Whether a plain `f64` total has lost nothing that matters.
+/// Whether a plain `f64` total is far enough from underflow and overflow to be trusted.
 pub(crate) fn is_reliable(total: f64) -> bool {
     (1e-250..1e250).contains(&total)
 }
 
-/// A weight that sums over trees are taken in.
+/// A number in which sums over trees are taken: `f64` or [`Wide`].
 pub(super) trait Real: Probability + Vectorized {
     fn to_f64(self) -> f64;
     fn recip(self) -> Self;
@@ -60,17 +64,20 @@ impl Real for Wide {
     }
 }
 
-/// What takes results from a chart of sums, whichever way that was filled.
+/// Reads one kind of result, such as marginals or samples, from a chart of sums. It is generic over
+/// the kind of number, so it works in whichever of the three ways the chart was filled.
 pub(super) trait Reader {
     type Output;
     const PURPOSE: Purpose;
 
-    /// A result for each sentence whose total is not zero, unless its numbers overflow.
+    /// A result for each sentence. It is `None` if the total is zero or the numbers overflow, and
+    /// the sentence is then tried in a safer way.
     fn read<W: Real>(&mut self, filled: &mut Filled<W>) -> Result<Vec<Option<Self::Output>>>;
 }
 
 impl<W: Real> Filled<'_, W> {
-    /// The outside weights at the roots that make outside times inside an expected count.
+    /// The start symbol's outside weight for each sentence: one over its total. With these seeds,
+    /// outside times inside is an expected count.
     pub fn seeds(&self) -> Vec<W> {
         self.totals
             .iter()
@@ -78,7 +85,8 @@ impl<W: Real> Filled<'_, W> {
             .collect()
     }
 
-    /// Shows each cell with its expected counts, unless all totals are zero.
+    /// Runs the outside pass, and calls `visit` on each cell with its expected counts. Does nothing
+    /// if all totals are zero.
     pub fn visit_posteriors(&mut self, visit: CellVisitor<W>) -> Result<()> {
         if !self.totals.iter().all(W::is_zero) {
             self.outside(&self.seeds(), false, visit)?;
@@ -106,7 +114,7 @@ impl Parser {
         })
     }
 
-    /// The same for one sentence.
+    /// The natural log of one sentence's probability.
     pub fn logprob(&self, sentence: &Sentence, job: &Job) -> Result<f64> {
         self.sum(&[&self.scan(sentence)?], &mut Logprobs, job)?.remove(0)
     }
@@ -114,13 +122,15 @@ impl Parser {
     /// The number of derivations of a sentence.
     pub fn count(&self, sentence: &Sentence, job: &Job) -> Result<Count> {
         let scanned = [&self.scan(sentence)?];
-        // Each count has its digits outside the chart: some four bits for each token.
+        // Each count is a big integer whose digits lie outside the chart. They take about four bits
+        // for each token.
         let counts = self.plan::<Count>(&scanned, Purpose::Total).1;
         memory::require(counts * (size_of::<Count>() + scanned[0].len() / 2), "the counts")?;
         Ok(self.fill(self.counts(job)?, &scanned, Purpose::Total, job)?.totals.remove(0))
     }
 
-    /// What `reader` takes from the sums of each sentence of a batch.
+    /// Fills a chart of sums for a batch, and returns what `reader` reads for each sentence. A
+    /// sentence whose result cannot be trusted is done again alone, in the next safer way.
     pub(super) fn sum<R: Reader>(
         &self,
         sentences: &[&Scanned],
@@ -146,7 +156,7 @@ impl Parser {
         found.map(|(found, it)| Error::keep_going(found.unwrap_or_else(|| again(it)))).collect()
     }
 
-    /// `None` for a sentence whose total this way cannot vouch for.
+    /// Sums in plain `f64`. The result is `None` for a sentence whose total cannot be trusted.
     fn sum_plainly<R: Reader>(
         &self,
         sentences: &[&Scanned],
@@ -158,7 +168,8 @@ impl Parser {
         Ok(reader.read(&mut filled)?.into_iter().map(|found| found.map(Ok)).collect())
     }
 
-    /// `None` for a sentence whose total this way cannot vouch for.
+    /// Sums with balanced tokens, under a guard. The result is `None` for a sentence whose total
+    /// cannot be trusted.
     fn sum_balanced<R: Reader>(
         &self,
         sentences: &[&Scanned],
@@ -200,7 +211,8 @@ impl Parser {
         Ok(outcomes.collect())
     }
 
-    /// The sentence with its tokens scaled so that each of its parts weighs 1.
+    /// The sentence with its tokens rescaled so that the inside weights of each of its [`PARTS`]
+    /// parts total 1.
     fn balanced(&self, sentence: &Scanned, job: &Job) -> Result<Scanned> {
         let len = sentence.len();
         let parts = (0..PARTS).map(|at| sentence.part(at * len / PARTS..(at + 1) * len / PARTS));
@@ -211,7 +223,7 @@ impl Parser {
             let rate = |(total, part): (&f64, &&Scanned)| total.ln() / part.len() as f64;
             rates.extend(filled.totals.iter().zip(parts).map(rate));
         }
-        // A part that no symbol covers is taken to be like the others.
+        // A part that no symbol covers gets the mean rate of the others.
         let known = || rates.iter().filter(|rate| rate.is_finite());
         let mean = known().sum::<f64>() / known().count().max(1) as f64;
         let rate = |at: usize| rates.get(at * rates.len() / len).filter(|rate| rate.is_finite());

@@ -16,7 +16,7 @@ use crate::memory::Meter;
 use crate::parallel::Job;
 use crate::semiring::{Probability, Semiring, Wide};
 
-/// About the memory of an entry and of each back-pointer, here and in Python.
+/// An estimate of the memory of an entry, and of each back-pointer, in Rust and Python together.
 const ENTRY_BYTES: usize = 700;
 
 /// Log probabilities closer than this differ by rounding, and do not decide the order of entries.
@@ -28,15 +28,17 @@ pub type BackPointer = Vec<(String, usize, usize)>;
 /// One symbol over one span.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// Its name; a helper for the end of a long rule is that ending in angle brackets.
+    /// The symbol's name. A helper for the last children of a long rule is shown as those children
+    /// in angle brackets.
     pub symbol: String,
-    /// The log probability of its best subtree.
+    /// The log probability of the best subtree under this symbol.
     pub best: f64,
-    /// The log of the sum over all its subtrees.
+    /// The log inside probability: the sum over all subtrees under this symbol.
     pub inside: f64,
-    /// The log of the sum over all that can surround it in a tree of the sentence.
+    /// The log outside probability: the sum over all contexts of this symbol in trees of the
+    /// sentence.
     pub outside: f64,
-    /// That of the best subtree, and then the others if they were asked for.
+    /// The back-pointer of the best subtree, followed by the others if they were asked for.
     pub back_pointers: Vec<BackPointer>,
 }
 
@@ -49,13 +51,13 @@ pub struct Cell {
     pub end: usize,
     /// The likeliest entries.
     pub entries: Vec<Entry>,
-    /// How many more there are.
+    /// How many less likely entries were left out.
     pub omitted: usize,
 }
 
 impl Parser {
     /// Every cell of the chart, with up to `per_cell` entries each. An entry lists its best
-    /// back-pointer, or `all_pointers`.
+    /// back-pointer, or with `all_pointers` every one.
     pub fn table(
         &self,
         sentence: &Sentence,

@@ -8,13 +8,15 @@ use crate::parallel::Job;
 use crate::semiring::{Semiring, Wide};
 use crate::{Error, Grammar, Result};
 
-/// How the command line does what `conditioned()` does.
+/// The command that corresponds to `conditioned()`, for remedies in error messages.
 const CONDITION: &str = "`pcfgrs grammar --to conditioned`";
-/// Less mass than this, lost to endless trees, is the rounding of a critical grammar.
+/// If less probability than this is lost to infinite trees, it is taken for rounding in a critical
+/// grammar.
 const NEGLIGIBLE_LOSS: f64 = 1e-9;
 
-/// The probability of each rule in the distribution over the trees of `roots`: its weight with
-/// rounding scaled away, or 0 if `roots` cannot reach it. Fails if there is no such distribution.
+/// The probability of each rule in the distribution over the trees of `roots`. It is the rule's
+/// weight divided by its left side's total, which must be close to 1, or 0 if `roots` cannot reach
+/// the rule. Fails if the weights do not define such a distribution.
 pub fn probabilities(grammar: &Grammar, roots: &[Symbol], job: &Job) -> Result<Vec<f64>> {
     let totals = grammar.totals();
     let reached = reachable(grammar, roots);
@@ -72,8 +74,8 @@ pub fn normalized(grammar: &Grammar) -> Result<Grammar> {
     Ok(grammar)
 }
 
-/// The distribution in which each finite tree has its share of the weight of all of them.
-/// Rules that are in no finite tree go.
+/// The grammar conditioned on finite trees: each finite tree's probability is its weight divided by
+/// the total weight of all of them. Rules that occur in no finite tree are removed.
 pub fn conditioned(grammar: &Grammar, job: &Job) -> Result<Grammar> {
     let mass = finite_mass(grammar, job)?;
     if mass[grammar.start.index()].is_zero() {
@@ -82,7 +84,8 @@ pub fn conditioned(grammar: &Grammar, job: &Job) -> Result<Grammar> {
     let weight = |rule: &Rule| {
         rule.children().fold(Wide::from(rule.prob), |own, child| own.mul(&mass[child.index()]))
     };
-    // The totals equal the masses but for rounding, which they keep out of the result.
+    // In theory these totals equal the masses. Dividing by the totals makes each left side sum to 1
+    // despite any error in the masses.
     let mut totals = vec![Wide::zero(); mass.len()];
     grammar.rules.iter().for_each(|rule| totals[rule.lhs.index()].add(&weight(rule)));
     let mut conditioned = Grammar { name: None, ..grammar.copied()? };
@@ -115,7 +118,7 @@ fn no_trees(grammar: &Grammar, symbol: Symbol) -> Error {
         .with_remedy(remedy("conditioned()"), remedy(CONDITION))
 }
 
-/// Six decimals, or all of them if that would hide the difference from 0 or 1.
+/// Rounds a number for a message to six decimals, unless that would make it look like 0 or 1.
 fn rounded(value: f64) -> f64 {
     let short = (value * 1e6).round() / 1e6;
     if short == 0.0 || short == 1.0 { value } else { short }

@@ -13,7 +13,7 @@ pub fn finite_mass(grammar: &Grammar, job: &Job) -> Result<Vec<Wide>> {
     mass_with(grammar, |at| grammar.rules[at].prob, job)
 }
 
-/// Like [`finite_mass`], with `weight(position)` for each rule.
+/// Like [`finite_mass`], but the rule at each position has the weight `weight(position)`.
 pub fn mass_with(grammar: &Grammar, weight: impl Fn(usize) -> f64, job: &Job) -> Result<Vec<Wide>> {
     let mut system = System::new(grammar.symbols.len());
     for (at, rule) in grammar.rules.iter().enumerate() {
@@ -36,7 +36,8 @@ pub fn mass_with(grammar: &Grammar, weight: impl Fn(usize) -> f64, job: &Job) ->
     })
 }
 
-/// A weight as a double. It fails where a double would lose its digits; `what` names the weight.
+/// Converts a weight to a double. Fails if it is so small that a double would lose its digits;
+/// `what` then names the weight in the message.
 pub fn narrowed(weight: Wide, what: impl FnOnce() -> String) -> Result<f64> {
     let narrow = weight.to_f64();
     if narrow >= LEAST_PRECISE || weight.is_zero() || weight == narrow.into() {

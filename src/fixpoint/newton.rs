@@ -1,13 +1,17 @@
 //! Newton's method on one strongly connected system whose least solution is positive.
+//!
+//! Starting from x = 0, each step solves (I − J) step = F(x) − x, where J is the Jacobian of F at
+//! x, and adds the step to x. If that linear system diverges, the least solution is infinite.
+//! `noise` holds the relative rounding error of each equation, which decides when to stop.
 
 use super::polynomials::Polynomials;
 use crate::Result;
 use crate::linalg::{Matrix, converges, solve_connected};
 use crate::parallel::Job;
 
-/// Near a double root a step gains one bit; elsewhere far more.
+/// The most Newton steps. Near a double root a step gains only one bit, and elsewhere far more.
 const MAX_STEPS: usize = 2000;
-/// A spectral radius this little above 1 is rounding.
+/// A spectral radius that exceeds 1 by less than this is taken to be 1.
 const RADIUS_SLACK: f64 = 1e-12;
 /// The step size at which extrapolating to a double root is most accurate.
 const EXTRAPOLATE_BELOW: f64 = 4e-6;
@@ -22,16 +26,18 @@ pub fn solve(system: &Polynomials<f64>, job: &Job) -> Result<Option<Vec<f64>>> {
     let totals = system.at(&ones);
     let is_process = (0..size).all(|at| (totals[at] - 1.0).abs() <= 256.0 * noise[at]);
     if is_process {
-        // A branching process dies out for sure unless it is supercritical. Newton would find
-        // only half the digits of a critical one, and half of those in the component above it.
+        // The coefficients of each equation total 1, so this is a branching process. Unless it is
+        // supercritical it dies out with certainty, and the solution is exactly 1. For a critical
+        // process Newton's method would find only half of the digits, and the next component that
+        // depends on it would keep only half of those.
         let damped = jacobian(system, &ones).map(|&(at, m)| (at, m / (1.0 + RADIUS_SLACK)));
         if converges(&damped, job)? {
             return Ok(Some(ones));
         }
     }
 
-    // A process that is barely supercritical has two roots close to 1, which only 1 − x, its
-    // chance to survive, has the digits to tell apart.
+    // A barely supercritical process has two roots close to 1. Doubles can tell them apart only in
+    // terms of 1 − x, the probability of survival, so that is tracked beside x.
     let (mut x, mut survival) = (vec![0.0; size], ones);
     let mut last_step = f64::INFINITY;
     let mut double_root: Option<(Vec<f64>, f64)> = None;
@@ -67,8 +73,8 @@ pub fn solve(system: &Polynomials<f64>, job: &Job) -> Result<Option<Vec<f64>>> {
             double_root = Some(((0..size).map(|at| x[at] + step[at]).collect(), last_step));
         }
     }
-    // Towards a double root each step covers half of the way. If the steps went on halving until
-    // rounding stopped them, the step taken twice is the better answer.
+    // Near a double root, each step covers half of the remaining distance. If the steps went on
+    // halving until rounding stopped them, then doubling an earlier step gives a better answer.
     let confirmed = double_root.filter(|(root, step)| {
         last_step < step / 8.0
             && (0..size).all(|at| (root[at] - x[at]).abs() <= 2.0 * last_step * x[at])
@@ -77,7 +83,8 @@ pub fn solve(system: &Polynomials<f64>, job: &Job) -> Result<Option<Vec<f64>>> {
     Ok(x.iter().all(|value| value.is_finite()).then_some(x))
 }
 
-/// 1 − F(1 − `survival`) for coefficients that total 1, without the subtractions.
+/// The probability of surviving one more generation, 1 − F(1 − `survival`), for coefficients that
+/// total 1. It is computed in a way that loses no digits when `survival` is tiny.
 fn survival_a_generation_more(system: &Polynomials<f64>, survival: &[f64]) -> Vec<f64> {
     let mut next = vec![0.0; survival.len()];
     for (variable, coefficient, factors) in system.terms() {
@@ -90,7 +97,8 @@ fn survival_a_generation_more(system: &Polynomials<f64>, survival: &[f64]) -> Ve
 fn jacobian(system: &Polynomials<f64>, x: &[f64]) -> Matrix {
     let mut entries = Vec::with_capacity(system.factors.entries().len());
     for (variable, coefficient, factors) in system.terms() {
-        // Each factor gets the product of those before it, then of those after it.
+        // The derivative with respect to a factor is the product of all the others: first multiply
+        // in those before it, and then those after it.
         let first = entries.len();
         let (mut before, mut after) = (coefficient, 1.0);
         for &factor in factors {

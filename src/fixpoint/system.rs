@@ -1,4 +1,5 @@
-//! A whole system, solved component by component in numbers that do not underflow.
+//! Solves a whole system of equations, one strongly connected component at a time, in [`Wide`]
+//! numbers that do not underflow.
 
 use super::newton;
 use super::polynomials::{Polynomials, product};
@@ -8,18 +9,18 @@ use crate::parallel::Job;
 use crate::rows::Rows;
 use crate::semiring::{Probability, Semiring, Wide};
 
-/// A component is solved in doubles as it stands if its solution is above this.
+/// If a component's solution in plain doubles is above this, it needs no rescaling.
 const SAFE: f64 = 1e-150;
-/// The natural log of the least value. Values can square with each variable, and a product of
-/// millions of these must still fit the exponent of a [`Wide`].
+/// The natural log of the least value allowed. Values can square with each variable, and a product
+/// of millions of them must still fit the exponent of a [`Wide`].
 const LEAST_LN: f64 = -1e9;
 
 /// Why a variable has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unsolved {
-    /// It is infinite, and lies on the cycle that makes it so.
+    /// The variable is infinite, and lies on the cycle that makes it so.
     Diverges(usize),
-    /// It is too small even for a [`Wide`].
+    /// The variable is too small even for a [`Wide`].
     Vanishes(usize),
 }
 
@@ -116,7 +117,8 @@ fn solve_connected(part: Polynomials<Wide>, job: &Job) -> Result<Option<Vec<Wide
     if part.terms.is_empty() {
         return Ok(Some(part.constants));
     }
-    // Newton's method works in doubles, so each variable is measured in a unit of its own.
+    // Newton's method works in doubles. To keep them in range, each variable is expressed as a
+    // multiple of its entry in `units`.
     let solve_in = |units: &[Wide]| -> Result<Option<Vec<Wide>>> {
         let mut scaled = Polynomials::new(units.len());
         let constants = part.constants.iter().enumerate().map(|(at, &value)| (at, value, &[][..]));
@@ -136,8 +138,8 @@ fn solve_connected(part: Polynomials<Wide>, job: &Job) -> Result<Option<Vec<Wide
     }
 }
 
-/// The least solution with the largest term in place of each sum, which shows each variable's
-/// order of magnitude. It stops early if a value vanishes.
+/// Estimates each variable's order of magnitude, by solving the system with each sum replaced by
+/// its largest term. It stops early if a value falls below [`LEAST_LN`].
 fn largest_terms(part: &Polynomials<Wide>, job: &Job) -> Result<Vec<Wide>> {
     let mut x = part.constants.clone();
     for _ in 0..x.len() {

@@ -9,7 +9,8 @@ use crate::grammar::{Grammar, Symbol};
 use crate::names::{Id, Vocabulary};
 use crate::tree::{Builder, Name, Names, Tree};
 
-/// The labels of a grammar's trees, which are the classes that a consensus is taken over.
+/// The labels that a grammar's trees show. All symbols with one label form a class, whose
+/// posteriors are summed for the consensus.
 pub struct Labels {
     /// Each label, numbered by its class.
     pub names: Vocabulary<Name>,
@@ -17,7 +18,8 @@ pub struct Labels {
     pub classes: Vec<Option<u32>>,
     /// The class at the top of every tree.
     root: Option<u32>,
-    /// The weight of the unary rules from one class to another, which orders a chain.
+    /// The total weight of the unary rules from one class to another. It decides the order of
+    /// several labels over one span.
     unary: FxHashMap<(u32, u32), f64>,
 }
 
@@ -34,7 +36,8 @@ impl Labels {
                 *unary.entry(pair).or_insert(0.0) += rule.prob;
             }
         }
-        // A hidden start symbol only chooses among the refinements of one label.
+        // A start symbol that is a helper only chooses among the refinements of one label, so its
+        // first child gives the root's label.
         let first_child = |symbol: &Symbol| {
             let rule = grammar.rules.iter().find(|rule| rule.lhs == *symbol)?;
             rule.children().next().filter(|_| rule.rhs.len() == 1)
@@ -85,7 +88,8 @@ impl Labels {
             };
             let mut classes = self.top_down(&chains[at(start, end)]);
             if end - start == 1 {
-                // A word that more likely stands bare among its siblings takes no tag.
+                // A word gets no tag if it is more likely to stand bare among its siblings than to
+                // have its best tag.
                 let tag = tags[start].filter(|tag| tag.expected >= 1.0 - tagged[start]);
                 classes.extend(tag.map(|tag| tag.class));
             }

@@ -4,6 +4,11 @@
 //! for graphs with cycles. The graph need not be stored: it is enough to list a node's edges and
 //! to estimate its best weight. Estimates only guide the search; every weight returned is summed
 //! afresh in `f64`, and every edge whose estimate leaves it a chance is compared that way.
+//!
+//! The k-th best derivation of a node is its k-th best choice of an edge and of a rank for each of
+//! the edge's tails. After the choice (edge, [a, b]) is taken, only (edge, [a + 1, b]) and (edge,
+//! [a, b + 1]) become new candidates. Each node that the search meets is a `Vertex`, which holds
+//! its derivations so far, best first, and a heap of its candidates.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -19,7 +24,8 @@ use crate::{Error, Result};
 /// The most edges in one derivation. Only nested empty rules come near it.
 pub const MAX_DERIVATION: usize = 1_000_000;
 
-/// An estimate may be below the truth by this part of it, since sums are taken in another order.
+/// The relative amount by which an estimate may fall below the true weight, because its sum was
+/// taken in another order.
 const NOISE: f64 = 1e-11;
 
 /// One way to build a node.
@@ -29,7 +35,7 @@ pub struct Edge<N, L> {
     pub label: L,
     /// The edge's own log weight.
     pub weight: f64,
-    /// The parts, left to right; a single one comes first.
+    /// The children, from left to right. An only child is in the first entry.
     pub tails: [Option<N>; 2],
 }
 
@@ -55,24 +61,26 @@ pub trait Forest {
         visit: impl FnMut(Edge<Self::Node, Self::Label>, f64),
     );
 
-    /// A hash of what users see of an edge. If a forest gives these, a node keeps only the best of
-    /// its derivations that look alike. Some that go round a cycle may then be missed.
+    /// The *look* of an edge: a hash of what it shows in the user's tree. If a forest gives looks,
+    /// a node keeps only the best of the derivations that show the same tree. Some derivations that
+    /// go round a cycle may then be missed.
     fn look(&self, _label: Self::Label) -> Option<u64> {
         None
     }
 }
 
-/// An edge with a choice among the derivations of each tail, which are vertices by number.
+/// A derivation of a vertex: an edge, whose tails are numbers of vertices, and the rank of the
+/// derivation chosen for each tail.
 #[derive(Clone, Copy)]
 struct Derivation<L> {
     score: f64,
     edge: Edge<u32, L>,
     ranks: [u32; 2],
-    /// A hash of the looks of all its edges, or zero in a forest without them.
+    /// A hash of the looks of all the derivation's edges, or zero if the forest gives none.
     look: u64,
 }
 
-/// A derivation that waits its turn. Until `exact`, its score is an upper bound.
+/// A derivation in a vertex's queue. Unless `exact` is set, its score is only an upper bound.
 struct Candidate<L> {
     derivation: Derivation<L>,
     exact: bool,
@@ -98,6 +106,7 @@ impl<L> PartialEq for Candidate<L> {
 
 impl<L> Eq for Candidate<L> {}
 
+/// How far the search has come with a vertex.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     New,
@@ -105,7 +114,7 @@ enum Stage {
     Open,
     /// Its best derivation is known.
     Settled,
-    /// Its other edges are queued too.
+    /// The first derivation of each of its other edges is in its queue.
     Queued,
     /// All its derivations are known.
     Exhausted,
@@ -116,9 +125,10 @@ struct Vertex<F: Forest> {
     stage: Stage,
     derivations: SmallVec<[Derivation<F::Label>; 1]>,
     queue: BinaryHeap<Candidate<F::Label>>,
-    /// The last derivation to leave the queue, if it looked like an earlier one.
+    /// The last derivation to leave the queue, if it was dropped for having the look of an earlier
+    /// one. Its successors must still be queued.
     repeated: Option<Box<Derivation<F::Label>>>,
-    /// Whether its next derivation is being sought.
+    /// Whether the search is now looking for this vertex's next derivation.
     sought: bool,
 }
 
@@ -129,11 +139,11 @@ pub struct KBest<'a, F: Forest> {
     limit: usize,
     numbers: FxHashMap<F::Node, u32>,
     vertices: Vec<Vertex<F>>,
-    /// The looks of each vertex's derivations.
+    /// The (vertex, look) pairs of the derivations found so far.
     looks: FxHashSet<(u32, u64)>,
     /// How many derivations have been queued.
     queued: usize,
-    /// How many more edges may be weighed for the best derivations.
+    /// How many more edges the search may compare while it looks for nodes' best derivations.
     patience: usize,
     meter: Meter<'a>,
 }
@@ -156,8 +166,8 @@ impl<'a, F: Forest> KBest<'a, F> {
         }
     }
 
-    /// Makes the search fail with [`Error::Limit`] once more than this many edges have been in
-    /// doubt, for a caller that has closer estimates to fall back on.
+    /// Makes the search fail with [`Error::Limit`] once it has had to compare more than this many
+    /// edges. This is for a caller that can try again with closer estimates.
     pub fn with_patience(self, patience: usize) -> Self {
         Self { patience, ..self }
     }
@@ -220,7 +230,8 @@ impl<'a, F: Forest> KBest<'a, F> {
         Edge { label, weight, tails: tails.map(|tail| tail.map(|node| self.number(node))) }
     }
 
-    /// The derivation of these parts, if the tails have them so far.
+    /// The derivation that takes `edge` and these ranks of its tails, or `None` if a tail has no
+    /// derivation of that rank yet.
     fn combine(&self, edge: Edge<u32, F::Label>, ranks: [u32; 2]) -> Option<Derivation<F::Label>> {
         let (mut score, mut looks) = (edge.weight, [0; 2]);
         for (side, &tail) in edge.tails.iter().flatten().enumerate() {
@@ -240,7 +251,7 @@ impl<'a, F: Forest> KBest<'a, F> {
     fn check(&mut self) -> Result<()> {
         let vertices = self.vertices.len() * (size_of::<Vertex<F>>() + size_of::<(F::Node, u32)>());
         let derivations = self.queued * size_of::<Candidate<F::Label>>() + self.looks.len() * 16;
-        // A list that doubles needs its old room and its new room at once.
+        // While a list doubles, it needs both its old and its new memory.
         self.meter.reach(3 * (vertices + derivations))?;
         self.job.check()
     }
@@ -248,10 +259,12 @@ impl<'a, F: Forest> KBest<'a, F> {
     /// Finds the best derivation, depth first through the edges that may be part of it.
     fn settle(&mut self, root: u32) -> Result<()> {
         let forest = self.forest;
-        // The edges of the open vertices, each with its estimate and its rank in the forest's order:
-        // those still to try, the likeliest last; and those tried.
+        // Two stacks hold the edges of the open vertices, each edge with its rank in the forest's
+        // order. `untried` also has the estimates, and keeps each vertex's most promising edge on
+        // top.
         let (mut untried, mut tried) = (Vec::new(), Vec::<(usize, Edge<u32, F::Label>)>::new());
-        // For each open vertex: where its edges begin in those, and the best score among them.
+        // For each open vertex: its number, where its edges begin in `untried` and in `tried`, and
+        // its best score so far.
         let mut path: Vec<(u32, usize, usize, f64)> = Vec::new();
         let (mut on_cycles, mut own) = (Vec::new(), Vec::new());
         let mut next = Some(root).filter(|&root| self.is_new(root));
@@ -314,7 +327,8 @@ impl<'a, F: Forest> KBest<'a, F> {
         self.vertices[number as usize].stage == Stage::New
     }
 
-    /// Takes the first of the best among `edges`; true if that raised the vertex's score.
+    /// Makes the best of `edges` the vertex's best derivation, preferring the first in a tie.
+    /// Returns whether that raised the vertex's score.
     fn improve(&mut self, number: u32, edges: &[Edge<u32, F::Label>]) -> bool {
         let options = edges.iter().filter_map(|&edge| self.combine(edge, [0, 0]));
         let Some(best) = options.reduce(|a, b| if b.score > a.score { b } else { a }) else {
@@ -339,11 +353,13 @@ impl<'a, F: Forest> KBest<'a, F> {
                 wanted.pop();
                 continue;
             };
-            // Stepping left only while the right rank is 0 reaches each pair of ranks once.
+            // The left rank is raised only while the right rank is 0, so each pair of ranks is
+            // reached just once.
             let steps = (0..2).filter(|&side| side == 1 || last.ranks[1] == 0);
             let steps = steps.filter_map(|side| Some((side, last.edge.tails[side]?)));
             let needs = steps.clone().map(|(side, tail)| (tail, last.ranks[side] as usize + 1));
-            // Only a repeated look can lead round a cycle to a derivation that is being sought.
+            // A tail that is being sought already lies on a cycle, and waiting for it would never
+            // end. That can happen only after a derivation was dropped for its look.
             let mut needs = needs.filter(|&(tail, _)| !self.vertices[tail as usize].sought);
             if let Some(need) = needs.find(|&(tail, rank)| self.lacks(tail, rank)) {
                 wanted.push(need);
@@ -377,7 +393,8 @@ impl<'a, F: Forest> KBest<'a, F> {
         self.queued += 1;
     }
 
-    /// Queues the edges other than the best, as far as they can be among the first `limit`.
+    /// Queues the vertex's edges other than the best, leaving out those that cannot be among its
+    /// first `limit` derivations.
     fn queue_edges(&mut self, number: u32) -> Result<()> {
         self.check()?;
         let node = self.vertices[number as usize].node;

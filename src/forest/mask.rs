@@ -1,9 +1,9 @@
-//! What a coarse grammar leaves of a chart, for a finer one to fill.
+//! The result of coarse-to-fine pruning: the parts of a chart that a finer grammar may fill.
 
 use crate::grammar::Symbol;
 use crate::rows::Rows;
 
-/// For each span of one sentence, the symbols that may stand there, or other such items.
+/// For each span of one sentence, the items that survived pruning. They are usually symbols.
 #[derive(Clone, Debug)]
 pub struct Mask<T = Symbol> {
     len: usize,

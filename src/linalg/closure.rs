@@ -19,7 +19,8 @@ use crate::semiring::{Closed, Lanes, Semiring};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Diverges(pub usize);
 
-/// One step sets `x[target] = x[target] * repeat + Σ weight * x[source]`.
+/// One step of the closure, which sets `x[target] = x[target] * repeat + Σ weight * x[source]`. The
+/// sources and their weights are the step's row in [`Closure::sources`].
 #[derive(Clone, Debug)]
 struct Assignment<W> {
     target: u32,
@@ -45,7 +46,8 @@ impl<W: Closed> Closure<W> {
         Self::with_star(nodes, edges, W::star, job)
     }
 
-    /// The same, with `star` to sum a cycle's weight or to find that it diverges.
+    /// Like [`Closure::of`], with the caller's own `star`. That takes a cycle's weight w to 1 + w +
+    /// w² + …, or to `None` if the sum diverges.
     pub(super) fn with_star(
         nodes: usize,
         edges: impl IntoIterator<Item = (usize, usize, W)>,
@@ -85,7 +87,7 @@ impl<W: Closed> Closure<W> {
     }
 }
 
-/// Each node's edges of some weight, with parallel ones added up.
+/// Each node's outgoing edges, without those of weight zero, and with parallel edges added up.
 fn merged_rows<W: Semiring>(
     nodes: usize,
     edges: impl IntoIterator<Item = (usize, usize, W)>,
@@ -108,7 +110,7 @@ fn merged_rows<W: Semiring>(
     rows
 }
 
-/// A closure in the making.
+/// The state of the Gaussian elimination that builds a closure.
 struct Elimination<'a, W> {
     closure: Closure<W>,
     rows: &'a Rows<(u32, W)>,
@@ -120,10 +122,12 @@ struct Elimination<'a, W> {
 }
 
 impl<W: Semiring> Elimination<'_, W> {
-    /// Adds the steps that solve one component, all that it depends on being solved.
+    /// Adds the steps that solve one component. The steps of all components that it depends on must
+    /// have been added already.
     fn solve(&mut self, members: &[u32]) -> crate::Result<Result<(), Diverges>> {
         members.iter().zip(0..).for_each(|(&node, at)| self.places[node as usize] = Some(at));
-        // For each member, its weights on the places after its own.
+        // The upper triangular factor: for each member, its weights on the members that are
+        // eliminated after it.
         let mut upper: Vec<Vec<(u32, W)>> = Vec::with_capacity(members.len());
         let mut row = SparseRow::<W>::new(members.len());
         for (&node, place) in members.iter().zip(0..) {
@@ -137,7 +141,7 @@ impl<W: Semiring> Elimination<'_, W> {
             }
             while let Some((other, weight)) = row.pop_first() {
                 if other < place {
-                    // An earlier member is replaced by what it leads on to.
+                    // This member was eliminated already, so substitute its row.
                     for (further, onward) in &upper[other as usize] {
                         row.at(*further).add_product(&weight, onward);
                     }
@@ -177,7 +181,7 @@ impl<W: Semiring> Elimination<'_, W> {
     }
 }
 
-/// A row that takes additions in any order, and gives up its entries from left to right.
+/// A sparse row that accepts additions in any order, and yields its entries from left to right.
 struct SparseRow<W> {
     weights: Vec<W>,
     is_present: Vec<bool>,
@@ -235,8 +239,9 @@ impl<W: Semiring> Closure<W> {
         depths.into_iter().max().unwrap_or(0)
     }
 
-    /// A function from a node to each node that it reaches, itself included, with the sum over the
-    /// paths there. It is [`Closure::apply_transposed`] by only the steps that matter.
+    /// Returns a function that maps a node to every node that it reaches, itself included, with the
+    /// total weight of the paths there. It computes [`Closure::apply_transposed`] for one node, and
+    /// runs only the steps that the node reaches.
     pub fn into_paths(self, nodes: usize) -> impl Fn(usize) -> BTreeMap<usize, W> {
         let targets = self.steps.iter().map(|step| step.target as usize);
         let steps_of = Rows::grouped(nodes, targets.zip(0..self.steps.len()));
@@ -261,7 +266,8 @@ impl<W: Semiring> Closure<W> {
         }
     }
 
-    /// Replaces b by M* b: each node gathers from all that it reaches.
+    /// Replaces the vector b by M* b. Each node's value becomes the weighted sum of the values of
+    /// all nodes that it reaches, as the inside pass needs.
     #[inline(always)]
     pub fn apply<L: Lanes<Scalar = W>>(&self, lanes: L, x: &mut [L::Vector]) {
         for (at, step) in self.steps.iter().enumerate() {
@@ -277,7 +283,8 @@ impl<W: Semiring> Closure<W> {
         }
     }
 
-    /// Replaces b by b M*: each node spreads to all that it reaches.
+    /// Replaces the vector b by b M*. Each node adds its weighted value to all nodes that it
+    /// reaches, as the outside pass needs.
     #[inline(always)]
     pub fn apply_transposed<L: Lanes<Scalar = W>>(&self, lanes: L, x: &mut [L::Vector]) {
         for (at, step) in self.steps.iter().enumerate().rev() {

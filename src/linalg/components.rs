@@ -18,7 +18,8 @@ impl Components {
     /// The components of the graph on `0..nodes` with edges from a node to its `successors`.
     pub fn new<I: Iterator<Item = usize>>(nodes: usize, successors: impl Fn(usize) -> I) -> Self {
         let mut found = Self { members: Rows::default(), homes: vec![(UNSET, 0); nodes] };
-        // A node on `open` is numbered by its place there; `lowest` is the least number it reaches.
+        // `open` is Tarjan's stack, and a node's number is its position there. `lowest` is the
+        // least such number that the node is known to reach.
         let mut lowest = vec![UNSET; nodes];
         let (mut open, mut path) = (Vec::new(), Vec::new());
         for root in 0..nodes {
@@ -44,7 +45,8 @@ impl Components {
                 }
                 path.pop();
                 if lowest[node] as usize == number {
-                    // Deepest first, so that a sweep mostly meets a node after its successors.
+                    // Members are listed deepest first, so that a Gauss–Seidel sweep mostly meets a
+                    // node after its successors.
                     for (place, &member) in open[number..].iter().rev().enumerate() {
                         found.homes[member as usize] = (found.members.len() as u32, place as u32);
                     }

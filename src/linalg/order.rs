@@ -12,13 +12,14 @@ use crate::Result;
 use crate::memory::Meter;
 use crate::parallel::Job;
 
-/// What a refusal for lack of memory names.
+/// The name of this work in an error about memory.
 pub const WHAT: &str = "the sums over the grammar's cycles";
-/// Once every node is joined to one in this many of the others, the rest fills up in any order.
+/// The ordering stops once every node is joined to about one in this many of the others. From there
+/// on the matrix becomes dense in any order.
 const DENSE_SHARE: usize = 6;
 /// Below this many nodes, following the rule to the end costs nothing.
 const FEW_NODES: usize = 64;
-/// An edge is in two hash sets, which are at least half full.
+/// The memory of an edge, which is stored in two hash sets that are at least half full.
 const BYTES_AN_EDGE: usize = 24;
 
 /// The nodes in the order in which to eliminate them.

@@ -15,8 +15,9 @@ pub fn spectral_radius(matrix: &Matrix, job: &Job) -> Result<f64> {
     })
 }
 
-/// For a positive x, the radius lies between the least and the greatest (Mx)ᵢ/xᵢ (Collatz and
-/// Wielandt). Power iteration narrows that bracket, and bisection ends the job if it is slow to.
+/// The spectral radius of a strongly connected block. For a positive x, it lies between the least
+/// and the greatest (Mx)ᵢ/xᵢ (Collatz and Wielandt). Power iteration narrows that interval, and
+/// bisection finishes the job if that converges slowly.
 fn connected_radius(block: &Matrix, job: &Job) -> Result<f64> {
     let size = block.len();
     let (mut low, mut high) = (0.0_f64, f64::INFINITY);

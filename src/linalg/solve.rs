@@ -7,7 +7,8 @@ use crate::semiring::Single;
 
 /// Up to this size, elimination is quicker than iterating.
 const SMALL_SIZE: usize = 96;
-/// Sweeps to try before factoring, whose fill-in can be quadratic.
+/// The most Gauss–Seidel sweeps before falling back on elimination, which can need quadratic
+/// memory.
 const MAX_SWEEPS: usize = 2000;
 const TOLERANCE: f64 = 1e-15;
 
@@ -24,7 +25,8 @@ pub fn solve(
     let components = matrix.components();
     let mut x = vec![0.0; matrix.len()];
     for (component, members) in components.iter().enumerate() {
-        // The members' own values are still zero, so this is what flows in from below.
+        // The members' own entries of x are still zero, so this is the constant part of their
+        // equations: b, plus the terms from components that are already solved.
         let inflow = |&row: &u32| b[row as usize] + matrix.dot(row as usize, &x);
         if let &[row] = members
             && matrix[row as usize].iter().all(|&(column, _)| column != row)
@@ -45,7 +47,8 @@ pub fn solve(
     Ok(x)
 }
 
-/// One step of inverse iteration from the solution `x` bounds 1 − radius from above.
+/// Whether the block's spectral radius is within `margin` of 1. One step of inverse iteration from
+/// the solution `x` gives an upper bound on 1 − radius.
 fn is_critical(block: &Matrix, b: &[f64], x: &[f64], margin: f64, job: &Job) -> Result<bool> {
     let dwarfs = |large: &[f64], small: &[f64], by: f64| {
         large.iter().zip(small).all(|(large, small)| *small < large * by)
@@ -67,10 +70,12 @@ pub fn converges(block: &Matrix, job: &Job) -> Result<bool> {
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {
     Sum,
-    /// Only until it is sure to converge.
+    /// Only until it is certain that the series converges.
     Verdict,
 }
 
+/// Sums b + Mb + M²b + … for a strongly connected block M. The result is `None` if the sum
+/// diverges.
 fn series(block: &Matrix, b: &[f64], goal: Goal, job: &Job) -> Result<Option<Vec<f64>>> {
     if b.iter().all(|&value| value == 0.0) {
         return Ok(Some(b.to_vec()));
@@ -88,7 +93,8 @@ fn series(block: &Matrix, b: &[f64], goal: Goal, job: &Job) -> Result<Option<Vec
 fn eliminate(block: &Matrix, b: &[f64], job: &Job) -> Result<Option<Vec<f64>>> {
     let edges = (0..block.len())
         .flat_map(|row| block[row].iter().map(move |&(to, value)| (row, to as usize, value)));
-    // Unlike a parser, Newton's method has to follow a cycle right up to weight 1.
+    // The parsers' `star` refuses cycles whose weight is very close to 1, but Newton's method needs
+    // their sums.
     let star = |cycle: &f64| (*cycle < 1.0).then(|| 1.0 / (1.0 - cycle));
     let Ok(closure) = Closure::with_star(block.len(), edges, star, job)? else { return Ok(None) };
     let mut x = b.to_vec();
@@ -96,8 +102,9 @@ fn eliminate(block: &Matrix, b: &[f64], job: &Job) -> Result<Option<Vec<f64>>> {
     Ok(Some(x))
 }
 
-/// Gauss–Seidel on the increments. Each is a non-negative matrix times the one before, so the
-/// least and greatest ratio between two of them bracket the rest of the series.
+/// Gauss–Seidel iteration, written in terms of the increments of x. Each increment is a
+/// non-negative matrix times the one before. So the least and the greatest ratio between two
+/// successive increments give geometric series that bound the rest of the sum.
 fn iterate(block: &Matrix, b: &[f64], goal: Goal, job: &Job) -> Result<Option<Vec<f64>>> {
     let size = block.len();
     let (mut x, mut step) = (vec![0.0; size], vec![0.0; size]);

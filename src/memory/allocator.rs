@@ -27,10 +27,11 @@ pub fn recoverable<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// The bytes that were freed but that the C library holds on to, as glibc does with any below one
-/// that is still in use.
+/// The bytes that were freed but that the C library has not returned to the system. glibc keeps any
+/// free block that lies below one still in use.
 pub fn kept_free() -> u64 {
-    // SAFETY: the call only reads the allocator's own counters. They wrap at 4 GB, to the safe side.
+    // SAFETY: the call only reads the allocator's own counters. They wrap at 4 GB, which can only
+    // make us underestimate the free memory.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     let bytes = unsafe { libc::mallinfo() }.fordblks.cast_unsigned();
     #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
@@ -38,7 +39,8 @@ pub fn kept_free() -> u64 {
     bytes.into()
 }
 
-/// The system's allocator, with a plain ending where it fails outside [`recoverable`].
+/// The system's allocator, except that a failure outside [`recoverable`] ends the process with a
+/// short message.
 pub struct Allocator;
 
 // SAFETY: each call goes to `System` unchanged, and a failure neither allocates nor unwinds.

@@ -12,7 +12,8 @@ struct Interface {
     mount: &'static str,
     limits: &'static [&'static str],
     usage: &'static str,
-    /// In `memory.stat`: the memory of processes, and the cached files, which can be given up.
+    /// The keys in `memory.stat` of the memory that processes hold, and (in `cache`) of the cached
+    /// files, which the kernel can drop.
     held: &'static str,
     cache: [&'static str; 2],
 }
@@ -36,8 +37,8 @@ const V2: Interface = Interface {
 /// Version 1 writes a number near 2^63 for a group without a limit.
 const NO_LIMIT: u64 = 1 << 62;
 
-/// The bytes left under the tightest limit on this process, if it has one. What other processes in
-/// the same groups hold is not left. `root` is `/`, but for tests.
+/// The bytes left under the tightest limit on this process, if it has one. Memory that other
+/// processes in the same groups hold counts as used. `root` is `/`, except in tests.
 pub fn bytes_left(root: &Path) -> Option<u64> {
     let mounts = read(&root.join("proc/self/mountinfo"));
     let mut left = Vec::new();
@@ -63,7 +64,8 @@ pub fn bytes_left(root: &Path) -> Option<u64> {
     left.into_iter().min()
 }
 
-/// If a line of `mountinfo` mounts the tree of groups: the group at its top, and where it is.
+/// If a line of `mountinfo` mounts the tree of memory cgroups, returns the group at the top of the
+/// mount and the mount point.
 fn mount_of(line: &str, is_v2: bool) -> Option<(&str, &str)> {
     let (place, kind) = line.split_once(" - ")?;
     let is_wanted = match kind.split(' ').collect::<Vec<_>>()[..] {

@@ -25,7 +25,8 @@ pub fn bytes_left() -> u64 {
 
 /// What `ulimit` leaves, if it sets a limit.
 pub fn address_space_left() -> Option<u64> {
-    // After a refused call, most of the address space is free again, though it may lie in pieces.
+    // After a refused call, most of its memory is free again but still mapped. It may be
+    // fragmented, so only half of it counts as available.
     let mapped = || own_memory().1.saturating_sub(allocator::kept_free() / 2);
     Some(address_space()?.saturating_sub(mapped()))
 }

@@ -13,10 +13,11 @@ use std::time::Duration;
 
 use crate::Result;
 
-/// The turns now being taken, and all that were ever begun.
+/// The number of turns that are running now, and (below) the number that have ever begun.
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 static BEGUN: AtomicUsize = AtomicUsize::new(0);
-/// How many threads are trying again, and the most turns that may run until they have done so.
+/// The number of threads that are retrying after a refusal, and (below) the most turns that may run
+/// at once until they have finished.
 static RETRYING: AtomicUsize = AtomicUsize::new(0);
 static MOST_RUNNING: AtomicUsize = AtomicUsize::new(usize::MAX);
 /// The sum of the running turns' pledges.
@@ -30,8 +31,9 @@ thread_local! {
     static WAS_REFUSED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work`, and runs it again with less company if it is refused memory beside other threads.
-/// So it must have no effect but its result. `check` is asked while waiting, and can stop it.
+/// Runs `work` in a turn. If it is refused memory while other turns run, it is run again with half
+/// as many beside it, so `work` must have no effect other than its result. `check` is called while
+/// waiting for a turn, and its error ends the wait.
 pub fn in_turn<T>(
     check: impl Fn() -> Result<()>,
     mut work: impl FnMut() -> Result<T>,
@@ -80,7 +82,7 @@ pub(super) fn note_refusal() {
     WAS_REFUSED.set(true);
 }
 
-/// One thread's place among those that run, held until dropped.
+/// A thread's permission to run, which counts among the running turns until it is dropped.
 struct Turn;
 
 impl Turn {
@@ -108,7 +110,8 @@ impl Drop for Turn {
     }
 }
 
-/// Keeps the number of turns down, until the last of its kind is dropped.
+/// Marks a thread as retrying. The limit on running turns is lifted when the last such mark is
+/// dropped.
 struct Retry;
 
 impl Retry {

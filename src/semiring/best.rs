@@ -50,16 +50,17 @@ impl Probability for Best {
 
 /// A log probability rounded up to a whole number of units.
 ///
-/// Sums of these are exact, so a chart of them overestimates a derivation by less than one unit
-/// for each weight in it, at any length. Anything below the range is zero; since no weight is
-/// positive, a derivation within the range has no part below it.
+/// Sums of these integers are exact. So at any sentence length, a chart of them overestimates a
+/// derivation by less than one unit for each weight in it. A weight below the range becomes the
+/// semiring's zero. No log weight is positive, so every part of a derivation within the range is
+/// within it too.
 pub trait Rounded: Probability + Pod {
     /// The resolution, in nats.
     const UNIT: f64;
-    /// Down to this log weight, nothing is lost.
+    /// The least log weight that can be represented.
     const RANGE: f64;
 
-    /// Rounds a weight of at most one.
+    /// Rounds up a weight whose probability is at most 1.
     fn above(weight: &Best) -> Self;
 }
 
@@ -68,7 +69,7 @@ pub trait Rounded: Probability + Pod {
 #[repr(transparent)]
 pub struct Cost16(pub(super) u16);
 
-/// The same in 32 bits.
+/// The number of units by which a log probability is below zero, in 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Cost32(pub(super) u32);
@@ -117,5 +118,6 @@ macro_rules! cost {
 }
 
 cost!(Cost16, u16::MAX, 256.0);
-// Vectors of these have no saturating sum, so two must add without overflow.
+// SIMD has no saturating addition in 32 bits, so the largest cost is low enough that two can be
+// added without overflow.
 cost!(Cost32, u32::MAX / 2, 262_144.0);

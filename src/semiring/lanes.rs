@@ -83,11 +83,12 @@ pub trait Lanes: Copy {
     }
 }
 
-/// A weight with its widest form under each instruction set.
+/// A weight that has vector arithmetic under each instruction set. Some weights have just one lane.
 pub trait Vectorized: Semiring {
     /// Its arithmetic under one instruction set.
     type Lanes<S: Simd>: Lanes<Scalar = Self>;
-    /// That arithmetic, given proof of the instruction set.
+    /// Returns that arithmetic. Having an `S` proves that the processor supports the instruction
+    /// set.
     fn lanes<S: Simd>(simd: S) -> Self::Lanes<S>;
 }
 
@@ -169,7 +170,7 @@ one_lane!(Best, Count, Wide);
 #[derive(Clone, Copy)]
 pub struct Vectors<W, S>(S, PhantomData<W>);
 
-/// Gives a weight its vectors; the items are their arithmetic.
+/// Implements [`Vectorized`] and [`Lanes`] for a weight. The items passed in are its arithmetic.
 macro_rules! many_lanes {
     ($weight:ty, $vector:ident, $count:ident, $($arithmetic:item)*) => {
         impl Vectorized for $weight {

@@ -6,7 +6,8 @@ use super::{Closed, Probability, Semiring};
 
 const BIAS: i64 = 1023;
 const FRACTION_BITS: u32 = 52;
-/// Far below any real exponent, and far from overflow when two are added.
+/// The exponent of zero. It is far below any real exponent, yet two of them can be added without
+/// overflow.
 const ZERO_EXPONENT: i64 = i64::MIN / 4;
 
 /// A non-negative number with the precision of an `f64` and a 64-bit exponent.

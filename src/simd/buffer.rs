@@ -31,7 +31,8 @@ impl<T: Clone> Buffer<T> {
         self.take_in_steps(len, fill, || Ok(()))
     }
 
-    /// The same for gigabytes, whose first touch takes seconds: `check` can stop it on the way.
+    /// Like [`Buffer::take`], but calls `check` now and then while it fills new memory. Touching
+    /// gigabytes for the first time takes seconds, and the user may want to interrupt it.
     pub fn take_in_steps(
         &mut self,
         len: usize,
@@ -89,8 +90,8 @@ pub fn on_huge_pages<T>(len: usize) -> Vec<T> {
 #[cfg(not(target_os = "linux"))]
 pub fn prefer_huge_pages<T>(_: &mut [T]) {}
 
-/// For memory not yet touched that will be read in long strides, or in no order: on small pages
-/// each such read misses the TLB.
+/// Asks Linux to back untouched memory with huge pages. This helps memory that is read in long
+/// strides or at random, where on small pages each read would miss the TLB.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 pub fn prefer_huge_pages<T>(memory: &mut [T]) {

@@ -2,7 +2,7 @@
 
 const CACHE_LINE: usize = 64;
 
-/// Starts to fetch `items[at]` into the nearest cache. Any position will do.
+/// Starts to fetch `items[at]` into the nearest cache. `at` may be out of bounds.
 #[inline(always)]
 #[allow(unsafe_code)]
 pub fn prefetch<T>(items: &[T], at: usize) {
@@ -28,7 +28,8 @@ impl Prefetcher {
         Self { next: memory.as_ptr().cast(), lines_a_step }
     }
 
-    /// Asks for the next part. Only x86-64 has a stable way to.
+    /// Prefetches the next part. It does nothing except on x86-64, the only target where stable
+    /// Rust can prefetch.
     #[inline(always)]
     #[allow(unsafe_code)]
     pub fn step(&mut self) {

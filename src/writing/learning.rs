@@ -4,14 +4,15 @@ use rustc_hash::FxHashMap;
 
 use super::Writing;
 
-/// The most first words that are kept. Rarer ones are as likely to be names in new text.
+/// The most words that are kept in [`Writing::first_words`]. Rarer ones are as likely to be names
+/// in new text.
 const FIRST_WORDS: usize = 300;
 /// An abbreviation is a title only if it was seen this often, and never at a sentence's end.
 const TITLE_COUNT: u32 = 3;
 /// The most letters in a clitic. A longer token with a hyphen is the rest of a compound.
 const CLITIC_LETTERS: usize = 5;
 
-/// Where the tokens of some sentences stand.
+/// For each token of a treebank, how often it occurs in each kind of position.
 #[derive(Default)]
 pub struct Usage<'a> {
     tokens: FxHashMap<&'a str, Places>,
@@ -21,9 +22,9 @@ pub struct Usage<'a> {
 #[derive(Clone, Copy, Default)]
 struct Places {
     anywhere: u32,
-    /// First in a sentence or a quotation, or after a colon.
+    /// At the start of a sentence or a quotation, or after a colon.
     opening: u32,
-    /// With only punctuation after it.
+    /// As the last word of a sentence, with only punctuation after it.
     closing: u32,
     before_stop: u32,
     before_number: u32,
@@ -56,8 +57,9 @@ impl<'a> Usage<'a> {
 
     /// The conventions that the sentences show.
     ///
-    /// A small treebank lacks abbreviations such as `Dr.` that many languages share, so it gets
-    /// those of `familiar`, and the single letters, that it does not show to be words.
+    /// A small treebank lacks abbreviations that many languages share, such as `Dr.`. So the
+    /// abbreviations of `familiar`, and single letters, are added too, unless the treebank shows
+    /// them to be ordinary words.
     pub fn writing(&self, familiar: &Writing) -> Writing {
         let is_no_word = |abbreviation: &&String| {
             let stem = abbreviation.trim_end_matches('.');
@@ -102,8 +104,10 @@ impl<'a> Usage<'a> {
         writing
     }
 
-    /// Whether small numbers have their stop inside sentences at all often, beside how often one
-    /// ends a sentence. Numbered headings do not count.
+    /// Whether the language writes ordinals as a number with a stop. It does if small numbers with
+    /// an attached stop occur inside sentences more than a quarter as often as small numbers occur
+    /// before a separate stop. Sentence-initial ones are not counted, since they may number
+    /// headings.
     pub fn has_ordinals(&self) -> bool {
         let is_small = |text: &str| text.len() <= 3 && text.parse::<u16>().is_ok();
         let (mut ordinals, mut cardinals) = (0, 0);
@@ -119,14 +123,16 @@ impl<'a> Usage<'a> {
         4 * ordinals > cardinals
     }
 
-    /// Whether a word and a stop are one token inside sentences as often as they are two.
+    /// Whether a token that ends in a stop is an abbreviation. It is if it occurs inside sentences
+    /// at least as often as its stem occurs before a separate stop.
     fn is_abbreviation(&self, token: &str) -> bool {
         let places = self.places(token);
         let inside = places.anywhere - places.closing;
         stem(token).is_some_and(|stem| inside > 0 && inside >= self.places(stem).before_stop)
     }
 
-    /// The commonest words in lower case that hardly have a capital except at an opening.
+    /// The commonest sentence openers, in lower case: words that also occur in lower case, and
+    /// whose capitalized form stands at an opening at least 80% of the time.
     fn first_words(&self) -> Vec<String> {
         let mut found = Vec::new();
         for (&token, places) in &self.tokens {
@@ -164,7 +170,7 @@ fn opens_quotation(token: &str) -> bool {
     matches!(token, ":" | "\"" | "``" | "„" | "“" | "«" | "»")
 }
 
-/// Whether a token is a few small letters after an apostrophe or a hyphen.
+/// Whether a token is a few lower-case letters after an apostrophe or a hyphen.
 fn is_clitic(token: &str) -> bool {
     token.strip_prefix(['\'', '’', '-']).is_some_and(|rest| {
         let is_spelt = |letter: char| letter.is_lowercase() || letter == '-';

@@ -1,4 +1,4 @@
-//! The ways in which one symbol can cover exactly the words of another.
+//! Chains of unary rules: their total weights, and the cycles among them that diverge.
 
 use std::collections::BTreeMap;
 
@@ -12,9 +12,9 @@ use crate::rows::Rows;
 use crate::semiring::{Semiring, Wide};
 use crate::{Result, memory};
 
-/// The sums over chains of unary rules, and of rules whose other child derives nothing: a function
-/// from a symbol to each that chains lead to, itself included, with their total weight.
-/// `empty` is the weight with which each symbol derives nothing.
+/// Sums the chains of unary rules, and of binary rules whose other child is empty. The result is a
+/// function from a symbol to every symbol that a chain leads to, itself included, with the total
+/// weight of those chains. `empty` is the weight with which each symbol derives the empty string.
 pub fn chains(
     grammar: &Grammar,
     binary: &Binary,
@@ -36,8 +36,9 @@ fn weighted_edges(binary: &Binary, empty: &[Wide]) -> Vec<(usize, usize, Wide)> 
     edges.filter(|edge| binary.has_words[edge.child.index()]).map(weighted).collect()
 }
 
-/// The rules of a cycle that gives some sentence an infinite total weight, or that is all there
-/// is to a grammar without sentences. Empty if there is no such cycle.
+/// The rules of a cycle whose weights have no finite sum, for an error message. The cycle counts if
+/// it gives some sentence an infinite weight, or if the grammar derives no sentence at all. The
+/// list is empty if there is no such cycle.
 pub fn diverging_rules(grammar: &Grammar, job: &Job) -> Result<Vec<RuleId>> {
     let numbered = grammar.rules.iter().enumerate();
     let (unary, weights): (Vec<_>, Vec<_>) = numbered
@@ -50,7 +51,8 @@ pub fn diverging_rules(grammar: &Grammar, job: &Job) -> Result<Vec<RuleId>> {
         })
         .unzip();
     let unary_cycle = Closure::of(grammar.symbols.len(), weights, job)?.err();
-    // Most grammars are cleared here, without the memory for their binary form.
+    // Most grammars have neither a diverging unary cycle nor an empty rule, and so need not be
+    // binarized for this check.
     if unary_cycle.is_none() && grammar.rules.iter().all(|rule| !rule.rhs.is_empty()) {
         return Ok(Vec::new());
     }
