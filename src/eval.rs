@@ -12,15 +12,15 @@ pub use rules::Rules;
 use rules::same;
 use sentence::{Bracket, ScoredTree};
 
-/// Whether a sentence was scored. The first three numbers are EVALB's.
+/// Whether a sentence was scored. The first three values are EVALB's status codes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
-    /// Scored.
+    /// The sentence was scored.
     #[default]
     Valid = 0,
-    /// The two trees have different words; left out.
+    /// The two trees have different words, so the sentence is left out of the scores.
     Error = 1,
-    /// There are no words to score; left out.
+    /// There are no words to score, so the sentence is left out.
     Skipped = 2,
     /// There is no parse, so every gold bracket is missed.
     Failed = 3,
@@ -31,7 +31,7 @@ pub enum Status {
 pub struct Score {
     /// Whether it was scored.
     pub status: Status,
-    /// The gold words, punctuation included.
+    /// The number of words in the gold tree, punctuation included.
     pub length: usize,
     /// Brackets in both trees.
     pub matched: usize,
@@ -41,19 +41,20 @@ pub struct Score {
     pub predicted: usize,
     /// Predicted brackets that overlap a gold one without nesting.
     pub crossing: usize,
-    /// Words that were not deleted.
+    /// The number of words that were scored, and not deleted as punctuation.
     pub words: usize,
-    /// Those of them that have the gold tag.
+    /// The number of scored words whose predicted tag is the gold tag.
     pub correct_tags: usize,
     /// The reason for [`Status::Error`].
     pub problem: Option<String>,
-    /// For each label: its gold brackets, the matched ones of these, and the same two for the
-    /// predicted brackets.
+    /// For each label, four counts: its gold brackets, how many of those were matched, its
+    /// predicted brackets, and how many of those were matched.
     pub labels: Vec<(String, [usize; 4])>,
 }
 
 impl Score {
-    /// Counts the brackets of one side: 0 is gold, and 1 predicted.
+    /// Adds the brackets of one tree to `labels`. `side` is 0 for the gold tree and 1 for the
+    /// predicted one.
     fn tally(&mut self, side: usize, brackets: &[Bracket<'_>], matched: &[bool]) {
         let mut sorted: Vec<_> = brackets.iter().map(Bracket::label).zip(matched).collect();
         sorted.sort_unstable();
@@ -119,6 +120,7 @@ impl Rules {
         score
     }
 
+    /// Why the two trees cannot be compared, if they cannot.
     fn mismatch(&self, gold: &ScoredTree<'_>, predicted: &ScoredTree<'_>) -> Option<String> {
         if self.as_evalb
             && gold.leaves.iter().chain(&predicted.leaves).any(|leaf| leaf.tag.is_empty())
@@ -139,8 +141,8 @@ impl Rules {
         ))
     }
 
-    /// Pairs brackets off one to one, and says which of each list have a partner. Both lists are in
-    /// [`Bracket::order`].
+    /// Matches gold and predicted brackets one to one, and says for each bracket of each list
+    /// whether it found a partner. Both lists must be sorted by [`Bracket::order`].
     fn matched(&self, gold: &[Bracket<'_>], predicted: &[Bracket<'_>]) -> (Vec<bool>, Vec<bool>) {
         let agree = |a: &Bracket<'_>, b: &Bracket<'_>| {
             let alike =
@@ -164,8 +166,8 @@ fn crossing(gold: &[Bracket<'_>], predicted: &[Bracket<'_>], words: usize) -> us
     if gold.iter().chain(predicted).any(|bracket| !bracket.gaps.is_empty()) {
         return predicted.iter().filter(|one| gold.iter().any(|other| one.crosses(other))).count();
     }
-    // Gold spans nest, so a span crosses one exactly if it leaves the innermost one around either
-    // of its ends.
+    // Gold spans nest. So a predicted span crosses a gold one exactly if it reaches outside the
+    // innermost gold span around one of its two ends.
     let (mut upcoming, mut open) = (gold.iter().peekable(), Vec::new());
     let innermost: Vec<_> = (0..=words)
         .map(|gap| {

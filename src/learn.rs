@@ -20,7 +20,8 @@ use std::sync::Arc;
 
 use crate::{Grammar, Result, memory};
 
-/// A rule's place in the matrices, its weights and counts, and its copy in the result.
+/// The memory that learning takes for each rule: its entry in the dense matrices, its weights and
+/// counts, and its copy in the result.
 const BYTES_A_RULE: usize = 160;
 
 /// How many sentences a learner has been given.
@@ -39,7 +40,9 @@ impl Intake {
     }
 }
 
-/// The grammar with each weight in a rule of its own, and no claim about where they came from.
+/// Prepares a grammar for learning. A factored lexicon is written out, so that every weight belongs
+/// to a rule. The grammar's name and its mark as unweighted are dropped, since the weights will
+/// change.
 fn learnable(grammar: Arc<Grammar>) -> Result<Arc<Grammar>> {
     let grammar = match grammar.written_out()? {
         Cow::Borrowed(same) if same.name.is_none() && !same.is_unweighted => Arc::clone(&grammar),
@@ -49,7 +52,7 @@ fn learnable(grammar: Arc<Grammar>) -> Result<Arc<Grammar>> {
     Ok(grammar)
 }
 
-/// Whether a saved file has `len` numbers here, each from 0 to `most`.
+/// Checks a list from a saved file: it must have `len` numbers, each from 0 to `most`.
 fn in_range(numbers: &[f64], len: usize, most: f64) -> bool {
     numbers.len() == len && numbers.iter().all(|number| (0.0..=most).contains(number))
 }

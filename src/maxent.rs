@@ -4,6 +4,11 @@
 //! an outcome and has one weight. p(outcome | context) is proportional to the exponential of the
 //! summed weights of the active features, each times its predicate's value
 //! (Berger, Della Pietra and Della Pietra 1996; Ratnaparkhi 1996).
+//!
+//! `events` collects the training data, `objective` computes the likelihood and its gradient, and
+//! `gis`, `lbfgs` and `adagrad` maximize it. `layout` and `kernel` hold the weights and the
+//! arithmetic on them. For tagging, `templates` and `extract` turn a token's context into
+//! predicates, and `beam` searches for the best tags.
 
 mod kernel;
 mod keys;

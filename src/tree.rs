@@ -49,8 +49,8 @@ pub struct Names {
     pub strings: Vocabulary<Name>,
     /// The labels that binarization made. All others are [`Role::Plain`].
     pub roles: FxHashMap<Name, Role>,
-    /// The features of such labels. Only the trees that induction marks for itself have any, so a
-    /// saved treebank has none.
+    /// The features of the labels that have roles. Only the trees that induction prepares for
+    /// itself have any, so a saved treebank has none.
     pub features: FeatureTable<Name>,
     /// The labels that [`Treebank::split_gaps`] made.
     pub parts: Parts,
@@ -62,8 +62,8 @@ impl Names {
         self.roles.get(&label).unwrap_or(&Role::Plain)
     }
 
-    /// Adds a label that has a role. Primes are appended to `text` until it is new, or until it
-    /// names a label of the same role if `reuse` is set.
+    /// Adds a label that has a role. If `text` is taken, primes are appended until it is new. With
+    /// `reuse`, an existing label of the same role is returned instead, if one is met on the way.
     pub fn add_marked(&mut self, text: String, role: Role, reuse: bool) -> Name {
         let primed = std::iter::successors(Some(text.clone()), |text| Some(format!("{text}'")));
         let mut taken = primed.map_while(|text| self.strings.get(&text));
@@ -75,7 +75,8 @@ impl Names {
         label
     }
 
-    /// The label of `part`. If it has none yet, that is `text`, primed until it is new.
+    /// The label that stands for `part`. If there is none yet, `text` is added, with primes
+    /// appended until it is new.
     fn add_part(&mut self, text: &str, part: &Part) -> Name {
         if let Some(known) = self.parts.label(part) {
             return self.strings.intern(known);
@@ -91,8 +92,9 @@ impl Names {
 pub struct Node {
     /// The label or the word.
     pub name: Name,
-    /// Entries in the subtree, this one included; 0 marks a word, and `-1 - p` a word at position
-    /// `p` of a tree with crossing branches. A labelled node may also have the bit `HEAD_BIT`.
+    /// For a labelled node, the number of entries in its subtree, itself included, perhaps with
+    /// [`HEAD_BIT`] set. For a word it is 0, or `-1 - p` if the word is at position `p` of a tree
+    /// with crossing branches.
     extent: i32,
 }
 
@@ -124,8 +126,8 @@ impl Node {
         (self.extent.max(1) & !HEAD_BIT) as usize
     }
 
-    /// Whether the node's file gave it as its parent's head, by an edge labelled `HD`. Trees that
-    /// differ only in this are equal.
+    /// Whether the treebank file marked this node as its parent's head, with an edge labelled `HD`.
+    /// The mark is ignored when trees are compared.
     pub fn is_marked_head(self) -> bool {
         self.extent > HEAD_BIT
     }
@@ -134,7 +136,7 @@ impl Node {
         self.extent |= HEAD_BIT;
     }
 
-    /// The extent without the mark of a head.
+    /// The extent without [`HEAD_BIT`].
     fn shape(self) -> i32 {
         if self.is_word() { self.extent } else { self.size() as i32 }
     }
@@ -222,8 +224,8 @@ impl<'a> TreeRef<'a> {
         first_word.is_some_and(|word| word.position().is_some())
     }
 
-    /// The position in the sentence of each word, in preorder. They count up from 0, unless
-    /// branches cross.
+    /// The position in the sentence of each word, with the words in preorder. Unless branches
+    /// cross, that is 0, 1, 2 and so on.
     pub fn positions(self) -> impl Iterator<Item = usize> + Clone {
         let words = self.nodes.iter().filter(|node| node.is_word()).enumerate();
         words.map(|(rank, word)| word.position().unwrap_or(rank))
@@ -319,12 +321,12 @@ impl Walk<'_> {
         self.ends.len()
     }
 
-    /// The number of entries passed.
+    /// The number of entries that the walk has passed.
     pub fn offset(&self) -> usize {
         self.at
     }
 
-    /// Passes over the rest of the innermost open node, its [`Step::Close`] included.
+    /// Skips the rest of the innermost open node, including its [`Step::Close`].
     pub fn skip_node(&mut self) {
         self.at = self.ends.pop().expect("a node is open");
     }
@@ -353,7 +355,7 @@ impl<'a> Iterator for Walk<'a> {
 /// An owned tree.
 #[derive(Clone, Debug)]
 pub struct Tree {
-    /// In preorder; never empty.
+    /// The nodes in preorder. There is at least one.
     pub nodes: Vec<Node>,
     /// The strings behind the nodes, which other trees may share.
     pub names: Arc<Names>,
@@ -378,7 +380,8 @@ pub struct Treebank {
 }
 
 impl Treebank {
-    /// The trees that lie end to end in `nodes`. Trees past the end of `origins` have none.
+    /// A treebank of the trees that lie one after another in `nodes`. If `origins` is too short,
+    /// the remaining trees have no origin.
     pub fn new(names: Arc<Names>, nodes: Vec<Node>, mut origins: Vec<Option<Location>>) -> Self {
         let mut starts = Vec::with_capacity(origins.len());
         let mut at = 0;

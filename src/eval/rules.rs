@@ -5,14 +5,16 @@ use rustc_hash::FxHashSet;
 use crate::tree::labels::CROSSING_PUNCTUATION;
 use crate::tree::{Node, TreeRef};
 
-/// The words that it is customary to delete, whatever their tags, where branches cross.
+/// The punctuation that is customarily deleted, whatever its tag, when trees with crossing branches
+/// are scored.
 const PUNCTUATION_WORDS: &str = r#". , : ; ' ` " `` '' - ( ) / & $ ! !!! ? ?? ??? .. ... « »"#;
 
 /// What counts as a word and as a bracket: the contents of an EVALB parameter file.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    /// Do just as EVALB does. Otherwise a failed parse counts against recall, the root wrapper is
-    /// no bracket, the gold tags decide which words are deleted, and words need no tags.
+    /// Whether to follow EVALB exactly. If not, a failed parse counts against recall, the root's
+    /// wrapper is not a bracket, the gold tags decide which words are deleted, and words need no
+    /// tags.
     pub as_evalb: bool,
     /// Whether brackets must agree in their labels.
     pub labelled: bool,
@@ -20,14 +22,15 @@ pub struct Rules {
     pub functions: bool,
     /// Score only the brackets that have gaps.
     pub gaps_only: bool,
-    /// Words that are deleted whatever their tags. EVALB has no such setting, so with any, the gold
-    /// tags decide as they do in disco-dop.
+    /// Words that are deleted whatever their tags. EVALB has no such setting. If there are any, the
+    /// gold tree decides what is deleted on both sides, as in disco-dop.
     pub deleted_words: FxHashSet<String>,
     /// Tags whose words are deleted, and labels that make no bracket.
     pub deleted: FxHashSet<String>,
     /// Tags whose words do not count towards the length.
     pub uncounted: FxHashSet<String>,
-    /// Tags under which a quote that only one side deletes is put back.
+    /// EVALB's `QUOTE_LABEL`: if only one of the two trees deletes a quotation mark with such a
+    /// tag, the mark is restored.
     pub quotes: FxHashSet<String>,
     /// Pairs of labels that match.
     pub equal_labels: Vec<(String, String)>,
@@ -38,14 +41,15 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Adds the customs of treebanks with crossing branches, if `trees` are from one: some cross, or
-    /// have its tag on a punctuation mark.
+    /// Adds the customary deletions for treebanks with crossing branches, if `trees` come from one.
+    /// They do if some of them cross, or if a punctuation mark has a tag from such a treebank's tag
+    /// set.
     pub fn suit<'a>(&mut self, mut trees: impl Iterator<Item = TreeRef<'a>>) {
         let has_own_tag = |tree: TreeRef<'_>| {
             let text = |node: &Node| tree.names.strings.text(node.name);
             let mut tagged =
                 tree.nodes.windows(2).filter(|pair| pair[0].size() == 2 && pair[1].is_word());
-            // Many tag sets have `PUNCT`.
+            // `PUNCT` is no evidence, because many other tag sets have it.
             let is_own = |tag| tag != "PUNCT" && CROSSING_PUNCTUATION.contains(&tag);
             tagged.any(|pair| {
                 !text(&pair[1]).contains(char::is_alphanumeric) && is_own(text(&pair[0]))

@@ -10,9 +10,10 @@ use crate::tree::{Step, TreeRef, is_metadata};
 
 pub struct Leaf<'a> {
     pub word: &'a str,
-    /// Empty for a word that has siblings.
+    /// The word's tag, which is empty if the word has siblings and so no tag of its own.
     pub tag: &'a str,
-    /// 0 if deleted. EVALB can put one quote back twice.
+    /// How many times the word counts: 0 if it is deleted, and otherwise 1. EVALB can restore one
+    /// quotation mark twice, which makes 2.
     copies: usize,
     /// Its place among the leaves in preorder.
     rank: usize,
@@ -23,7 +24,7 @@ pub struct Leaf<'a> {
 #[derive(Default)]
 pub struct Bracket<'a> {
     pub category: Cow<'a, str>,
-    /// Sorted; none unless they are scored.
+    /// The function tags, sorted. The list is empty unless they are scored.
     pub functions: Vec<&'a str>,
     pub start: usize,
     pub end: usize,
@@ -32,7 +33,7 @@ pub struct Bracket<'a> {
 }
 
 impl Bracket<'_> {
-    /// The order of preorder: outer spans before inner ones.
+    /// A key that sorts brackets in preorder, with outer spans before inner ones.
     pub fn order(&self) -> (usize, Reverse<usize>) {
         (self.start, Reverse(self.end))
     }
@@ -44,7 +45,8 @@ impl Bracket<'_> {
         }
     }
 
-    /// Whether the two share some words, and each has others.
+    /// Whether the two brackets cross: they share some words, and each has words that the other
+    /// lacks.
     pub fn crosses(&self, other: &Self) -> bool {
         let overlap =
             |a: &Range<usize>, b: Range<usize>| (a.start.max(b.start)..a.end.min(b.end)).len();
@@ -64,9 +66,10 @@ impl Bracket<'_> {
 
 #[derive(Default)]
 pub struct ScoredTree<'a> {
-    /// In the order of the sentence, deleted words too.
+    /// All the leaves, deleted ones included, in the order of the sentence.
     pub leaves: Vec<Leaf<'a>>,
-    /// In preorder, over the ranks of the leaves.
+    /// The brackets in preorder. Their ends are still ranks of leaves, and not yet positions among
+    /// the kept words.
     spans: Vec<Bracket<'a>>,
     is_crossing: bool,
 }
@@ -130,7 +133,7 @@ impl<'a> ScoredTree<'a> {
         self.leaves.iter().flat_map(|leaf| std::iter::repeat_n(leaf, leaf.copies))
     }
 
-    /// Deletes the words that `gold` deletes, if the two have as many.
+    /// Deletes the same words as `gold` does, provided that the two trees have equally many leaves.
     pub fn delete_like(&mut self, gold: &Self) {
         if self.leaves.len() == gold.leaves.len() {
             self.leaves
@@ -140,7 +143,8 @@ impl<'a> ScoredTree<'a> {
         }
     }
 
-    /// Puts back each quote that one side deletes and the other keeps at the same place.
+    /// Restores each quotation mark that one tree deletes and the other keeps at the same position,
+    /// as EVALB does.
     pub fn restore_quotes(&mut self, predicted: &mut Self, rules: &Rules) {
         let (mut ours, mut theirs) = (self.quotes(rules), predicted.quotes(rules));
         for their in 0..theirs.len() {
@@ -159,7 +163,8 @@ impl<'a> ScoredTree<'a> {
         }
     }
 
-    /// The first quotes, as many as EVALB has room for: each one's leaf, and the kept words before it.
+    /// The first 20 quotation marks, which is all that EVALB has room for. Each is given by its
+    /// leaf and the number of kept words before it.
     fn quotes(&self, rules: &Rules) -> Vec<(usize, usize)> {
         let is_quote = |leaf: &Leaf<'_>| {
             rules.quotes.contains(leaf.tag) && matches!(leaf.word, "'" | "\"" | "/")
@@ -168,7 +173,7 @@ impl<'a> ScoredTree<'a> {
         places.filter(|&(leaf, _)| is_quote(&self.leaves[leaf])).take(20).collect()
     }
 
-    /// For each gap between leaves, the number of kept words before it.
+    /// For each boundary between leaves, the number of kept words before it.
     fn places(&self) -> Vec<usize> {
         let mut places = vec![0];
         for leaf in &self.leaves {
@@ -202,7 +207,8 @@ impl<'a> ScoredTree<'a> {
     }
 }
 
-/// The bracket of a node that is scored, as yet over no words.
+/// The bracket for a node with this label, or `None` if such a node is not scored. The caller fills
+/// in the span.
 fn bracket<'a>(label: &'a str, is_outermost: bool, rules: &Rules) -> Option<Bracket<'a>> {
     let category = match label.split_once(['-', '=']) {
         None if rules.as_evalb => Cow::Borrowed(label),

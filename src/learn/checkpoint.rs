@@ -10,13 +10,15 @@ const FORMAT: Format = Format { kind: "checkpoint", version: 1 };
 /// The state after some updates. Its fields are the layout of the file.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CheckpointV1 {
-    /// A digest of the run's inputs, so that no other run takes it up.
+    /// A digest of the run's inputs, so that a run with other inputs does not resume from this
+    /// file.
     pub run: String,
     /// The probability of each rule.
     pub probs: Vec<f64>,
     /// The log-likelihood before each update.
     pub loglik: Vec<f64>,
-    /// The same for the held-out sentences; empty if there are none.
+    /// The log-likelihood of the held-out sentences before each update. It is empty if there are
+    /// none.
     pub held_out: Vec<f64>,
 }
 

@@ -1,9 +1,12 @@
 //! The E-step as matrix products, for grammars that have most binary rules over their symbols.
 //!
-//! As in the chart parser, each token's weights are scaled up to those of a grammar with one word,
-//! so no inside or outside weight grows large. What a product drops as too small (see [`product`])
-//! is then lost from the total at no more than its own size, and a total far above that is right.
-//! Any other sentence is declined, and goes to the chart parser.
+//! As in the chart parser, each token's weights are scaled up as far as they remain those of a
+//! grammar, so no inside or outside weight grows large. A value that a product drops as too small
+//! (see [`product`]) then changes the total by no more than its own size, so a total far above that
+//! size is right. A sentence with a smaller total is *declined*, and goes to the chart parser.
+//!
+//! `placement` decides whether a grammar is dense and where its rules go in the matrices, `pass`
+//! runs over one sentence, and `product` multiplies.
 
 mod pass;
 mod placement;
@@ -23,21 +26,24 @@ use crate::parallel::{Job, groups_by_length, lock};
 use crate::simd::{Buffer, InstructionSet};
 use crate::{Grammar, Result};
 
-/// A task has its own derivatives, and this many tokens repay clearing and summing them.
+/// The tokens in one task. Each task clears and sums its own table of derivatives, and with this
+/// many tokens that cost is small.
 const TOKENS_A_TASK: usize = 128;
-/// The most weights in a chart. The parser shares out the memory for larger ones.
+/// The most weights in a dense chart. Longer sentences go to the chart parser, which can share
+/// memory among threads.
 const MAX_CHART: usize = 40_000_000;
 
-/// The weights of a [`Placement`], in the order of each product that reads them.
+/// The rules' weights as matrices. Each set of rules is stored twice, in the order that the inside
+/// pass reads and in the order that the outside pass reads.
 pub(super) struct Dense {
     placement: Arc<Placement>,
-    /// Rules of two phrases, by left child, right child and parent.
+    /// The rules whose children are both phrases, indexed by left child, right child and parent.
     pairs: Buffer<f64>,
-    /// The same by left child, parent and right child.
+    /// The same rules, indexed by left child, parent and right child.
     pairs_down: Buffer<f64>,
-    /// Rules with a tag, by hook, tag and parent.
+    /// The rules with a tag as a child, indexed by hook, tag and parent.
     hooks: Buffer<f64>,
-    /// The same by hook, parent and tag.
+    /// The same rules, indexed by hook, parent and tag.
     hooks_down: Buffer<f64>,
     /// For each tag, the total weight of its words.
     lexical_mass: Vec<f64>,
@@ -46,11 +52,12 @@ pub(super) struct Dense {
 /// What one task found.
 #[derive(Default)]
 struct TaskResult {
-    /// `None` for a sentence that is declined.
+    /// Each sentence's position and log probability, which is `None` if the sentence was declined.
     logprobs: Vec<(usize, Option<f64>)>,
     /// Expected uses of lexical and unary rules.
     uses: Vec<(u32, f64)>,
-    /// Of the log-likelihood, by the weights of `pairs_down` and then those of `hooks`.
+    /// The derivatives of the log-likelihood with respect to the weights in `pairs_down`, followed
+    /// by those in `hooks`.
     derivatives: Buffer<f64>,
 }
 
@@ -82,7 +89,8 @@ impl Dense {
         Ok(Self { placement, pairs, pairs_down, hooks, hooks_down, lexical_mass })
     }
 
-    /// The evidence of the sentences, but for those declined, whose positions come with it.
+    /// The E-step over the sentences that this kernel can do, and the positions of those that it
+    /// declined. Without `count`, only the log probabilities are computed.
     pub fn expect(
         &self,
         grammar: &Grammar,
@@ -148,8 +156,8 @@ impl Dense {
         Ok((EStep { counts, logprobs }, declined))
     }
 
-    /// Whether this kernel reads a sentence. It leaves to the parser those with given tags, those
-    /// that call for a message, and all for which memory is short.
+    /// Whether this kernel can do a sentence. It leaves to the chart parser any sentence that has
+    /// given tags, that is invalid and needs an error message, or for which memory is short.
     fn takes(&self, sentence: &Sentence, job: &Job) -> bool {
         let len = sentence.tokens.len();
         len <= MAX_TOKENS
@@ -160,7 +168,8 @@ impl Dense {
     }
 }
 
-/// The positions of the sentences in groups, the longest first so that threads end together.
+/// Groups the sentences' positions into tasks. The longest sentences come first, so that the
+/// threads finish at about the same time.
 fn tasks(sentences: &[Sentence]) -> Vec<Vec<usize>> {
     let len = |at: usize| sentences[at].tokens.len();
     let order = groups_by_length((0..sentences.len()).map(|at| (at, len(at))), usize::MAX);

@@ -10,10 +10,10 @@ use crate::parallel::{Job, cached, lock};
 use crate::simd::InstructionSet;
 use crate::{Error, Grammar, Result};
 
-/// A total this little above 1 is the rounding of a division.
+/// A total that exceeds 1 by less than this is a rounding error.
 const ROUNDING: f64 = 1e-9;
 
-/// What some sentences say about an estimate.
+/// The result of an E-step over some sentences.
 #[derive(Debug, Default)]
 pub struct EStep {
     /// For each rule, its expected uses in the sentences that have a parse; empty if not asked for.
@@ -22,17 +22,18 @@ pub struct EStep {
     pub logprobs: Vec<f64>,
 }
 
-/// What no update changes.
+/// The parts of an estimate that no update changes, and that all estimates of one run share.
 struct FixedParts {
     grammar: Arc<Grammar>,
     left_sides: Vec<u32>,
     dense: Option<Arc<Placement>>,
     simd: InstructionSet,
-    /// The next estimate's parser takes over this one's layout.
+    /// The most recent estimate's parser, whose layout the next estimate reuses.
     last_parser: Mutex<Option<Arc<Parser>>>,
 }
 
-/// One point on the way of a learner. It is compiled when first used.
+/// The rules' probabilities at one step of learning. They are compiled into a parser or into
+/// matrices when first used.
 pub struct Estimate {
     rules: Arc<FixedParts>,
     probs: Vec<f64>,
@@ -41,15 +42,15 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// The grammar's own weights. A total above 1, which could make the first update lower the
-    /// likelihood, is scaled down to 1.
+    /// The first estimate, from the grammar's own weights. A left side whose total is above 1 is
+    /// scaled down to 1, or the first update could lower the likelihood.
     pub fn new(grammar: Arc<Grammar>) -> Result<Self> {
         let grammar = learnable(grammar)?;
         let dense = Placement::of(&grammar).map(Arc::new);
         Self::with_placement(grammar, dense)
     }
 
-    /// The same, but never with matrix products.
+    /// Like [`Estimate::new`], but always uses the chart parser and never matrix products.
     pub fn sparse(grammar: Arc<Grammar>) -> Result<Self> {
         Self::with_placement(learnable(grammar)?, None)
     }
@@ -76,7 +77,8 @@ impl Estimate {
         Self { rules, probs, dense: OnceLock::new(), parser: OnceLock::new() }
     }
 
-    /// The same rules with probabilities that an estimate of them had.
+    /// The same rules with other probabilities, such as those in a checkpoint. Fails if they do not
+    /// fit the rules.
     pub fn with_probs(&self, probs: Vec<f64>) -> Result<Self> {
         if !in_range(&probs, self.probs.len(), 1.0)
             || self.totals(&probs).iter().any(|&total| total > 1.0 + 2.0 * ROUNDING)
@@ -101,7 +103,7 @@ impl Estimate {
         self.rules.dense.is_some()
     }
 
-    /// The E-step; without `count`, only its inside pass.
+    /// The E-step. Without `count`, only the inside pass runs, and the result has no counts.
     pub fn expect(&self, sentences: &[Sentence], count: bool, job: &Job) -> Result<EStep> {
         let Some(placement) = &self.rules.dense else {
             return self.by_parser(sentences, count, job);

@@ -1,8 +1,9 @@
 //! Heeringa and Oates's learner, which matches histograms of how often a sentence uses each rule.
 //!
-//! One set of histograms sums up the observed sentences, and one the learner's recent samples.
-//! Each iteration samples a sentence. If adding it brings the two closer, the rules that made it
-//! become a step likelier for each use, and otherwise a step less likely.
+//! One set of histograms describes the observed sentences, and another the sentences that the
+//! learner has sampled recently. Each iteration samples one more sentence. If adding it brings the
+//! two sets closer, the weight of each rule in its derivation is multiplied by 1 + step for each
+//! use, and otherwise by 1 − step.
 
 use std::slice::from_ref;
 use std::sync::Arc;
@@ -27,11 +28,12 @@ const FORMAT: Format = Format { kind: "histogram learner", version: 1 };
 const MOST_USES: usize = 11;
 /// Added to the learner's fractions, which keeps the relative entropy finite.
 const SMOOTHING: f64 = 1e-4;
-/// The least probability of a rule, as a part of an equal share of its left side.
+/// The least probability of a rule, as a fraction of what it would have if its left side's rules
+/// were equally likely.
 const FLOOR: f64 = 2e-4;
-/// The same at the start: only a rule that gets sampled can gain.
+/// The floor at the start of learning. It is higher, because a rule can gain only if it is sampled.
 const FIRST_FLOOR: f64 = 0.2;
-/// The most rules in a sample, for each word that it may have.
+/// The most rules in a sampled derivation, for each word that the sample may have.
 const RULES_A_WORD: usize = 50;
 const SENTENCES_A_TASK: usize = 32;
 
@@ -42,7 +44,8 @@ type RuleUses = Vec<(usize, f64)>;
 #[derive(Clone)]
 pub struct HistogramLearner {
     grammar: Arc<Grammar>,
-    /// The unique normal form, with weights that favour no parse. The user's rules come first.
+    /// A parser for the grammar's unique normal form, with weights that favour no parse over
+    /// another. The user's rules keep their ids in it.
     parser: Arc<Parser>,
     state: HistogramState,
 }
@@ -54,9 +57,10 @@ struct HistogramState {
     seed: u64,
     iterations: u64,
     tally: Intake,
-    /// The tokens in the longest sentence observed. A sample with more counts as bad.
+    /// The length of the longest sentence observed. A longer sample always lowers the weights of
+    /// its rules.
     longest: usize,
-    /// For each rule of the normal form.
+    /// The current probability of each rule of the normal form.
     probs: Vec<f64>,
     observed: Histograms,
     recent: Histograms,
@@ -65,7 +69,8 @@ struct HistogramState {
 #[derive(Clone)]
 struct Histograms {
     sentences: f64,
-    /// For each rule, the sentences that use it once, twice and so on. The rest do not use it.
+    /// For each rule, the number of sentences that use it once, twice and so on. The remaining
+    /// sentences do not use it.
     bins: Vec<[f64; MOST_USES]>,
 }
 
@@ -89,11 +94,12 @@ impl HistogramLearner {
     /// The largest size of the learner's histograms.
     pub const MAX_SIZE: u64 = 1_000_000;
 
-    /// Starts from the grammar's weights. Its own histograms hold `size` sentences.
+    /// Starts from the grammar's weights. The histograms of recent samples are scaled to hold
+    /// `size` sentences.
     pub fn new(grammar: Arc<Grammar>, size: u64, step: f64, seed: u64, job: &Job) -> Result<Self> {
         let grammar = learnable(grammar)?;
         let normal = normal_form::unique(&grammar)?;
-        // Two histograms a rule, and a copy of the whole state while a step is under way.
+        // Each rule has two histograms, and the whole state is copied while a step is under way.
         let bytes = 4 * size_of::<[f64; MOST_USES]>() + 2 * size_of::<Rule>();
         memory::require(normal.rules.len() * bytes, "the learner's histograms")?;
         let empty = Histograms { sentences: 0.0, bins: vec![[0.0; MOST_USES]; normal.rules.len()] };
@@ -190,8 +196,9 @@ impl HistogramLearner {
         Ok(())
     }
 
-    /// A random derivation, and the uses that an observer of its words would count. One longer
-    /// than any observed sentence has none, and is cut off at the first word too many.
+    /// Samples a derivation. Returns it with the rule counts that parsing its words gives, which is
+    /// how observed sentences are counted too. A sample that is longer than any observed sentence
+    /// has no counts, and is cut off at the first word too many.
     fn sample(
         &self,
         sampler: &Sampler,
@@ -202,7 +209,8 @@ impl HistogramLearner {
         let (normal, longest) = (self.parser.grammar(), self.state.longest);
         let (mut derivation, mut tokens) = (Vec::new(), Vec::new());
         let finished = sampler.derive(rng, RULES_A_WORD * (longest + 1), &mut derivation);
-        // Each word has a rule to itself, so a leftmost derivation has the words in order.
+        // In the normal form each word has a rule of its own, so a leftmost derivation lists the
+        // words in order.
         for (at, rule) in derivation.iter().enumerate() {
             if let [Item::Word(word)] = normal.rules[rule.index()].rhs[..] {
                 tokens.push(normal.words.text(word).to_owned());
@@ -216,6 +224,8 @@ impl HistogramLearner {
         Ok((derivation, uses))
     }
 
+    /// Makes each left side's probabilities sum to 1, after raising those that are below the
+    /// `floor`.
     fn normalize(&mut self, floor: f64) {
         let (normal, probs) = (self.parser.grammar(), &mut self.state.probs);
         let sum = |probs: &[f64]| {
@@ -229,7 +239,7 @@ impl HistogramLearner {
         let sums = sum(probs);
         for (rule, prob) in normal.rules.iter().zip(probs.iter_mut()) {
             let (total, rules) = sums[rule.lhs.index()];
-            // Of 0 / 0 and the floor, `max` takes the floor.
+            // If the total is 0 the quotient is NaN, and `max` then gives the floor.
             *prob = f64::max(*prob / total, floor / rules);
         }
         let sums = sum(probs);
@@ -289,8 +299,8 @@ impl HistogramLearner {
     }
 }
 
-/// A parser under which all parses weigh the same. Cycles give endless parses, which cannot;
-/// there, a left side's rules are equally likely.
+/// A parser under which all parses of a sentence weigh the same. That is impossible if a cycle
+/// gives infinitely many parses, and then each left side's rules are made equally likely instead.
 fn impartial_parser(normal: &Grammar, job: &Job) -> Result<Arc<Parser>> {
     let ones = Arc::new(normal.with_probs(&vec![1.0; normal.rules.len()]));
     match Parser::new(ones.clone(), job) {
@@ -304,7 +314,8 @@ fn impartial_parser(normal: &Grammar, job: &Job) -> Result<Arc<Parser>> {
     .map(Arc::new)
 }
 
-/// `None` for a sentence without a parse, or past a limit.
+/// The mean number of uses of each rule over a sentence's parses. It is `None` if the sentence has
+/// no parse or is past a limit.
 fn uses(parser: &Parser, sentence: &Sentence, job: &Job) -> Result<Option<RuleUses>> {
     let found = parser.expectations(from_ref(sentence), job)?;
     let used = found.counts.into_iter().enumerate().filter(|&(_, count)| count > 0.0);
@@ -312,7 +323,8 @@ fn uses(parser: &Parser, sentence: &Sentence, job: &Job) -> Result<Option<RuleUs
 }
 
 impl Histograms {
-    /// A count between two whole numbers is split between their bins.
+    /// Adds one sentence. A fractional count is divided between the bins of the two nearest whole
+    /// numbers.
     fn add(&mut self, uses: &[(usize, f64)]) {
         self.sentences += 1.0;
         for &(rule, count) in uses {
@@ -330,7 +342,8 @@ impl Histograms {
         let factor = sentences / self.sentences;
         self.sentences = sentences;
         for bin in self.bins.as_flattened_mut() {
-            // Left to decay, a bin would end among the subnormal numbers, which are slow.
+            // A bin that decayed for ever would become a subnormal number, and arithmetic on those
+            // is slow.
             *bin = if *bin < 1e-100 { 0.0 } else { *bin * factor };
         }
     }

@@ -15,17 +15,18 @@ use crate::{Grammar, Result};
 
 const FORMAT: Format = Format { kind: "online EM learner", version: 1 };
 
-/// A count decays no further, or a rule that a long stream has not yet used would be lost.
+/// The least value to which a running count decays. If it reached zero, a rule that a long stream
+/// has not used yet would be lost for good.
 const FLOOR: f64 = 1e-100;
-/// Under fewer rules than this, a sentence takes less time than starting a thread.
+/// With fewer rules than this, parsing a sentence takes less time than starting a thread.
 const FEW_RULES: usize = 200;
-/// The smallest batch that repays threads under such a grammar.
+/// The smallest batch for which threads pay off under a grammar with [`FEW_RULES`].
 const LARGE_BATCH: u64 = 200;
 
-/// The learner. Where a stream is cut into calls does not change what it learns.
+/// The online EM learner. What it learns does not depend on how the stream is divided among calls.
 #[derive(Clone)]
 pub struct OnlineEm {
-    /// What the unfinished batch is being parsed with.
+    /// The estimate under which the current batch is parsed.
     estimate: Arc<Estimate>,
     state: OnlineState,
 }
@@ -54,7 +55,7 @@ struct OnlineEmV1 {
 }
 
 impl OnlineEm {
-    /// Starts from the grammar's weights, which count as one sentence's mean counts.
+    /// Starts from the grammar's weights, which serve as the first running means.
     pub fn new(grammar: Arc<Grammar>, batch_size: NonZeroU64, decay: f64) -> Result<Self> {
         let batch_size = batch_size.get();
         let estimate = Estimate::new(grammar)?;
@@ -74,7 +75,8 @@ impl OnlineEm {
         self.state.means.len() >= FEW_RULES || self.state.batch_size >= LARGE_BATCH
     }
 
-    /// Learns from more sentences. One without a parse takes no place in a batch.
+    /// Learns from more sentences. A sentence without a parse does not count towards the size of a
+    /// batch.
     pub fn update(&mut self, mut sentences: &[Sentence], job: &Job) -> Result<()> {
         while !sentences.is_empty() {
             let room = self.state.batch_size - self.state.waiting();
@@ -94,12 +96,14 @@ impl OnlineEm {
         Ok(())
     }
 
-    /// The rules with what has been learned. An unfinished batch makes its part of a step.
+    /// The grammar as learned so far. An unfinished batch contributes a step in proportion to its
+    /// size.
     pub fn grammar(&self) -> Result<Grammar> {
         Ok(self.step(self.state.batches(), self.state.waiting())?.1.grammar())
     }
 
-    /// The means and the estimate once the pending counts, of `sentences`, are taken in.
+    /// The running means and the estimate after one more step, which takes in the pending counts.
+    /// Those come from `sentences` sentences, and `batches` batches came before them.
     fn step(&self, batches: u64, sentences: u64) -> Result<(Vec<f64>, Estimate)> {
         let OnlineState { batch_size, decay, means, pending, .. } = &self.state;
         let weight = (batches as f64 + 2.0).powf(-decay) / *batch_size as f64;

@@ -16,7 +16,7 @@ use crate::parallel::Job;
 /// Where each sum of squared gradients starts, so that a tiny first gradient takes a tiny step.
 const INITIAL_SQUARES: f64 = 0.03;
 
-/// An event whose outcome is within this of being certain is predicted well.
+/// An event counts as well predicted if the probability of its outcome is within this of 1.
 const SMALL_ERROR: f64 = 0.02;
 
 const SNAPSHOTS_PER_PASS: usize = 8;
@@ -25,9 +25,11 @@ struct Learner<'a> {
     objective: &'a Objective,
     rate: f64,
     weights: Table,
-    /// Infinite in the gaps of dense rows, which therefore never move.
+    /// Each feature's sum of squared gradients. It is infinite where a dense row has no feature, so
+    /// those weights never move.
     squares: Table,
-    /// Under a prior, 1/σ² shared among the events in which the predicate is active.
+    /// The weight decay of each feature under a Gaussian prior: 1/σ², divided by the number of
+    /// events in which its predicate is active.
     decay: Option<Table>,
     base: Blocks,
     errors: Blocks,
@@ -71,7 +73,8 @@ pub fn train(
                 );
             }
             objective.layout.collect(&mut learner.weights);
-            // Snapshot n counts in proportion to about n², so the poor early ones fade.
+            // In the average, snapshot n has a weight proportional to about n², so the poor early
+            // ones fade.
             snapshots += 1.0;
             let share = 3.0 / (snapshots + 2.0);
             for (mean, weight) in average.by_feature.iter_mut().zip(&learner.weights.by_feature) {
@@ -113,8 +116,9 @@ impl Learner<'_> {
         layout.score(weights, context, base.blocks(), errors);
         softmax(errors);
         errors[objective.gold[event] as usize] -= 1.0;
-        // Most events are soon predicted well. Such a one takes a step only now and then, and a longer
-        // one to make up. Under a prior every event also pulls weights toward 0, so none is passed over.
+        // Most events are soon predicted well. To save time, such an event takes a step only with
+        // some probability, and the step is longer by the inverse of that. Under a prior, every
+        // event also pulls the weights towards 0, so none is skipped.
         let error = -errors[objective.gold[event] as usize];
         let chance = if decay.is_none() { (error / SMALL_ERROR).min(1.0) } else { 1.0 };
         if random.random::<f64>() >= chance {

@@ -22,15 +22,15 @@ use crate::simd::{InstructionSet, prefetch};
 use crate::{Error, Result};
 
 const TOKENS_PER_TASK: usize = 1000;
-/// The tasks that a thread may run ahead of the results' reader.
+/// How many tasks a thread may finish before their results have been taken.
 const AHEAD: usize = 64;
-/// The tokens whose predicates are looked up together.
+/// The number of tokens whose predicates are looked up together.
 const WINDOW: usize = 16;
 /// The most hypotheses that one sentence may hold.
 const MAX_HYPOTHESES: usize = 1 << 26;
-/// A hypothesis in both beams, in the trail and in the table of groups.
+/// The memory of one hypothesis: in the two beams, in the trail and in the table of groups.
 const BYTES_A_HYPOTHESIS: usize = 112;
-/// The most blocks of words' own scores that a thread remembers.
+/// The most blocks that a thread keeps in its cache of scores by word type.
 const MAX_REMEMBERED: usize = 1 << 20;
 
 /// What to search for.
@@ -52,9 +52,9 @@ pub struct Tagging {
 }
 
 impl Tagger {
-    /// Hands each sentence's best taggings to `sink`, some sentences at a time and in order.
-    /// A sentence past a limit has its error instead.
-    /// Tokens hold the templates' columns. The job advances by one for each sentence.
+    /// Passes each sentence's best taggings to `sink`, in order and several sentences at a time. A
+    /// sentence past a limit has an error instead. Each token must have the columns that the
+    /// templates read. The job advances by one for each sentence.
     pub fn tag(
         &self,
         sentences: &Sentences,
@@ -96,7 +96,7 @@ impl Tagger {
 struct Hypothesis {
     logprob: f64,
     history: History,
-    /// Its last step in the trail.
+    /// The position of its last tag in [`Decoder::trail`].
     step: u32,
 }
 
@@ -106,17 +106,20 @@ struct Decoder<'a> {
     sentences: &'a Sentences,
     search: Search,
     extractor: Extractor<'a>,
-    /// Two contexts for each token of the window: from `of_word`, then from `of_context`.
+    /// The predicates of the next [`WINDOW`] tokens. Each token has two contexts: one from the
+    /// templates `of_word`, and one from `of_context`.
     window: Lookups<'a>,
-    /// A context from `of_tags` for each hypothesis.
+    /// The predicates from the templates `of_tags`, as one context for each hypothesis.
     histories: Lookups<'a>,
-    /// The templates that see only the word itself, those that see tags, and the rest.
+    /// The templates in three groups: those that see only the current word, those that see earlier
+    /// tags, and all the others.
     of_word: Vec<&'a Template>,
     of_tags: Vec<&'a Template>,
     of_context: Vec<&'a Template>,
     /// How many earlier tags the templates see.
     order: usize,
-    /// For each word type met: the scores from `of_word`, and the tags allowed.
+    /// For each word type met so far, its scores from the templates `of_word`, and (below) the tags
+    /// that it may take.
     word_scores: Vec<Block>,
     word_tags: Vec<Option<&'a [u16]>>,
     uniform: Blocks,
@@ -127,12 +130,13 @@ struct Decoder<'a> {
     next_beam: Vec<Hypothesis>,
     candidates: Vec<Candidate>,
     group_sizes: FxHashMap<History, usize>,
-    /// The step before, and the tag.
+    /// The back-pointers: for each step of any hypothesis, the position here of the step before it,
+    /// and its tag.
     trail: Vec<(u32, u16)>,
 }
 
-/// A hypothesis of the beam with one more tag: the bits of its negated log probability, which
-/// sort as the number does, then its place in the beam and the tag.
+/// A hypothesis extended by one tag. It holds the bits of its negated log probability, which sort
+/// in the same order as the number; the hypothesis's position in the beam; and the tag.
 type Candidate = Reverse<(u64, u32, u16)>;
 
 impl<'a> Decoder<'a> {
@@ -224,7 +228,8 @@ impl<'a> Decoder<'a> {
         self.window.resolve();
     }
 
-    /// Lists every hypothesis with every tag that the word may take.
+    /// Fills `candidates` with every hypothesis of the beam, extended by every tag that the word
+    /// may take.
     #[inline(always)]
     fn expand(&mut self, position: usize, meter: &mut Meter) -> Result<()> {
         let Self { extractor, window, histories, scores, shared, logprobs, .. } = self;
@@ -253,7 +258,7 @@ impl<'a> Decoder<'a> {
                  narrow the beam or split the sentence"
             )));
         }
-        // Each list may be there twice while it grows.
+        // While a list grows, both its old and its new memory exist, hence the factor of two.
         let kept = self.search.beam.min(self.beam.len() * choices);
         let bytes = size_of::<Candidate>() * self.beam.len() * choices
             + size_of_val(&self.trail[..])
@@ -273,7 +278,7 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// Makes the best candidates the beam, best first.
+    /// Makes the best candidates the new beam, best first.
     #[inline(always)]
     fn prune(&mut self) {
         let mut queue = BinaryHeap::from(std::mem::take(&mut self.candidates));

@@ -14,7 +14,7 @@ pub const MAX_OUTCOMES: usize = u16::MAX as usize;
 /// Larger values could overflow a score.
 const MAX_VALUE: f64 = 1e50;
 
-/// What choosing a feature takes at the peak.
+/// The peak memory of feature selection, for each feature.
 const BYTES_A_FEATURE: usize = 96;
 
 id_type! {
@@ -28,14 +28,15 @@ pub struct Events {
     pub(super) outcomes: Vocabulary<Outcome>,
     pub(super) names: Strings,
     pub(super) keys: Vec<Key>,
-    /// A predicate's number, and one past its latest place in `predicates`.
+    /// For each predicate: its number, and one past its latest position in `predicates`. The
+    /// position tells whether the open event has it already.
     pub(super) seen: KeyMap<(u32, u32)>,
     /// The predicates of each event.
     pub(super) predicates: Rows<u32>,
-    /// Their values, end to end; empty while every value is 1.
+    /// The value of each entry of `predicates`. The list stays empty as long as every value is 1.
     pub(super) values: Vec<f64>,
     pub(super) gold: Vec<u16>,
-    /// The memory up to which the events may grow before they ask again.
+    /// The bytes up to which the events may grow before the memory budget is asked again.
     granted: usize,
 }
 
@@ -63,7 +64,8 @@ impl Events {
         Ok(())
     }
 
-    /// Like [`Events::add`], but asks for the name only if the predicate is new.
+    /// Like [`Events::add`] for a predicate given by its key. `write_name` is called only if the
+    /// predicate is new.
     #[inline]
     pub(super) fn add_keyed(
         &mut self,
@@ -114,8 +116,8 @@ impl Events {
         entries + 10 * self.gold.len() + 64 * self.keys.len() + self.names.joined().len()
     }
 
-    /// The events in the order of their first predicates. Neighbours then mostly use the same
-    /// weights, which stay in the fastest cache.
+    /// The events' positions, sorted by their first predicates. Neighbouring events then use mostly
+    /// the same weights, which stay in the fastest cache.
     pub(super) fn similar_together(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.gold.len()).collect();
         order.sort_by_cached_key(|&event| {
@@ -130,7 +132,8 @@ impl Events {
         (self.outcomes, self.names, self.keys)
     }
 
-    /// The pairs seen in more than `cutoff` events.
+    /// Selects as features the (predicate, outcome) pairs that occur in more than `cutoff` events,
+    /// and returns them with their tallies.
     pub(super) fn select(&self, cutoff: u64, job: &Job) -> Result<(Features, Vec<Tally>)> {
         memory::require(2 * self.bytes(), "choosing features")?;
         // The predicates and values of each outcome's events.

@@ -10,7 +10,7 @@ use super::templates::{Atom, Source, Template, Templates, View, apply};
 use crate::grammar::{Word, lexicon::spelt};
 use crate::names::Vocabulary;
 
-/// The value of any atom that falls before the sentence, and after it.
+/// The value of any atom whose position is before the sentence, and (below) after it.
 const BEFORE: &str = "<s>";
 const AFTER: &str = "</s>";
 
@@ -19,7 +19,7 @@ const AFTER: &str = "</s>";
 pub struct Sentences {
     width: usize,
     fields: Strings,
-    /// The first token of each sentence, and the number of tokens.
+    /// The index of each sentence's first token, followed by the total number of tokens.
     starts: Vec<usize>,
 }
 
@@ -53,12 +53,12 @@ impl Sentences {
     }
 }
 
-/// The latest tags, 16 bits each, the last one lowest.
+/// The most recent tags, packed in 16 bits each, with the last tag in the lowest bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct History(u64);
 
 impl History {
-    /// Before the sentence.
+    /// The history at the start of a sentence, which has no tags.
     pub const START: Self = Self(u64::MAX);
 
     #[inline(always)]
@@ -79,7 +79,8 @@ impl History {
     }
 }
 
-/// The hashes of some texts under every view of their column.
+/// A table of hashes, with a row for each distinct text of a column and an entry for each of the
+/// column's [`View`]s. An entry is `None` where the view gives nothing.
 #[derive(Debug, Default)]
 pub struct Viewed(Vec<Option<PartialKey>>);
 
@@ -96,7 +97,7 @@ impl Viewed {
     }
 }
 
-/// One column: each distinct text in it is viewed once.
+/// One column of the tokens. Its views are computed once for each distinct text, or *type*.
 #[derive(Default)]
 struct Column<'a> {
     types: FxHashMap<&'a str, usize>,
@@ -112,7 +113,7 @@ pub struct Extractor<'a> {
     tags: &'a Viewed,
     columns: Vec<Column<'a>>,
     tokens: Range<usize>,
-    /// The words of the training data, and which of them each word type spells.
+    /// The words of the training data, and (below) the one among them that each word type matches.
     words: Option<&'a Vocabulary<Word>>,
     spellings: Vec<Option<Word>>,
 }
@@ -123,7 +124,8 @@ impl<'a> Extractor<'a> {
         Self { templates, sentences, tags, columns, tokens: 0..0, words: None, spellings: vec![] }
     }
 
-    /// Reads a token as the training data spells it: `(` may be `-LRB-` there.
+    /// Makes the extractor use the training data's spelling of each word. For example, `(` may be
+    /// `-LRB-` there.
     pub fn respelling(self, words: &'a Vocabulary<Word>) -> Self {
         Self { words: Some(words), ..self }
     }
@@ -150,13 +152,13 @@ impl<'a> Extractor<'a> {
         self.tokens.clone()
     }
 
-    /// The word at a position, numbered in order of first appearance.
+    /// The type of the word at a position. Types are numbered in order of first appearance.
     #[inline(always)]
     pub fn word_type(&self, position: usize) -> usize {
         self.columns[0].sentence[position]
     }
 
-    /// The word of the training data that a word type spells, under [`Extractor::respelling`].
+    /// The word of the training data that a word type matches. It needs [`Extractor::respelling`].
     pub fn known(&self, word_type: usize) -> Option<Word> {
         self.spellings[word_type]
     }

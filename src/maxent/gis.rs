@@ -6,9 +6,10 @@
 //! observed = expected · exp(Cδ) + (w + δ)/σ²
 //! ```
 //!
-//! The correction feature, C minus the total of all others, is optional (Curran and Clark 2003).
-//! Raising its weight equals lowering every other weight by as much, and that is how it is stored:
-//! a model needs no correction when it predicts, and the prior keeps its meaning.
+//! The correction feature, whose value is C minus the total of all other features, is optional
+//! (Curran and Clark 2003). Raising its weight has the same effect as lowering every other weight
+//! by the same amount, and that is how it is applied here. So a model needs no correction feature
+//! when it predicts, and the prior keeps its meaning.
 
 use super::objective::{Objective, Report, Stopping, sweep};
 use crate::Result;

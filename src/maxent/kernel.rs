@@ -9,7 +9,8 @@ pub const LANES: usize = 8;
 
 pub type Block = [f64; LANES];
 
-/// Below this exponent a probability is 0, which keeps slow subnormal numbers out of its square.
+/// exp(x) is taken to be 0 for x below this. The square of a smaller probability could be a
+/// subnormal number, and arithmetic on those is slow.
 const LEAST_EXPONENT: f64 = -300.0;
 
 /// Numbers that start on a cache line and fill whole blocks.
@@ -55,8 +56,9 @@ impl std::ops::DerefMut for Blocks {
     }
 }
 
-/// Runs an `#[inline(always)]` closure compiled for `simd`. This bound makes it a plain `FnOnce`;
-/// any other kind of closure would be called through a shim that is compiled without vectors.
+/// Runs an `#[inline(always)]` closure, compiled for the instruction set `simd`. The `FnOnce` bound
+/// matters: any other kind of closure would be called through a shim that is compiled without
+/// vectors.
 #[inline(always)]
 pub fn vectorized<R>(simd: InstructionSet, kernel: impl FnOnce() -> R) -> R {
     simd.run(kernel)

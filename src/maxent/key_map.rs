@@ -1,5 +1,6 @@
-//! A hash table from predicates' keys. Unlike the standard one, a look-up touches one cache line
-//! and can be announced ahead, which makes it several times faster once the table outgrows the cache.
+//! A hash table keyed by predicates' hashes. Unlike in the standard table, a look-up touches one
+//! cache line and can be prefetched. That makes it several times faster once the table outgrows the
+//! cache.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -14,7 +15,8 @@ pub struct KeyMap<V> {
     /// Open addressing with linear probing; at most three fifths are taken.
     buckets: Vec<(Key, V)>,
     len: usize,
-    /// Random, so that no file can make its keys pile up. No result depends on it.
+    /// A random seed, so that no file can be made to have keys that all collide. No result depends
+    /// on it.
     seed: u64,
 }
 

@@ -1,8 +1,13 @@
 //! How a predicate's features lie in memory.
 //!
-//! Most predicates occur with an outcome or two and are read feature by feature. The few that
-//! occur often, or with many, make up most of the work. They get a dense row with a place for every
-//! outcome.
+//! Most predicates occur with only one or two outcomes, and their weights are read feature by
+//! feature. The few predicates that occur often, or with many outcomes, make up most of the work.
+//! Each of those gets a *dense row*, which has an entry for every outcome and is summed in SIMD
+//! vectors.
+//!
+//! The two kernels are [`Layout::score`], which computes `scores[o] = base[o] + Σ_p value[p]
+//! weight[p,o]` over a context's predicates p, and [`Layout::count`], which adds `value[p]
+//! probability[o]` to `total[p,o]`. Weights and totals are both [`Table`]s.
 
 use std::ops::Range;
 
@@ -10,11 +15,12 @@ use super::events::{Features, value_at};
 use super::kernel::{Block, Blocks, LANES, add_scaled};
 use crate::simd::prefetch;
 
-/// Where a predicate's numbers are: a range of features, or else the first block of a dense row.
+/// Where a predicate's weights lie in a [`Table`]: a range of features, or the first block of a
+/// dense row.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Row {
     start: u32,
-    /// 0 marks a dense row.
+    /// The number of features, or 0 for a dense row.
     features: u32,
 }
 
@@ -40,9 +46,10 @@ impl Row {
 /// The active predicates of one context.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
-    /// The dense rows come first, and of those the frequent predicates'.
+    /// The predicates' rows. Dense rows come first, and among those the rows of frequent
+    /// predicates.
     pub rows: &'a [Row],
-    /// Empty when every value is 1.
+    /// The value of each predicate. It is empty if every value is 1.
     pub values: &'a [f64],
 }
 
@@ -62,7 +69,8 @@ fn to_front(rows: &mut [Row], values: &mut [f64], is_wanted: impl Fn(Row) -> boo
     moved
 }
 
-/// A number for each feature, with a second copy for those in dense rows.
+/// A number for each feature, such as its weight. The features in dense rows have a second copy in
+/// `dense`.
 #[derive(Debug)]
 pub struct Table {
     pub by_feature: Vec<f64>,
@@ -76,7 +84,8 @@ pub struct Layout {
     pub outcomes: usize,
     /// The predicates with dense rows, in order.
     dense: Vec<usize>,
-    /// The blocks of the frequent predicates' rows, which come first.
+    /// The number of blocks in the frequent predicates' dense rows. They come first, and need no
+    /// prefetching.
     cached: u32,
 }
 
@@ -130,7 +139,8 @@ impl Layout {
             + size_of::<Block>() * self.dense.len() * self.width()
     }
 
-    /// A table of these numbers, with `gap` wherever a dense row has no feature.
+    /// A table with these numbers for the features. Entries of dense rows that belong to no feature
+    /// are set to `gap`.
     pub fn table(&self, by_feature: Vec<f64>, gap: f64) -> Table {
         let dense = Blocks::filled(self.dense.len() * self.width(), gap);
         let mut table = Table { by_feature, dense };
@@ -157,8 +167,8 @@ impl Layout {
         }
     }
 
-    /// Starts to fetch what some tables hold for a context. The tables of a large model far exceed
-    /// the cache, and without this most of the time goes to waiting for them.
+    /// Prefetches the entries of `tables` that a context will read. The tables of a large model far
+    /// exceed the cache, and without this most of the time goes to waiting for memory.
     #[inline(always)]
     pub fn prefetch<const N: usize>(&self, rows: &[Row], tables: [&Table; N]) {
         let mut rest = rows;

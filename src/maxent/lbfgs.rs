@@ -10,15 +10,15 @@ use super::objective::{Objective, Report, Stopping, Value, sweep};
 use crate::parallel::Job;
 use crate::{Result, memory};
 
-/// The steps remembered.
+/// The number of past steps that approximate the Hessian.
 const MEMORY: usize = 8;
-/// The share of the promised gain that a step must deliver.
+/// The Armijo constant: the fraction of the gain predicted by the slope that a step must achieve.
 const SUFFICIENT: f64 = 1e-4;
 /// Relative changes of the objective below this are rounding error.
 const NOISE: f64 = 1e-12;
 const MAX_BACKTRACKS: usize = 40;
 
-/// A past step, and the fall of the gradient along it.
+/// A past step, the decrease of the gradient over that step, and the dot product of the two.
 struct Pair {
     step: Vec<f64>,
     fall: Vec<f64>,
@@ -74,7 +74,7 @@ pub fn train(objective: &Objective, stopping: Stopping, job: &Job) -> Result<(Ve
             (direction, fall) = oldest
                 .map_or_else(|| (vec![0.0; size], vec![0.0; size]), |old| (old.step, old.fall));
         } else {
-            // The objective is straight here to within rounding: only a longer step can tell more.
+            // No curvature shows above the rounding error, so try a longer step next time.
             scale *= 4.0 * length;
         }
         std::mem::swap(&mut here, &mut next);
@@ -136,7 +136,8 @@ fn search(
         update(job, &mut next.weights.by_feature, &[], |at, _| start[at] + length * direction[at])?;
         next.evaluate(objective, job)?;
         let (gain, promised) = (next.value.objective - here.value.objective, length * slope);
-        // Near the optimum the gain drowns in rounding, but the slope still shows an overshoot.
+        // Near the optimum, the gain is lost in rounding error. The slope at the new point still
+        // shows whether the step overshot.
         let flat = gain.abs() <= NOISE * here.value.objective.abs().max(1.0);
         let accepted = match flat {
             true => update(job, &mut next.gradient, direction, |_, x| x)? >= -0.9 * slope,
@@ -145,7 +146,7 @@ fn search(
         if accepted {
             return Ok(Some(length));
         }
-        // The top of the parabola through both points.
+        // Next, try the maximum of the parabola that fits the two values and the first slope.
         let top = promised / (2.0 * (promised - gain));
         length *= if top.is_nan() { 0.1 } else { top.clamp(0.1, 0.5) };
     }

@@ -10,7 +10,8 @@ use super::model::Model;
 use super::templates::Template;
 use crate::rows::Rows;
 
-/// Contexts on their way from templates to rows: add them all, resolve them, then read them.
+/// A batch of contexts to look up. First `add` them all, then `resolve` their keys to rows of the
+/// model, and then read each with `context`.
 pub struct Lookups<'a> {
     model: &'a Model,
     keys: Rows<Key>,
@@ -61,7 +62,7 @@ impl<'a> Lookups<'a> {
         }
     }
 
-    /// The contexts are numbered in the order of adding.
+    /// The context that was added at this index.
     #[inline(always)]
     pub fn context(&self, index: usize) -> Context<'_> {
         Context { rows: &self.rows[index], values: &[] }

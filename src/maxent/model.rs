@@ -11,12 +11,13 @@ use crate::names::Vocabulary;
 use crate::parallel::Job;
 use crate::simd::InstructionSet;
 
-/// With any value that events may have, weights up to this size cannot overflow a score.
+/// The largest weight allowed. Multiplied by any value that an event may have, it cannot overflow a
+/// score.
 pub const MAX_WEIGHT: f64 = 1e150;
 
 const QUERIES_PER_TASK: usize = 1024;
 
-/// What the user's outcomes were before they became text.
+/// The Python type of the user's outcomes, which are stored here as text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OutcomeType {
     /// Strings.
@@ -39,9 +40,9 @@ pub struct Predicates {
 /// A conditional maximum-entropy model.
 #[derive(Debug)]
 pub struct Model {
-    /// How training went.
+    /// The progress of training.
     pub report: Report,
-    /// How to hand outcomes back.
+    /// The type to which outcomes are converted for the user.
     pub outcome_type: OutcomeType,
     /// Whether any predicate had a value other than 1 in training.
     pub real_valued: bool,
@@ -136,7 +137,8 @@ impl Model {
             for query in own {
                 predicates.clear();
                 predicates.extend_from_slice(&queries.predicates[query]);
-                // A fixed order of summation, and a binary predicate counts once.
+                // Sorting fixes the order of summation. It also brings repeats together, so that a
+                // binary predicate counts once.
                 predicates.sort_by_key(|&(key, _)| key);
                 predicates.dedup_by(|later, first| later.0 == first.0 && later.1.is_none());
                 rows.clear();
@@ -165,7 +167,7 @@ impl Model {
     }
 }
 
-/// Appends the log probabilities that `scores` stand for, and spoils `scores`.
+/// Appends the log probabilities that `scores` give. This overwrites `scores`.
 #[inline(always)]
 pub fn push_logprobs(scores: &mut Blocks, outcomes: usize, logprobs: &mut Vec<f64>) {
     let start = logprobs.len();

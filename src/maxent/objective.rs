@@ -14,24 +14,25 @@ use crate::rows::Rows;
 use crate::simd::{InstructionSet, prefetch};
 use crate::{Result, memory};
 
-/// Events between two looks at whether the job should stop.
+/// The number of events between two checks for an interruption.
 pub const EVENTS_PER_CHECK: usize = 512;
 
 /// A predicate is frequent if it recurs within this many events, on average.
 const RECURRENCE: usize = 300;
 
-/// Events that go through each stage together, so that the processor overlaps their work.
+/// The number of events that go through each stage together, so that the processor can overlap
+/// their work.
 const GROUP: usize = 8;
 
-/// The part of a vector that one task takes.
+/// The number of a vector's entries that one task of [`sweep`] takes.
 const STRETCH: usize = 1 << 15;
 
-/// How training went.
+/// The progress of training.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// The log-likelihood of the events after 0, 1, 2… iterations.
     pub loglik: Vec<f64>,
-    /// The same, less the prior's penalty.
+    /// The log-likelihood less the prior's penalty, after each number of iterations.
     pub objective: Vec<f64>,
     /// The largest relative difference left between a feature's observed and expected totals,
     /// allowing for the prior. It is 0 at the optimum.
@@ -56,7 +57,7 @@ pub struct Value {
 }
 
 impl Report {
-    /// Notes where training stands, and says whether to go on.
+    /// Records the value after one more iteration, and returns whether training should go on.
     pub(super) fn goes_on(&mut self, value: Value, stopping: Stopping, job: &Job) -> bool {
         job.advance(u64::from(!self.loglik.is_empty()));
         self.loglik.push(value.loglik);
@@ -75,15 +76,17 @@ pub struct Objective {
     pub precision: f64,
     pub gold: Vec<u16>,
     pub simd: InstructionSet,
-    /// The rows of each event, and their values end to end.
+    /// The rows of each event's predicates, and (below) the value of each of those entries.
     rows: Rows<Row>,
     values: Vec<f64>,
-    /// Expected totals, one table for each share of the events.
+    /// The events are divided into a fixed number of *shards*. Each has its own table of expected
+    /// feature totals, so that threads need not share one.
     shards: Vec<Mutex<Table>>,
 }
 
 impl Objective {
-    /// The objective over the pairs seen more than `cutoff` times, with the events in `order`.
+    /// The objective over the (predicate, outcome) pairs that occur more than `cutoff` times. The
+    /// events are stored in the given `order`.
     pub fn new(
         events: &Events,
         order: &[usize],
@@ -116,7 +119,7 @@ impl Objective {
             rows.end_row();
         }
         let active = rows.entries().len();
-        // Clearing and summing a shard must cost little beside the events that it counts.
+        // Clearing and summing a shard's table must cost little compared with counting its events.
         let affordable = (active / (2 * tallies.len() + 1)).clamp(2, 32);
         let shards = if active < STRETCH { 1 } else { 1 << affordable.ilog2() };
         // No trainer keeps more than five tables of its own.
@@ -144,11 +147,11 @@ impl Objective {
         Context { rows: &self.rows[event], values }
     }
 
-    /// Starts to fetch the rows of one event, and the place of another's.
+    /// Prefetches the rows of the event `sooner`, and the offset of the rows of the event `later`.
     #[inline(always)]
     pub fn prefetch(&self, sooner: usize, later: usize) {
         let start = self.rows.starts()[sooner];
-        // A fixed length spares a branch, and covers most events.
+        // Fetching a fixed number of cache lines avoids a branch, and covers most events.
         for line in 0..5 {
             prefetch(self.rows.entries(), start + line * size_of::<Block>() / size_of::<Row>());
         }
@@ -220,17 +223,18 @@ impl Objective {
         Ok(Value { loglik, objective: loglik - self.precision * squares / 2.0, gap })
     }
 
-    /// The objective's derivative by one weight.
+    /// The objective's derivative with respect to one weight.
     #[inline(always)]
     pub fn slope(&self, feature: usize, weight: f64, expected: f64) -> f64 {
         self.tallies[feature].observed - expected - self.precision * weight
     }
 
-    /// The scores of an empty context, and room for another's.
+    /// Two buffers of scores: one to keep as those of an empty context, and one to work in.
     pub fn score_buffers(&self) -> (Blocks, Blocks) {
         (Blocks::uniform(self.layout.outcomes), Blocks::uniform(self.layout.outcomes))
     }
 
+    /// Adds these events' expected feature totals to `totals`, and returns their log-likelihood.
     #[inline(always)]
     fn count_events(
         &self,
@@ -269,7 +273,8 @@ impl Objective {
         loglik
     }
 
-    /// A shard's events. Shards take turns, which balances them whatever the order of the data.
+    /// A shard's events, in batches. Batches are dealt to the shards in turn, which balances them
+    /// whatever the order of the data.
     fn batches(&self, shard: usize) -> impl Iterator<Item = Range<usize>> {
         let events = self.gold.len();
         let starts =

@@ -49,7 +49,7 @@ struct TaggerV1<'a> {
     splits_hyphens: bool,
 }
 
-/// Ascending lists of outcomes, end to end.
+/// Sorted lists of outcomes, concatenated, with the length of each.
 #[derive(Serialize, Deserialize)]
 struct ListsV1 {
     lengths: Vec<u16>,
@@ -96,7 +96,10 @@ impl ModelV1<'_> {
         };
         let countable = (1..=MAX_OUTCOMES).contains(&outcomes.len());
         require(countable && outcomes.iter().all(typed), "its outcomes are not valid")?;
-        require(!loglik.is_empty() && loglik.len() == objective.len(), "its report is not whole")?;
+        require(
+            !loglik.is_empty() && loglik.len() == objective.len(),
+            "its record of training is incomplete",
+        )?;
         let names = Strings::cut(self.names, &self.name_lengths)
             .ok_or_else(|| damaged("its predicates are not valid"))?;
         let features = self.features.open(names.len(), outcomes.len())?;

@@ -16,11 +16,12 @@ use crate::parallel::Job;
 use crate::rows::Rows;
 use crate::{Error, Result};
 
-/// The words of the training data, and the tags to which the frequent ones are held.
+/// The tag dictionary: the words of the training data, and the tags that each frequent word may
+/// take.
 #[derive(Debug, Default)]
 pub struct Dictionary {
     pub words: Vocabulary<Word>,
-    /// Each word's tags. A word without any may take every tag.
+    /// The tags that each word may take. A word with an empty list may take any tag.
     pub tags: Rows<u16>,
     /// Whether the data makes a hyphen inside a word a token of its own.
     pub splits_hyphens: bool,
@@ -35,7 +36,8 @@ pub struct Tagger {
     pub templates: Templates,
     /// The hypotheses that a search keeps, unless told otherwise.
     pub beam: usize,
-    /// Whether the tokens are characters, and the tags mark words.
+    /// Whether this is a word segmenter, whose tokens are characters and whose tags mark word
+    /// boundaries.
     pub segments: bool,
     pub(super) dictionary: Dictionary,
     pub(super) viewed_tags: Viewed,
@@ -202,7 +204,7 @@ impl Dictionary {
         dictionary
     }
 
-    /// The tags that a word may take, if it is held to some.
+    /// The tags that a word may take, or `None` if it may take any.
     pub fn allowed(&self, word: Word) -> Option<&[u16]> {
         let tags = &self.tags[word.index()];
         (!tags.is_empty()).then_some(tags)

@@ -23,7 +23,8 @@ const MAX_NUMBER: usize = 99;
 
 const FUNCTIONS: &str = "lower, prefixN, suffixN, shape, length, capital, upper, digit and hyphen";
 
-/// Turns a text into another, or into nothing: then the template does not fire.
+/// A function that templates apply to a token's text. If it gives no result, the template does not
+/// fire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
     Lower,
@@ -35,14 +36,16 @@ pub enum Function {
     Upper,
     Digit,
     Hyphen,
-    /// Ends every atom of a conjunction, so that the commas between values are unambiguous.
+    /// Escapes commas. It is applied last to each atom of a conjunction, so that the commas between
+    /// the atoms' values are unambiguous.
     Escape,
 }
 
-/// Functions of one column, innermost first.
+/// A chain of functions that is applied to one column, innermost first.
 pub type View = Vec<Function>;
 
-/// One value in a template.
+/// One value that a template reads: a view of a column or of the tags, at an offset from the
+/// current token.
 #[derive(Clone, Copy, Debug)]
 pub struct Atom {
     pub source: Source,
@@ -52,14 +55,14 @@ pub struct Atom {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
-    /// Counted from 0, which is the word.
+    /// A column of the tokens, counted from 0. Column 0 is the word.
     Column(usize),
     Tag,
 }
 
 #[derive(Clone, Debug)]
 pub struct Template {
-    /// As written.
+    /// The template as the user wrote it.
     pub text: String,
     /// The hash of what precedes the values in a predicate's name.
     pub head: PartialKey,
@@ -234,7 +237,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// What a view makes of a text.
+/// Applies a view's functions to a text. The result is `None` if one of them gives nothing.
 pub fn apply<'a>(view: &[Function], text: &'a str) -> Option<Cow<'a, str>> {
     view.iter().try_fold(Cow::Borrowed(text), |text, function| match text {
         Cow::Borrowed(text) => function.apply(text),

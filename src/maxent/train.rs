@@ -33,7 +33,7 @@ pub struct Settings {
     pub algorithm: Algorithm,
     /// The most iterations to run.
     pub iterations: usize,
-    /// A (predicate, outcome) pair is a feature if more events than this have it.
+    /// A (predicate, outcome) pair becomes a feature if it occurs in more than this many events.
     pub cutoff: u64,
     /// The variance of a Gaussian prior on each weight.
     pub variance: Option<f64>,

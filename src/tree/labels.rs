@@ -27,9 +27,9 @@ pub const CROSSING_PUNCTUATION: [&str; 13] = [
 /// A label such as `NP-SBJ-3=1`, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label<'a> {
-    /// `NP`. All of a label that begins with a hyphen, such as `-LRB-`.
+    /// The category: `NP`. A label that begins with a hyphen, such as `-LRB-`, is all category.
     pub category: &'a str,
-    /// `-SBJ-3=1`
+    /// The function tags and indices: `-SBJ-3=1`.
     marks: &'a str,
     /// Features, and the context that binarization added: `[num=sg]`, `^<S>`.
     context: &'a str,
@@ -44,7 +44,8 @@ enum Mark<'a> {
     Function(&'a str),
     Index(&'a str),
     GapIndex(&'a str),
-    /// A piece of a word's tag: the case in `N-A`.
+    /// A hyphenated piece of a part-of-speech tag that is not a function tag, such as the case in
+    /// `N-A`.
     Other,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Label<'a> {
         })
     }
 
-    /// The number that ties the node to an empty element: 3.
+    /// The coindex that links the node to an empty element: 3 in `NP-SBJ-3=1`.
     pub fn index(self) -> Option<u32> {
         self.marks().find_map(|(_, mark)| match mark {
             Mark::Index(digits) => digits.parse().ok(),
@@ -80,7 +81,7 @@ impl<'a> Label<'a> {
         })
     }
 
-    /// The number that ties the node to its parallel in a gapped clause: 1.
+    /// The gap index that links the node to its counterpart in a gapped clause: 1 in `NP-SBJ-3=1`.
     pub fn gap_index(self) -> Option<u32> {
         self.marks().find_map(|(_, mark)| match mark {
             Mark::GapIndex(digits) => digits.parse().ok(),
@@ -88,7 +89,7 @@ impl<'a> Label<'a> {
         })
     }
 
-    /// Each mark, and its text with the sign before it.
+    /// Each function tag or index, as its text with the leading `-` or `=`, and as a [`Mark`].
     fn marks(self) -> impl Iterator<Item = (&'a str, Mark<'a>)> {
         let mut rest = self.marks;
         std::iter::from_fn(move || {
@@ -109,7 +110,7 @@ impl<'a> Label<'a> {
 
 /// A label without the lemma and morphology that the SPMRL treebanks put between `##`.
 pub fn without_analysis(label: &str) -> &str {
-    // The tag itself may be `#`.
+    // The search starts at the second byte, because the tag itself may be `#`.
     let opening = |at: &usize| label.as_bytes()[*at..].starts_with(b"##");
     let start = label.ends_with("##").then(|| (1..label.len().saturating_sub(3)).find(opening));
     &label[..start.flatten().unwrap_or(label.len())]
@@ -119,7 +120,7 @@ fn next_mark(text: &str, from: usize) -> usize {
     text[from..].find(['-', '=']).map_or(text.len(), |at| from + at)
 }
 
-/// Which parts to cut from a [`Label`]. SPMRL's analysis goes with either.
+/// Which parts to cut from a [`Label`]. If either is cut, so is SPMRL's analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cut {
     /// Function tags: `-SBJ`.
@@ -129,7 +130,7 @@ pub struct Cut {
 }
 
 impl Cut {
-    /// Leaves the category alone.
+    /// Cuts both, which leaves the category and any context.
     pub const ALL: Self = Self { functions: true, indices: true };
 
     /// What is left of `label`.

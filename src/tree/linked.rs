@@ -21,7 +21,7 @@ struct Entry {
     word: Option<(String, usize)>,
 }
 
-/// One sentence of a file, or what is wrong with it.
+/// One sentence of a file: the list of its nodes, or a message about what is wrong with it.
 #[derive(Debug)]
 pub struct ListedTree {
     /// The line on which it begins, or on which its fault lies.
@@ -30,8 +30,9 @@ pub struct ListedTree {
 }
 
 impl ListedTree {
-    /// The tree, under the wrapper `ROOT`. With `functions`, a phrase's label ends in that of its
-    /// edge. A node under an `HD` edge is always marked as a head.
+    /// Builds the tree, under the wrapper `ROOT`. With `functions`, the label of the edge above a
+    /// phrase is appended to the phrase's label as a function tag. A node under an `HD` edge is
+    /// always marked as a head.
     pub fn tree(
         self,
         strings: &mut Vocabulary<Name>,
@@ -41,7 +42,7 @@ impl ListedTree {
         let is_top = |entry: &Entry| {
             entry.parent.is_none() && entry.word.is_none() && is_wrapper(&entry.label)
         };
-        // Entry `at` is link `at + 1`.
+        // Link 0 is the new root, so entry `at` becomes link `at + 1`.
         let parent = |entry: &Entry| match entry.parent {
             Some(at) if !is_top(&entries[at]) => at + 1,
             _ => Links::ROOT,
@@ -86,10 +87,10 @@ pub fn too_deep() -> String {
     format!("this tree is nested more than {MAX_DEPTH} deep, which is the limit")
 }
 
-/// The German tag `$(`, as it is spelt where round brackets have a meaning.
+/// The spelling of the German tag `$(` in formats where round brackets have a meaning.
 pub const SQUARE_TAG: &str = "$[";
 
-/// A label, with [`SQUARE_TAG`] spelt as its tag set spells it.
+/// Restores the tag `$(` from [`SQUARE_TAG`], and leaves any other label as it is.
 pub fn with_round_bracket(label: &str) -> &str {
     if label == SQUARE_TAG { "$(" } else { label }
 }

@@ -45,7 +45,8 @@ impl Links {
             open.push(links.add_node(node.name, parent));
             links.entries[at].is_head = node.is_marked_head();
             if node.size() == 1 {
-                // It has no position of its own, and stays behind the word before it.
+                // A childless node has no position of its own, so it is placed just after the word
+                // before it.
                 links.leaves.push((position, at));
             }
         }
@@ -64,8 +65,9 @@ impl Links {
         self.entries.push(Link { name: word, parent, is_word: true, is_head: false });
     }
 
-    /// The flat tree, without the nodes that have no leaf under them. Its words carry positions
-    /// only if branches cross. `None` if some word's links go round in a circle.
+    /// Converts the links to a flat tree, leaving out nodes that have no leaf under them. Words
+    /// carry positions only if branches cross. The result is `None` if the links above some word
+    /// form a cycle.
     pub fn flatten(mut self) -> Option<Vec<Node>> {
         self.leaves.sort_by_key(|(position, _)| *position);
         // Climbing from each leaf in turn reaches a node's children in the order of their first words.
@@ -113,13 +115,14 @@ impl Links {
 }
 
 /// Moves each punctuation mark that hangs from the root to the lowest node above the words on both
-/// sides of it. There it makes no gap. `is_punctuation` is given a word and its tag.
+/// sides of it, where it causes no discontinuity. `is_punctuation` is given a word and its tag.
 pub fn attach_punctuation(tree: &mut [Node], is_punctuation: impl Fn(Name, Name) -> bool) {
     if tree.iter().all(|node| node.position().is_none()) {
         return;
     }
     let mut links = Links::of(tree);
-    // For each entry, the last word that it was seen to be above.
+    // For each entry, the most recent word that it was found to dominate. This serves to find
+    // common ancestors.
     let mut above = vec![Links::ROOT; tree.len()];
     let (mut before, mut waiting) = (None, Vec::new());
     for (_, leaf) in links.leaves.clone() {
@@ -142,8 +145,8 @@ pub fn attach_punctuation(tree: &mut [Node], is_punctuation: impl Fn(Name, Name)
     tree.copy_from_slice(&links.flatten().expect("a moved tag makes no circle"));
 }
 
-/// A tree whose words have lost some neighbours, or are numbered in any order, as a sound one:
-/// positions count from 0, and children are sorted.
+/// Restores the invariants of a tree with crossing branches after words were removed or numbered in
+/// any order: positions count from 0, and children are sorted by their first words.
 pub fn renumbered(nodes: &[Node]) -> Vec<Node> {
     Links::of(nodes).flatten().expect("a flat tree has no circle")
 }

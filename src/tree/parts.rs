@@ -1,15 +1,16 @@
-//! What the labels stand for that splitting a node at its gaps has made.
+//! The meaning of the labels that splitting a discontinuous node creates.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// An unbroken stretch of a node that has gaps.
+/// One continuous stretch of a discontinuous node.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Part {
     /// The label of the whole node.
     pub whole: Box<str>,
-    /// How many of the node's earlier siblings have gaps and the same label.
+    /// The number of the node's earlier siblings that are discontinuous too and have the same
+    /// label. It tells the parts of such twins apart.
     pub twin: u32,
     /// Which stretch this is, from 1.
     pub number: u32,

@@ -38,8 +38,9 @@ impl Pattern {
         syntax::parse(text)
     }
 
-    /// Each node that matches: once, or with `all_bindings` once for each distinct choice of the
-    /// named nodes. Without `heads`, the rules are the built-in ones. Trees are progress.
+    /// Finds each node that matches: once, or with `all_bindings` once for each distinct choice of
+    /// the named nodes. Without `heads`, the built-in head rules apply. The job advances by one for
+    /// each tree.
     pub fn search(
         &self,
         bank: &Treebank,
@@ -89,7 +90,8 @@ impl Matches {
         self.numbers[row * self.width] as usize
     }
 
-    /// Where in that tree the matching node is, and then each named one that was found.
+    /// The positions in its tree of a match's node, and then of each named node. A name that was
+    /// not bound gives `None`.
     pub fn nodes(&self, row: usize) -> impl Iterator<Item = Option<usize>> {
         let nodes = &self.numbers[row * self.width..][1..self.width];
         nodes.iter().map(|&node| (node != UNBOUND).then_some(node as usize))

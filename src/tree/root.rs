@@ -7,22 +7,23 @@ use super::TreeRef;
 use super::labels::{Cut, ROOT, is_wrapper};
 use crate::error::Location;
 
-/// How a tree gets the top label that a grammar starts with.
+/// What must be done to a tree so that its top label is a grammar's start symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RootFit {
-    /// It has that label, or no wrapper can give it.
+    /// Nothing: it has that label already, or changing its wrapper would not help.
     Keep,
-    /// Its wrapper is the grammar's under another name.
+    /// Its wrapper has another name than the grammar's, and is renamed.
     Rename,
-    /// It lacks the grammar's wrapper, which goes above it.
+    /// It has no wrapper, so the grammar's is put above it.
     Wrap,
     /// It has a wrapper and the grammar has none: the wrapper's only child is the tree.
     Unwrap,
 }
 
 impl RootFit {
-    /// The fit of a tree with the label `top` to a grammar that begins with `start`. A label that
-    /// `is_category` in the grammar wraps nothing, however it is spelt.
+    /// How a tree with the label `top` fits a grammar whose start symbol is `start`. If the grammar
+    /// uses `top` as an ordinary category (`is_category`), it is not a wrapper, however it is
+    /// spelt.
     pub fn of(top: &str, start: &str, is_category: bool) -> Self {
         match (is_wrapper(top) && !is_category, is_wrapper(start)) {
             _ if top == start => Self::Keep,
@@ -40,7 +41,8 @@ pub fn common_root<'a>(trees: impl Iterator<Item = TreeRef<'a>>) -> &'a str {
     tops.next().filter(|first| tops.all(|top| top == *first)).unwrap_or(ROOT)
 }
 
-/// Categories that head real sentences, even with one child.
+/// Labels that are never taken for a custom wrapper, because they top real sentences even with one
+/// child.
 const CATEGORIES: [&str; 22] = [
     "ADJP", "ADVP", "AP", "CP", "DP", "FRAG", "INTJ", "IP", "NML", "NP", "PP", "PRN", "QP", "S",
     "SBAR", "SBARQ", "SINV", "SQ", "TP", "UCP", "VP", "X",
@@ -61,12 +63,14 @@ pub fn custom_wrapper<'a>(trees: impl Iterator<Item = TreeRef<'a>> + Clone) -> O
         .then_some(label)
 }
 
-/// So many different numbered labels, which stand nowhere but on top, are no categories.
+/// If there are this many different top labels with digits, and they occur nowhere else, they are
+/// identifiers and not categories.
 const MANY_IDENTIFIERS: usize = 10;
 
 /// The top labels that number their sentences, as in `(s12 (S ...))`, and so only wrap them.
 ///
-/// The evidence is that of all the trees, and of each file's. The manual states the rule.
+/// The test is applied to each file's trees, and to all the trees together. docs/treebanks.md
+/// states the rule.
 pub fn identifiers<'a>(
     trees: impl Iterator<Item = (TreeRef<'a>, Option<&'a Location>)> + Clone,
 ) -> FxHashSet<&'a str> {
@@ -87,7 +91,8 @@ pub fn identifiers<'a>(
     for group in trees.chunk_by(|a, b| a.1 == b.1).chain([&trees[..]]) {
         let tops = group.iter().map(|&(tree, _)| tree).filter(|it| candidates.contains(it.label()));
         let labels: FxHashSet<_> = tops.clone().map(TreeRef::label).collect();
-        // A few must look the part, unlike `(S-1 (VP ...))`.
+        // If there are only a few such labels, each must have one child and must not be a common
+        // category with an index, as in `(S-1 (VP ...))`.
         let wraps = |tree: TreeRef<'_>| {
             let category = Cut::ALL.apply(tree.label(), false);
             tree.children().count() == 1 && !CATEGORIES.contains(&category.as_str())

@@ -19,7 +19,8 @@ struct TreebankV1 {
     roles: Vec<(u32, RoleV1)>,
     /// Each node's name and size, which is 0 for a word.
     nodes: Vec<(u32, u32)>,
-    /// Runs of trees from one file: their lines, with 0 for a tree without an origin.
+    /// Runs of trees that come from one file: the file's name, and each tree's line. The line is 0
+    /// for a tree without an origin.
     origins: Vec<(Option<Arc<str>>, Vec<u32>)>,
 }
 
@@ -41,7 +42,8 @@ struct TreebankV3 {
 impl Treebank {
     /// Everything about the trees: nodes, roles and origins.
     pub fn to_bytes(&self) -> Vec<u8> {
-        // A slice shares the names of the whole.
+        // A slice of a treebank shares the names of the whole, so drop the unused ones before
+        // saving.
         let compacted = (self.nodes.len() < 8 * self.names.strings.len()).then(|| self.compact());
         let bank = compacted.as_ref().unwrap_or(self);
         let mut roles: Vec<_> =

@@ -1,5 +1,6 @@
-//! Noticing that a treebank's leaves hold more than a tag and a word. A model would learn them as
-//! they are, and give wrong numbers without a sign. docs/treebanks.md states the rules.
+//! Detects treebanks whose leaves hold more than a tag and a word, such as lemmas, morphology or
+//! unmarked empty elements. A model would learn these as words, and give wrong numbers without any
+//! sign of it. docs/treebanks.md states the rules.
 //!
 //! One walk counts each distinct leaf that the default cleaning would keep. Every check then asks
 //! how many of the leaves have some property.
@@ -17,18 +18,21 @@ use crate::memory::Meter;
 use crate::parallel::Job;
 use crate::{Error, Result};
 
-/// The usual empty elements, the other names for their tag, and the labels of identifiers.
+/// The usual spellings of empty elements; (below) other names for their tag; and the labels of
+/// nodes that hold identifiers.
 static EMPTY_WORD: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^\*(T|ICH|EXP|RNR|PPA|NOT|U|\?|0|PRO|OP|CON|ARB|SPEAKER)\*"));
 static EMPTY_LABEL: LazyLock<Regex> = LazyLock::new(|| regex("^-?(NONE|EMPTY|NULL|TRACE)-?$"));
 static IDENTIFIER: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(^|[\W_])((SENT|DOC)?ID|META|CODE|URL|COMMENT)($|[\W_])"));
-/// `num=sg`, but not the index in `NP-SBJ=1`.
+/// Matches a feature such as `num=sg`, but not the index in `NP-SBJ=1`.
 static FEATURE: LazyLock<Regex> = LazyLock::new(|| regex(r"\pL=\pL"));
 
-/// So many different words are not followed by their own first letters by chance.
+/// If this many different words are followed by text that begins with the same letters, that text
+/// is a lemma and not chance.
 const MANY_LEMMAS: usize = 10;
-/// No grammar gives so many different words a second word under their tags.
+/// If this many different words have a second word under their tags, the second is an extra field
+/// and not text.
 const MANY_WORDS: usize = 50;
 /// Roughly the memory for one distinct leaf, in lists that double as they grow.
 const BYTES_A_LEAF: usize = 256;
@@ -62,7 +66,8 @@ impl Treebank {
     }
 }
 
-/// Leaves that are not words, the option that mends them, and the number of a tree that has one.
+/// One kind of leaf that is not a plain word: a description, the option that mends it in Python and
+/// on the command line, and the number of a tree with an example.
 struct Finding {
     problem: String,
     python: String,
@@ -82,7 +87,7 @@ struct Leaf<'a> {
 /// Where a leaf may carry an analysis: in a further field, or after a mark in its word or its tag.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
-    /// With the number of fields.
+    /// In a further field under the tag. The number is that of all the leaf's fields.
     Field(usize),
     Word(char),
     Tag(char),
@@ -106,16 +111,18 @@ impl<'a> Leaf<'a> {
         word.map_or("", |word| self.node.names.strings.text(word.name))
     }
 
-    /// The label, if it is not itself the word.
+    /// The leaf's label, which is empty for a word without a tag.
     fn tag(&self) -> &'a str {
         if self.node.root().is_word() { "" } else { self.node.label() }
     }
 
-    /// Each place in which the leaf has further text, and whether that is plainly an analysis: it
-    /// has a feature such as `num=sg`, or a lemma, which begins as the word does.
+    /// Each place in which the leaf has extra text, and whether that text is clearly an analysis.
+    /// It is if it has a feature such as `num=sg`, or a lemma, which is recognized by beginning as
+    /// the word does.
     fn extras(&self) -> Vec<(Place, bool)> {
         let start = |text: &str| text.chars().take(3).collect::<String>().to_lowercase();
-        // The terminals of formal languages, `a` or `word1`, are alike for other reasons.
+        // Terminals of formal languages, such as `a` or `word1`, often begin alike without being
+        // lemmas.
         let has_lemma = |word: &str, text: &str| {
             let mut pieces = text.split(|letter: char| letter.is_ascii_punctuation());
             word.len() > 1
@@ -124,7 +131,7 @@ impl<'a> Leaf<'a> {
         };
         let (word, tag) = (self.word(), Cut::ALL.apply(self.tag(), true));
         let in_word = marks(word).map(|(mark, before, after)| {
-            // Many languages repeat a word after a hyphen.
+            // Many languages reduplicate a word after a hyphen, and that is not a lemma.
             (Place::Word(mark), mark != '-' && has_lemma(before, after) || FEATURE.is_match(after))
         });
         // Features in square brackets are part of a grammar's own categories.
@@ -166,7 +173,8 @@ impl<'a> Census<'a> {
             removable.contains(&Some(node.root().name))
                 && (node.label() == EMPTY_TAG || is_metadata(node, tree))
         };
-        // A leaf is known by its names alone, since words may also carry their positions.
+        // Leaves are keyed by their names alone, because words' nodes may also carry their
+        // positions.
         let mut places = FxHashMap::<smallvec::SmallVec<[Name; 4]>, usize>::default();
         let mut meter = Meter::new("the words of these trees");
         let (mut lemmas, mut beside_words) = (0, BTreeMap::new());
@@ -174,7 +182,8 @@ impl<'a> Census<'a> {
         for (number, tree) in trees.clone().map(|number| (number, bank.get(number))) {
             job.check()?;
             for child in tree.children().filter(|it| is_identifier(*it) && !is_removed(*it, tree)) {
-                // Without a wrapper above it, an identifier must differ from tree to tree.
+                // Under a wrapper, every tree's identifier counts. Under any other label, equal
+                // ones count once, so they must differ from tree to tree.
                 let key = (child.nodes, if is_wrapper(tree.label()) { number } else { 0 });
                 identifiers
                     .entry(child.label())
@@ -225,7 +234,9 @@ impl<'a> Census<'a> {
         Ok(census)
     }
 
-    /// The analyses that leaves carry. In one file among others, `least_words` must show them.
+    /// Finds the analyses that the leaves carry. One counts only if it occurs with at least
+    /// `least_words` different words, which is how a single file among others is held to a stricter
+    /// test.
     fn analyses(&self, least_words: usize) -> Vec<Finding> {
         let spelt = || self.leaves.iter().filter(|leaf| leaf.word().contains(char::is_alphabetic));
         let (total, mut by_place) = (count(spelt()), BTreeMap::<_, (Vec<_>, Vec<_>)>::new());
@@ -250,15 +261,16 @@ impl<'a> Census<'a> {
                 Place::Field(_) if 10 * untagged > total => false,
                 Place::Field(_) => is_plain || is_usual && words(&all) >= MANY_WORDS,
                 Place::Word(_) => (is_plain || is_usual) && words(&all) > 1,
-                // A refined tag set names some words, such as prepositions, but not most.
+                // A refined tag set names the word in some tags, such as those of prepositions, but
+                // not in most.
                 Place::Tag(_) => is_plain && 3 * count(plain.iter().copied()) >= 2 * size,
             };
             if is_found && words(&all) >= least_words {
                 found.push((place, size, *plain.first().unwrap_or(&all[0])));
             }
         }
-        // Of the marks in `owls|lem=owl`, the one that most leaves have sets off the analysis, or
-        // else the first.
+        // A leaf such as `owls|lem=owl` has several marks. The one that most leaves have is taken
+        // to begin the analysis, and in a tie the first.
         found.sort_by_key(|&(place, size, leaf)| match place {
             Place::Field(_) => (0, 0, None),
             Place::Word(mark) => (1, total - size, leaf.word().find(mark)),
@@ -293,12 +305,14 @@ impl<'a> Census<'a> {
         found.into_iter().map(finding).collect()
     }
 
-    /// The leaves that pass a test, if they are at least one in `share`.
+    /// The leaves that pass a test, provided that they make up at least one in `share` of all
+    /// leaves.
     fn one_in(&self, share: usize, test: impl Fn(&Leaf<'a>) -> bool) -> Option<Vec<&Leaf<'a>>> {
         let found: Vec<_> = self.leaves.iter().filter(|leaf| test(leaf)).collect();
         (!found.is_empty() && share * count(found.iter().copied()) >= self.total).then_some(found)
     }
 
+    /// Detects words in brackets of their own, as in `(NN (owls))`, which read as childless nodes.
     fn childless(&self) -> Option<Finding> {
         let tags = self.leaves.iter().filter(|leaf| leaf.node.nodes.len() > 1).map(Leaf::tag);
         let tags: FxHashSet<_> = tags.collect();
@@ -318,12 +332,13 @@ impl<'a> Census<'a> {
         })
     }
 
+    /// Detects empty elements that are not under `-NONE-`, and so would be taken for words.
     fn empty(&self) -> Option<Finding> {
         let is_for_empties =
             |tag| EMPTY_LABEL.is_match(tag) || Label::parse(tag, true).functions().next().is_some();
         let is_phrase = |tag| self.phrases.contains(Label::parse(tag, false).category);
         let is_empty = |leaf: &Leaf<'a>| match leaf.word() {
-            // Under a bare label, a 0 may be a number.
+            // Under a tag without a function tag, `0` may be the number and not a null element.
             "0" => is_for_empties(leaf.tag()),
             word => {
                 word.starts_with('*')

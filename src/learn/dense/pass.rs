@@ -1,7 +1,23 @@
 //! The inside and outside passes over one sentence.
 //!
-//! For each span, the *pair sums* over its split points are one product, and all spans of one
-//! length then meet the rules in another. The outside pass is the derivative of the inside pass.
+//! With A, B and C phrases, T and U tags, and w a rule's weight, the inside pass computes the
+//! following for spans of growing length. [`Placement`] explains phrases, tags and hooks.
+//!
+//! ```text
+//! hooks[t][right C][A] = Σ_T tags[t][T] w(A → T C)
+//! hooks[t][left B][A]  = Σ_T tags[t][T] w(A → B T)
+//! hooks[t][tag U][A]   = Σ_T tags[t][T] w(A → T U)
+//! pairs[i,j][B,C]      = Σ_k inside[i,k][B] inside[k,j][C]            for i + 2 ≤ k ≤ j - 2
+//! inside[i,j][A]       = Σ_B,C pairs[i,j][B,C] w(A → B C)
+//!                      + Σ_C inside[i+1,j][C] hooks[i][right C][A]
+//!                      + Σ_B inside[i,j-1][B] hooks[j-1][left B][A]
+//! inside[i,i+2][A]     = Σ_U tags[i+1][U] hooks[i][tag U][A]          for two tokens
+//! ```
+//!
+//! `tags[t][T]` is the scaled probability of token t under T. The *pair sums* of one span are one
+//! matrix product, and a second product applies the rules to a block of spans of one length. The
+//! outside pass is the derivative of all this. [`Workspace`] gives the order of each array's
+//! indices.
 
 use super::Dense;
 use super::placement::{Placement, Root};
@@ -13,26 +29,29 @@ use crate::parallel::Job;
 use crate::simd::{Buffer, InstructionSet};
 use crate::{Grammar, Result};
 
-/// The spans whose pair sums are held at once.
+/// The most spans whose pair sums are held at once.
 const SPANS_A_BLOCK: usize = 48;
-/// Added to long strides, which would otherwise meet in the same few sets of the cache.
+/// Padding that is added to long strides. Without it, the rows would all map to the same few sets
+/// of the processor's cache.
 const STAGGER: usize = padded(1);
 
-/// A thread's memory. Padding stays zero, since each buffer keeps one layout or is cleared.
+/// One thread's working memory. The padding in each buffer stays zero, because the buffer either
+/// keeps one layout or is cleared.
 #[derive(Default)]
 pub(super) struct Workspace {
     words: Vec<Word>,
-    /// By token and tag.
+    /// The inside and outside weights of the tags, indexed by token and tag.
     tags: Buffer<f64>,
     tags_outside: Buffer<f64>,
-    /// By start, end and phrase.
+    /// The inside and outside weights of the phrases, indexed by start, end and phrase.
     inside: Buffer<f64>,
     outside: Buffer<f64>,
-    /// By token, hook and parent; in the end, the outside weights of the hooks.
+    /// The hooks, indexed by token, hook and parent. At the end of the outside pass it holds their
+    /// derivatives instead.
     hooks: Buffer<f64>,
-    /// By token, kind of hook, parent and child.
+    /// The hooks transposed for the outside pass, indexed by token, kind of hook, parent and child.
     hooks_down: Buffer<f64>,
-    /// By span, left child and right child.
+    /// The pair sums, indexed by span, left child and right child.
     pairs: Buffer<f64>,
     pair_transposed: Buffer<f64>,
     /// The outside weights of a block of spans.
@@ -50,11 +69,11 @@ pub(super) struct DensePass<'a> {
     job: &'a Job<'a>,
     multiply: Multiplier,
     len: usize,
-    /// From a cell to the one that starts a token later.
+    /// The stride from a cell to the one with the same end that starts a token later.
     next_start: usize,
-    /// From a token's hooks to the next one's.
+    /// The stride from one token's hooks to the next token's.
     next_hooks: usize,
-    /// From a span's pair sums to the next one's.
+    /// The stride from one span's pair sums to the next span's.
     next_pairs: usize,
 }
 
@@ -81,7 +100,9 @@ impl<'a> DensePass<'a> {
         }
     }
 
-    /// The sentence's log probability; `None`, with nothing added, if it is too small to trust.
+    /// Runs the inside pass, and also the outside pass if `sums` is given. Returns the sentence's
+    /// log probability. If that is too small to be trusted, returns `None` and adds nothing to
+    /// `sums`.
     pub fn run(
         &self,
         grammar: &Grammar,
@@ -118,7 +139,7 @@ impl<'a> DensePass<'a> {
         start * self.next_start + end * self.placement.width
     }
 
-    /// Where a token's hooks begin, from the `first`.
+    /// The offset of a token's hook number `first`.
     fn hook(&self, token: usize, first: usize) -> usize {
         token * self.next_hooks + first * self.placement.width
     }
@@ -145,10 +166,10 @@ impl<'a> DensePass<'a> {
         Ok(chart)
     }
 
+    /// If the span i..j crosses one of the user's brackets, zeroes the weights of its visible
+    /// phrases.
     fn obey_brackets(&self, chart: &mut [f64], i: usize, j: usize) {
-        let crosses =
-            |&(a, b): &(usize, usize)| (i < a && a < j && j < b) || (a < i && i < b && b < j);
-        if self.sentence.brackets.iter().any(crosses) {
+        if self.sentence.crosses(i, j) {
             self.placement.shown.iter().for_each(|&phrase| chart[self.cell(i, j) + phrase] = 0.0);
         }
     }
@@ -164,7 +185,7 @@ impl<'a> DensePass<'a> {
             let Some(terminal) = terminal else { return Ok(f64::NEG_INFINITY) };
             let readings = self.placement.lexicon[terminal.word.index()].iter();
             let readings = readings.map(|&(tag, rule)| (tag as usize, self.probs[rule as usize]));
-            // A tag without any mass gives NaN, which `max` passes over.
+            // A tag without any words gives 0 / 0, and `max` ignores that NaN.
             let relative = readings.clone().map(|(tag, prob)| prob / self.dense.lexical_mass[tag]);
             let scale = relative.fold(0.0, f64::max);
             if scale == 0.0 {
@@ -177,7 +198,8 @@ impl<'a> DensePass<'a> {
         Ok(log_scale)
     }
 
-    /// For a block of spans, the sums over the splits that leave two tokens or more on each side.
+    /// Computes the pair sums of a block of spans, over the split points that leave at least two
+    /// tokens on each side.
     fn pair_sums(&self, inside: &[f64], length: usize, block: (usize, usize), pairs: &mut [f64]) {
         let Placement { phrases, width, .. } = *self.placement;
         for span in 0..block.1 {
@@ -244,7 +266,8 @@ impl<'a> DensePass<'a> {
         Ok(())
     }
 
-    /// Fills the outside chart, and adds the derivatives by the rules of two phrases.
+    /// Fills the outside chart, and adds to `sums` the derivatives with respect to the rules whose
+    /// children are both phrases.
     fn outside(&self, memory: &mut Workspace, count: Multiplier, sums: &mut [f64]) -> Result<()> {
         let Placement { phrases, tags, width, tag_width, .. } = *self.placement;
         let (len, multiply, inside) = (self.len, self.multiply, memory.inside.items());
@@ -302,7 +325,8 @@ impl<'a> DensePass<'a> {
                 if length <= 3 {
                     continue;
                 }
-                // Summing again is cheaper than keeping the pair sums, which would leave the cache.
+                // Computing the pair sums again is cheaper than keeping those of the inside pass,
+                // which would not fit in the cache.
                 self.pair_sums(inside, length, block, pairs);
                 for left in 0..phrases {
                     count.add(
@@ -341,7 +365,8 @@ impl<'a> DensePass<'a> {
         Ok(())
     }
 
-    /// Adds the derivatives by the rules with a tag, and the uses of the lexical rules.
+    /// Adds to `sums` the derivatives with respect to the rules that have a tag as a child, and to
+    /// `uses` the expected uses of the lexical rules.
     fn outside_of_hooks(
         &self,
         memory: &mut Workspace,

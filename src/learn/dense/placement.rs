@@ -5,9 +5,10 @@ use crate::grammar::{Grammar, Item, Symbol};
 use crate::names::Id;
 use crate::rows::Rows;
 
-/// Products win if one place in this many has a rule.
+/// Matrix products beat the chart parser if at least one entry in this many holds a rule.
 const SPARSEST: usize = 6;
-/// With fewer rules than this, the parser's lanes of sentences win.
+/// With fewer binary rules than this, the chart parser is faster, because it runs several sentences
+/// at once.
 const FEWEST_RULES: usize = 200;
 
 /// A binary rule in one of the matrices.
@@ -21,28 +22,32 @@ impl PlacedRule {
         Self { rule, places: [parent as u16, first as u16, second as u16] }
     }
 
-    /// The parent, then the two children, or the hook and the tag.
+    /// The places of the parent and the two children; or, for a rule with a tag, of the parent, the
+    /// hook and the tag.
     #[inline]
     pub fn places(&self) -> (usize, usize, usize) {
         (self.places[0].into(), self.places[1].into(), self.places[2].into())
     }
 }
 
-/// A way to begin: a place, and the start symbol's rule for it unless it is the start symbol.
+/// A symbol that can top a tree, by its place, with the unary rule from the start symbol to it. The
+/// start symbol itself has no such rule.
 pub(super) type Root = (usize, Option<u32>);
 
-/// A grammar in Chomsky normal form, but for unary rules of a start symbol that no rule uses.
+/// The positions of a dense grammar's rules in the matrices. The grammar must be in Chomsky normal
+/// form, except that the start symbol may have unary rules if no rule has it as a child.
 ///
-/// A *phrase* has binary rules and a *tag* has words; a symbol may be both. A tag covers one token,
-/// so rules with a tag are summed over that tag once for each token. What is left of them is a
-/// *hook*, which waits for the other child: a phrase to the right, a tag to the right, or a phrase
-/// to the left, numbered in that order.
+/// A *phrase* is a symbol that has binary rules, and a *tag* is one that has words. A symbol may be
+/// both. A tag covers one token, so the rules with a tag as a child can be summed over that tag
+/// once for each token. The result is a *hook*: a parent that still lacks its other child. Hooks
+/// are numbered by that missing child: first the phrases to the right, then the tags to the right,
+/// and then the phrases to the left.
 pub(in crate::learn) struct Placement {
     pub(super) phrases: usize,
     pub(super) tags: usize,
-    /// The places in a row of phrases.
+    /// The length of a row of phrases, with its padding.
     pub(super) width: usize,
-    /// The places in a row of tags.
+    /// The length of a row of tags, with its padding.
     pub(super) tag_width: usize,
     pub(super) pairs: Vec<PlacedRule>,
     pub(super) hooks: Vec<PlacedRule>,
@@ -54,7 +59,7 @@ pub(in crate::learn) struct Placement {
     pub(super) shown: Vec<usize>,
 }
 
-/// Numbers for some of the symbols.
+/// A numbering from 0 of a subset of the symbols: the phrases, or the tags.
 struct Places {
     of: Vec<Option<usize>>,
     count: usize,
@@ -70,7 +75,8 @@ impl Places {
 }
 
 impl Placement {
-    /// `None` unless the grammar is dense. Weights play no part, so updates do not change it.
+    /// The placement of a grammar's rules, or `None` if the grammar is not dense. The weights play
+    /// no part, so one placement serves all updates of EM.
     pub fn of(grammar: &Grammar) -> Option<Self> {
         let (phrases, tags) = places(grammar)?;
         let mut placement = Self {
@@ -85,7 +91,8 @@ impl Placement {
             root_tags: Vec::new(),
             shown: Vec::new(),
         };
-        // No rule has more than four entries.
+        // A quick test before any tables are built. A rule has at most four entries, since each
+        // child may be both a phrase and a tag.
         let could_fill = (4 * SPARSEST * grammar.rules.len()) as f64;
         let symbols = (placement.phrases + placement.tags) as f64;
         if symbols * symbols * placement.width as f64 > could_fill
@@ -172,7 +179,8 @@ impl Placement {
 /// A symbol's place as a phrase, and as a tag.
 type Kinds = (Option<usize>, Option<usize>);
 
-/// The phrases and the tags, if every rule has a form that the products cover.
+/// Numbers the phrases and the tags. The result is `None` if some rule has a form that the products
+/// do not cover.
 fn places(grammar: &Grammar) -> Option<(Places, Places)> {
     let unnumbered = || Places { of: vec![None; grammar.symbols.len()], count: 0 };
     let (mut phrases, mut tags) = (unnumbered(), unnumbered());

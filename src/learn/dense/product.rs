@@ -22,12 +22,12 @@ pub fn stored(weight: f64) -> f64 {
     if weight < 1.0 / (ONE * ONE) { 0.0 } else { weight * ONE }
 }
 
-/// The next whole number of the widest vectors.
+/// Rounds a number of columns up to a multiple of the widest SIMD vector.
 pub const fn padded(columns: usize) -> usize {
     columns.next_multiple_of(8)
 }
 
-/// A matrix, by its steps from row to row and from column to column.
+/// A matrix in a slice, with its strides from row to row and from column to column.
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
     items: &'a [f64],
@@ -54,16 +54,18 @@ pub struct Multiplier {
     scale: f64,
 }
 
-/// Rows, terms in each sum, and columns. The columns are [`padded`].
+/// The size of a product: its rows, the terms in each of its sums, and its columns. The number of
+/// columns must be [`padded`].
 pub type Size = [usize; 3];
 
 impl Multiplier {
-    /// Its results are stored weights.
+    /// A multiplier whose results are stored weights again.
     pub fn new(simd: InstructionSet) -> Self {
         Self { simd, scale: 1.0 / ONE }
     }
 
-    /// Its results are plain numbers, divided by `total`.
+    /// A multiplier whose results are plain numbers, divided by `total`. With the sentence's total,
+    /// that turns products into expected counts.
     pub fn dividing(self, total: f64) -> Self {
         Self { scale: 1.0 / (ONE * ONE) / total, ..self }
     }
@@ -74,12 +76,13 @@ impl Multiplier {
         if product < 1.0 { 0.0 } else { product * self.scale }
     }
 
-    /// Adds `left` times `right` to `out`. The last two are rows, with their strides.
+    /// Adds the matrix product of `left` and `right` to `out`. `right` and `out` are stored by
+    /// rows, and each comes with its stride.
     pub fn add(self, size: Size, left: Operand, right: (&[f64], usize), out: (&mut [f64], usize)) {
         self.simd.run(Product::new(size, left, right, out, self.scale, true));
     }
 
-    /// The same, in place of what `out` held.
+    /// Like [`Multiplier::add`], but overwrites `out`.
     pub fn set(self, size: Size, left: Operand, right: (&[f64], usize), out: (&mut [f64], usize)) {
         self.simd.run(Product::new(size, left, right, out, self.scale, false));
     }
@@ -104,7 +107,8 @@ pub fn transpose([rows, columns]: [usize; 2], from: (&[f64], usize), to: (&mut [
     }
 }
 
-/// Every matrix lies within its slice, as `new` has checked.
+/// One matrix product to compute. `new` checks that every matrix lies within its slice, and the
+/// unchecked reads rely on that.
 struct Product<'a> {
     size: Size,
     left: Operand<'a>,
@@ -133,7 +137,8 @@ impl<'a> Product<'a> {
         Self { size, left, right, out, scale, accumulate }
     }
 
-    /// All rows of `VECTORS` vectors of columns, in tiles of nearly equal height.
+    /// Computes a strip of the result that is `VECTORS` vectors wide, in tiles of nearly equal
+    /// height. Returns the strip's width in columns.
     #[inline(always)]
     fn strip<S: Simd, const VECTORS: usize>(&mut self, simd: S, column: usize) -> usize {
         let mut row = 0;
@@ -150,6 +155,7 @@ impl<'a> Product<'a> {
         VECTORS * S::F64_LANES
     }
 
+    /// Computes `ROWS` rows of a strip, with all their sums in registers. Returns `ROWS`.
     #[inline(always)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &mut self,

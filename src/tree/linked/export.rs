@@ -63,7 +63,8 @@ fn sentence(first_line: u32, lines: &[(u32, &str)]) -> ListedTree {
         };
         rows.push(row);
     }
-    // A word may be spelt like a phrase's number, but the phrases come last.
+    // A word may be spelt like a phrase's number. The phrases come after the words, so the last row
+    // with a number wins.
     let number = |name: &str| name.strip_prefix('#')?.parse().ok().filter(|&n| n >= FIRST_PHRASE);
     let phrases: FxHashMap<usize, usize> =
         rows.iter().enumerate().filter_map(|(at, row)| Some((number(row.0)?, at))).collect();
@@ -82,13 +83,15 @@ fn sentence(first_line: u32, lines: &[(u32, &str)]) -> ListedTree {
         entries[at].parent = Some(phrase);
         entries[phrase].word = None;
     }
-    // Past the first phrase, a number is a phrase that has no children.
+    // After the first phrase, any row that is named by a number is a phrase too, even if it has no
+    // children.
     let first_phrase = entries.iter().position(|entry| entry.word.is_none()).unwrap_or(rows.len());
     phrases.values().filter(|&&at| at > first_phrase).for_each(|&at| entries[at].word = None);
     ListedTree { line: first_line, entries: Ok(entries) }
 }
 
-/// The word, the label, the edge label and the parent. A sentence's lines all have a lemma or none.
+/// Splits a line into its word, label, edge label and parent. Either all of a sentence's lines have
+/// a lemma or none has, and `has_lemmas` remembers which.
 fn fields<'a>(
     line: &'a str,
     has_lemmas: &mut Option<bool>,
@@ -114,7 +117,7 @@ pub fn write(tree: TreeRef<'_>, number: usize, out: &mut String) -> Result<(), S
     let is_listed = |at: &usize| {
         !tree.nodes[*at].is_word() && !is_tag(*at) && (*at > 0 || !is_wrapper(tree.label()))
     };
-    // The format wants a phrase after its children.
+    // The format requires a phrase to be listed after its children.
     let phrases: Vec<_> = (0..entries.len()).rev().filter(is_listed).collect();
     let mut numbers = vec![0; entries.len()];
     (FIRST_PHRASE..).zip(&phrases).for_each(|(number, &at)| numbers[at] = number);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, ListedTree};
 
-/// The sentences of a file. Malformed XML is the last of them.
+/// The sentences of a file. If the XML is malformed, the last item is that error.
 pub fn sentences(text: &str) -> impl Iterator<Item = ListedTree> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;

@@ -17,16 +17,17 @@ use crate::{Error, Result, memory};
 pub struct Description {
     pub literals: FxHashSet<String>,
     pub expressions: Vec<Regex>,
-    /// `__`
+    /// Whether one alternative is `__`, which fits anything.
     pub is_anything: bool,
-    /// `@`
+    /// Whether it begins with `@`, so that only the label's category is compared.
     pub by_category: bool,
-    /// `!`
+    /// Whether it begins with `!`, which negates it.
     pub is_negated: bool,
 }
 
 impl Description {
-    /// Whether a label fits; `None` if a regular expression gave up on it.
+    /// Whether a label fits. The result is `None` if a regular expression passed its limit on
+    /// backtracking.
     fn fits(&self, label: &str) -> Option<bool> {
         let text = self.compared(label);
         let mut is_found = self.is_anything || self.literals.contains(text);
@@ -57,13 +58,13 @@ const UNTRIED: u8 = 0;
 const FITS: u8 = 1;
 const FAILS: u8 = 2;
 
-/// Which strings of a treebank fit which descriptions. Each pair is tried once, by the thread that
-/// first needs it.
+/// A cache of which strings of a treebank fit which descriptions. Each pair is tested once, by the
+/// thread that first needs it.
 pub struct Labels<'a> {
     descriptions: &'a [Description],
     names: &'a Names,
     verdicts: Vec<Vec<AtomicU8>>,
-    /// A string on which a regular expression gave up.
+    /// The first string on which a regular expression passed its limit on backtracking.
     too_hard: OnceLock<Name>,
 }
 
@@ -71,7 +72,8 @@ impl<'a> Labels<'a> {
     pub fn new(descriptions: &'a [Description], names: &'a Names) -> Result<Self> {
         memory::require(descriptions.len().saturating_mul(names.strings.len()), "this pattern")?;
         let verdicts = |description: &Description| {
-            // Plain literals are looked up, and all other strings get the opposite verdict.
+            // If the description has only literals, every string that is not one of them has the
+            // same verdict, which can be filled in now.
             let is_listed = description.expressions.is_empty() && !description.by_category;
             let others = match description.is_anything != description.is_negated {
                 _ if !is_listed => UNTRIED,
@@ -102,7 +104,8 @@ impl<'a> Labels<'a> {
         }
     }
 
-    /// Fails if a regular expression has given up, so that some verdict means nothing.
+    /// Fails if a regular expression passed its limit on backtracking, since some verdict is then
+    /// meaningless.
     pub fn check(&self) -> Result<()> {
         let Some(&name) = self.too_hard.get() else { return Ok(()) };
         let text: String = self.names.strings.text(name).chars().take(40).collect();

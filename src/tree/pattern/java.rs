@@ -7,11 +7,12 @@ use std::fmt::Write;
 
 use fancy_regex::{CompileError, Error, Regex, RegexBuilder};
 
-/// The most steps back that an expression may take on one label. Only look-around and
-/// back-references take any.
+/// The most backtracking steps that an expression may take on one label. Only look-around and
+/// back-references need any.
 pub const MAX_BACKTRACKS: usize = 100_000;
 
-/// Each named class, and what it holds under the flag `U`. Without it, it is the POSIX class.
+/// Each of Java's named classes, with its members under the flag `U`. Without that flag it is the
+/// POSIX class of the same name.
 const NAMED_CLASSES: [(&str, &str); 13] = [
     ("Lower", r"\p{Lowercase}"),
     ("Upper", r"\p{Uppercase}"),
@@ -45,7 +46,8 @@ pub fn compile(source: &str) -> Result<Regex, String> {
     let mut rewriter = Rewriter { rest: source, out: String::new(), classes: 0, is_unicode: false };
     rewriter.rewrite();
     let built = RegexBuilder::new(&rewriter.out).backtrack_limit(MAX_BACKTRACKS).build();
-    // The crate's own messages count and show the characters of the rewritten text.
+    // The crate's full messages quote the rewritten text, which the user never saw, so keep only
+    // the reason.
     built.map_err(|error| match error {
         Error::ParseError(_, reason) => reason.to_string(),
         Error::CompileError(reason) => match *reason {
@@ -93,7 +95,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// After `(`. The crate lacks the flags `u` and `d`, which change nothing here, and has another `U`.
+    /// Rewrites what follows a `(`. The crate lacks Java's flags `u` and `d`, which change nothing
+    /// here, and its `U` means something else.
     fn group(&mut self) {
         let flags = self.rest.strip_prefix('?').unwrap_or_default();
         let (flags, after) = flags.split_at(flags.find(|it| !"idmsuxU-".contains(it)).unwrap_or(0));
@@ -110,7 +113,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// After a backslash.
+    /// Rewrites what follows a backslash.
     fn escape(&mut self) {
         let Some(letter) = self.next() else { return self.out.push('\\') };
         let is_negated = letter.is_ascii_uppercase();
@@ -147,7 +150,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// After `\p{`.
+    /// Rewrites what follows `\p{`.
     fn property(&mut self, is_negated: bool) {
         let name;
         (name, self.rest) = self.rest.split_once('}').unwrap_or((self.rest, ""));

@@ -19,14 +19,15 @@ use crate::{Error, Result};
 
 /// The node of a name that is not bound.
 pub const UNBOUND: u32 = u32::MAX;
-/// The nodes looked at, at most, between two looks at whether the job should stop.
+/// The most nodes that are visited between two checks for an interruption.
 const CHECK_EVERY: usize = 1 << 22;
 /// The most outcomes remembered at a time.
 const MAX_REMEMBERED: usize = 1 << 20;
-/// A set of bindings in `Matcher::seen`, besides its nodes.
+/// The memory of one entry in `Matcher::seen`, not counting its list of nodes.
 const BYTES_A_BINDING: usize = 96;
 
-/// The rest of the search. It returns true to end the search at this node.
+/// A continuation, which runs the rest of the search. It returns true to stop the search at this
+/// node.
 type Then<'t, 'a> = &'t mut dyn FnMut(&mut Matcher<'a>) -> bool;
 
 /// One thread's search.
@@ -40,15 +41,16 @@ pub struct Matcher<'a> {
     /// The node of each name, and the text of each variable.
     named: Vec<u32>,
     variables: Vec<Option<&'a str>>,
-    /// The outcomes of far-reaching tests at nodes of this tree, by the test's address. Without
-    /// them, nested relations would take exponential time.
+    /// A cache of the outcomes of nested relations in this tree, keyed by the test's address and
+    /// the node. Without it they would take exponential time.
     remembered: FxHashMap<(usize, usize), bool>,
     /// The bindings already given for the node being tried.
     seen: FxHashSet<Vec<u32>>,
     found: Vec<u32>,
     meter: Meter<'static>,
     effort: usize,
-    /// Once set, every loop ends at once and no outcome means anything.
+    /// An interruption or a lack of memory. Once it is set, every loop ends at once and outcomes
+    /// are meaningless.
     failure: Option<Error>,
 }
 
@@ -99,7 +101,8 @@ impl<'a> Matcher<'a> {
         Ok(std::mem::take(&mut self.found))
     }
 
-    /// Notes a match with the present bindings.
+    /// Records a match with the current bindings, and returns whether to stop the search at this
+    /// node.
     fn keep(&mut self, tree: usize, at: usize) -> bool {
         if self.all_bindings && !self.seen.insert(self.named.clone()) {
             return false;
@@ -107,13 +110,14 @@ impl<'a> Matcher<'a> {
         self.found.extend([tree as u32, at as u32]);
         self.found.extend(&self.named);
         let seen = self.seen.len() * (BYTES_A_BINDING + size_of_val(&self.named[..]));
-        // This thread's results may wait for their turn beside those of all the others.
+        // Every thread may hold as many results while they wait to be collected.
         let held = (4 * size_of_val(&self.found[..]) + seen) * self.job.threads();
         self.failure = self.failure.take().or(self.meter.reach(held).err());
         !self.all_bindings || self.failure.is_some()
     }
 
-    /// Like [`Relatives::any`], but it can be interrupted. The order matters only where names are bound.
+    /// Like [`Relatives::any`], but checks for interruptions. With `in_order` it visits the nodes
+    /// in Tregex's order, which matters only if names are bound.
     #[inline]
     fn any(
         &mut self,
@@ -136,7 +140,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Whether an independent test holds. It binds no name.
+    /// Whether a test holds at a node, without binding any name. The test must be
+    /// [independent](Test::is_independent).
     #[inline]
     fn holds(&mut self, test: &Test, relatives: &Relatives, at: usize) -> bool {
         match test.kind {
@@ -165,6 +170,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// Like [`Matcher::holds`], but through the cache of outcomes.
     fn holds_as_before(&mut self, test: &Test, relatives: &Relatives, at: usize) -> bool {
         let name = relatives.tree.nodes[at].name;
         if test.required_label().is_some_and(|description| !self.labels.fits(description, name)) {
@@ -199,7 +205,8 @@ impl<'a> Matcher<'a> {
         if !test.binds {
             return then(self);
         }
-        // If the rest fails with one way of an independent test, it fails with them all.
+        // No later test depends on this one's bindings. So if the rest of the search fails with one
+        // way, it fails with all, and only `all_bindings` needs the others.
         let mut ended = false;
         self.each_binding(test, relatives, at, &mut |matcher| {
             ended = then(matcher);

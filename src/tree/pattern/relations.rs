@@ -23,7 +23,8 @@ pub struct Relatives<'a> {
     heads: OnceCell<Vec<OnceCell<Option<usize>>>>,
 }
 
-/// What preorder alone does not tell at once. No node is its own relative, so that marks none.
+/// A node's parent and left sister, which cannot be read off the preorder directly. A node that
+/// lacks one has its own number there.
 #[derive(Clone, Copy)]
 struct Family {
     parent: u32,
@@ -68,7 +69,8 @@ impl<'a> Relatives<'a> {
             }
             Relation::Beside(side, true) => self.touching(at, side).into_iter().any(visit),
             Relation::Beside(side, false) => {
-                // Where branches cross, an earlier node may lie to the right.
+                // Where branches cross, a node that is earlier in preorder may still lie to the
+                // right.
                 let first = if side == Side::Right && !self.tree.is_crossing() { end } else { 0 };
                 (first..size).filter(|&node| self.is_beside(at, node, side, false)).any(visit)
             }
@@ -96,7 +98,7 @@ impl<'a> Relatives<'a> {
         mut visit: impl FnMut(usize) -> bool,
     ) -> bool {
         match relation {
-            // The farthest comes first.
+            // Tregex tries the farthest node first.
             Relation::Sister(_, false)
             | Relation::SisterBeside(_, false)
             | Relation::Chain(Direction::Along(_), _) => {
@@ -107,8 +109,9 @@ impl<'a> Relatives<'a> {
                 });
                 nodes.into_iter().rev().any(visit)
             }
-            // The sisters of the highest ancestor come first, from the nearest on, each with all
-            // that is under it. Only where branches cross can those on the other side fit.
+            // Tregex starts with the sisters of the highest ancestor, nearest first, and visits
+            // each with all that is under it. Sisters on the other side can qualify only where
+            // branches cross.
             Relation::Beside(side, false) => {
                 let line: SmallVec<[usize; 32]> =
                     successors(Some(at), |&node| self.parent(node)).collect();
@@ -145,7 +148,8 @@ impl<'a> Relatives<'a> {
                     .any(visit)
             }
             Direction::Along(side) => {
-                // Depth first, and the highest of the nodes that touch another first.
+                // The search is depth first. Of the nodes that are adjacent to a node, the highest
+                // comes first.
                 let (mut open, mut seen) = (self.touching(at, side), FxHashSet::default());
                 open.reverse();
                 while let Some(node) = open.pop() {
@@ -178,7 +182,7 @@ impl<'a> Relatives<'a> {
         successors(within(at + 1), move |&child| within(self.end(child)))
     }
 
-    /// The child that `link` picks out; the first, if it allows any.
+    /// The child that `link` selects. For [`Link::Any`] it is the first child.
     fn child(&self, at: usize, link: Link) -> Option<usize> {
         let first = self.children(at).next()?;
         match link {
@@ -198,10 +202,12 @@ impl<'a> Relatives<'a> {
         }
     }
 
+    /// The parent of `at`, if `at` is the child of it that `link` selects.
     fn parent_by(&self, at: usize, link: Link) -> Option<usize> {
         self.parent(at).filter(|&parent| match link {
             Link::Any => true,
-            // Counted from this node, so that the children of a wide node do not each walk them all.
+            // Count sisters from this node, so that the children of a wide node do not each walk
+            // over all the others.
             Link::Number(number) => {
                 let side = if number > 0 { Side::Left } else { Side::Right };
                 let sisters = path(at, |node| self.sister(node, side));
@@ -264,7 +270,7 @@ impl<'a> Relatives<'a> {
             let mut leaves: Vec<_> =
                 (0..nodes.len() as u32).filter(|&node| self.is_leaf(node as usize)).collect();
             if self.tree.is_crossing() {
-                // A childless node has no position, and stays behind the word before it.
+                // A childless node has no position, so it is placed just after the word before it.
                 let mut latest = None;
                 leaves.sort_by_cached_key(|&leaf| {
                     latest = nodes[leaf as usize].position().or(latest);
@@ -284,7 +290,7 @@ impl<'a> Relatives<'a> {
     }
 }
 
-/// The nodes that one `step` after another reaches from `start`.
+/// The nodes that repeating `step` reaches from `start`, without `start` itself.
 fn path(start: usize, step: impl Fn(usize) -> Option<usize>) -> impl Iterator<Item = usize> {
     successors(step(start), move |&node| step(node))
 }

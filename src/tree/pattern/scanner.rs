@@ -14,7 +14,7 @@ const SHOWN: usize = 60;
 const FIRST: Link = Link::Number(1);
 const LAST: Link = Link::Number(-1);
 
-/// Each relation names the node on its right as seen from the one on its left.
+/// The sign of each relation. In `A < B`, the relation says what B is to A: here, a child.
 const RELATIONS: [(&str, Relation); 42] = [
     ("<", Relation::Child(Link::Any)),
     ("<,", Relation::Child(FIRST)),
@@ -174,7 +174,8 @@ impl<'a> Scanner<'a> {
             return Some(quoted);
         }
         let mut length = self.word()?.len();
-        // The sign in `PRP$` is no relation where no node follows it.
+        // The `$` of a tag such as `PRP$` is part of the label if no node follows it, and otherwise
+        // a relation.
         if let Some(rest) = self.rest.strip_prefix('$')
             && rest.trim_start().chars().next().is_none_or(|next| ")]};|&<>".contains(next))
         {

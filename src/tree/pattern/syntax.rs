@@ -19,7 +19,7 @@ use crate::tree::Name;
 const MAX_NESTING: usize = 100;
 const MAX_WAITING: usize = 400;
 
-struct Reader<'a> {
+struct PatternParser<'a> {
     scanner: Scanner<'a>,
     descriptions: Vec<Description>,
     names: Vocabulary<Name>,
@@ -31,7 +31,7 @@ struct Reader<'a> {
 }
 
 pub fn parse(text: &str) -> Result<Pattern> {
-    let mut reader = Reader {
+    let mut reader = PatternParser {
         scanner: Scanner::new(text),
         descriptions: Vec::new(),
         names: Vocabulary::default(),
@@ -62,7 +62,7 @@ fn joined(mut tests: Vec<Test>, join: fn(Vec<Test>) -> Kind) -> Test {
     if tests.len() == 1 { tests.remove(0) } else { join(tests).into() }
 }
 
-impl Reader<'_> {
+impl PatternParser<'_> {
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Test>) -> Result<Test> {
         if self.nesting == MAX_NESTING {
             return Err(self.scanner.error(&format!("over {MAX_NESTING} levels are nested here")));
@@ -93,7 +93,7 @@ impl Reader<'_> {
                 tests.push(self.condition()?);
             }
             alternatives.push(joined(tests, Kind::All));
-            // A bar before a node belongs to `nodes`.
+            // A `|` that is followed by a node, and not by a relation, is left for `nodes` to read.
             let mut after = self.scanner;
             if !(after.take("|") && after.sees_relation()) {
                 return Ok(joined(alternatives, Kind::Any));
@@ -179,7 +179,8 @@ impl Reader<'_> {
         Ok(joined(tests, Kind::All))
     }
 
-    /// A description, and the variables that its groups are tied to.
+    /// Reads a description, and any `#1%name` after it, which binds a group of its regular
+    /// expression to a variable.
     fn label_tests(&mut self) -> Result<Vec<Test>> {
         let description = self.description()?;
         let mut tests = vec![Kind::Label(description).into()];
@@ -191,7 +192,10 @@ impl Reader<'_> {
                 {
                     expressions[0].captures_len()
                 }
-                _ => return Err(place.error("only one plain regular expression has groups")),
+                _ => {
+                    return Err(place
+                        .error("# must follow a single regular expression that is not negated"));
+                }
             };
             let group = self.scanner.number()?.and_then(|number| usize::try_from(number).ok());
             let group = (group.filter(|&group| group < groups)).ok_or_else(|| {
@@ -232,7 +236,9 @@ impl Reader<'_> {
 
     fn given_name(&mut self) -> Result<usize> {
         if self.is_negated {
-            return Err(self.scanner.error("a node under ! is never found, so it takes no name"));
+            return Err(self.scanner.error(
+                "a node under ! cannot have a name, because a match contains no such node",
+            ));
         }
         let name = self.scanner.word().ok_or_else(|| self.scanner.error("expected a name"))?;
         let number = self.names.intern(name).index();

@@ -13,16 +13,16 @@ pub struct Pattern {
     pub(super) variables: usize,
 }
 
-/// Something that may hold of a node, and what it takes to find out.
+/// A condition on a node, with facts about it that let the matcher take shortcuts.
 #[derive(Debug)]
 pub struct Test {
     pub kind: Kind,
     /// Whether it names a node.
     pub binds: bool,
-    /// Whether no other test can change its outcome, nor it theirs. Its names are then only
-    /// results, and it needs no backtracking.
+    /// Whether it shares no name or variable with another test. Its names are then only results,
+    /// and it needs no backtracking.
     pub is_independent: bool,
-    /// The most relations on any path through it.
+    /// How deeply relations are nested in it.
     pub reach: usize,
 }
 
@@ -111,8 +111,8 @@ impl From<Kind> for Test {
 }
 
 impl Test {
-    /// Fills in what each test takes, once it is known which names are mentioned again.
-    /// Returns the number of tests that may wait on the stack together during a search.
+    /// Fills in `binds`, `is_independent` and `reach`, given which names are mentioned more than
+    /// once. Returns how many tests' continuations may be on the stack at once during a search.
     pub fn analyse(&mut self, is_shared: &[bool]) -> usize {
         let steps = usize::from(matches!(self.kind, Kind::Related(..)));
         let parts = match &mut self.kind {
@@ -141,7 +141,7 @@ impl Test {
         waiting + usize::from(waiting > 0)
     }
 
-    /// Whether a yes or a no is all that it gives.
+    /// Whether it only holds or fails, and neither binds nor reads a name.
     #[inline]
     pub fn is_plain(&self) -> bool {
         self.is_independent && !self.binds

@@ -13,7 +13,8 @@ use crate::parallel::Job;
 use crate::tree::{Builder, Name, Names, Step, TreeRef, Treebank};
 use crate::{Error, Result};
 
-/// Helpers name the siblings that they remember, so their labels grow with the square of this.
+/// The most children that a helper's label may name. A node has a helper for nearly every child, so
+/// its labels grow with the square of this.
 const MAX_REMEMBERED: usize = 1000;
 
 /// The side on which helper nodes nest.
@@ -29,9 +30,11 @@ pub enum Factor {
 /// How [`Treebank::binarize`] labels the nodes.
 #[derive(Clone, Copy, Debug)]
 pub struct Binarization {
-    /// How many of its children a helper names; `None` for all.
+    /// The horizontal Markov order: how many of its children a helper's label names. `None` means
+    /// all.
     pub horizontal: Option<usize>,
-    /// How many levels a phrase's label names, its own included: 1 means no parent.
+    /// The vertical Markov order: how many levels a phrase's label names, its own included. 1 means
+    /// no parent annotation.
     pub vertical: usize,
     /// The side on which helpers nest.
     pub factor: Factor,
@@ -65,7 +68,8 @@ impl Treebank {
                 })?;
                 if binarizer.label_bytes > 0 {
                     job.check()?;
-                    // A label is in the table, which doubles, and in a key and a role.
+                    // Each new label is stored in the vocabulary, which doubles as it grows, and
+                    // also in a key and a role.
                     meter.add(4 * std::mem::take(&mut binarizer.label_bytes))?;
                 }
             }
@@ -106,7 +110,8 @@ impl Treebank {
         Ok(self.rebuilt(names, trees))
     }
 
-    /// New trees over the same words in the same order, which keep their positions.
+    /// A treebank of new `trees` that have this one's words in the same order. The words keep their
+    /// positions in the sentence.
     fn rebuilt(&self, names: Names, trees: Builder) -> Self {
         let mut nodes = trees.finish();
         if self.is_crossing() {
@@ -159,9 +164,10 @@ struct Binarizer {
     options: Binarization,
     names: Names,
     trees: Builder,
-    /// By a label and its ancestors, nearest first.
+    /// The refined labels made so far, keyed by the label and its ancestors, nearest first.
     refined: FxHashMap<Vec<Name>, Name>,
-    /// By the new label of the parent and the remembered children.
+    /// The helpers made so far, keyed by the parent's new label and the children that the helper
+    /// names.
     helpers: FxHashMap<Vec<Name>, Name>,
     open: Vec<Frame>,
     children: Vec<Name>,
@@ -230,6 +236,7 @@ impl Binarizer {
         (0..=helpers).for_each(|_| self.trees.close());
     }
 
+    /// The label with parent annotation for a node that is about to be opened.
     fn refine(&mut self, label: Name) -> Name {
         self.key.clear();
         self.key.push(label);

@@ -22,7 +22,8 @@ pub struct Cleaning {
     /// Remove the `ID`, `CODE` and `METADATA` nodes, which are not text, and the top labels that
     /// are identifiers.
     pub metadata: bool,
-    /// The label for an unlabelled outer bracket. With it, unlabelled inner brackets dissolve.
+    /// The label to give an unlabelled outer bracket. If it is set, unlabelled inner brackets are
+    /// removed, and their children move up.
     pub root: Option<String>,
     /// Words to remove wherever they stand.
     pub empty_words: Vec<String>,
@@ -47,7 +48,8 @@ impl Treebank {
     /// The cleaned trees. One that loses all its words is left out.
     pub fn clean(&self, options: &Cleaning, job: &Job) -> Result<Self> {
         if !self.names.parts.is_empty() {
-            // Gaps close where words go, and parts are named after labels that may be cut.
+            // Clean the joined trees and split them again. Removing words can close gaps, and the
+            // parts are named after labels that cleaning may shorten.
             return self.join_gaps(job)?.clean(options, job)?.split_gaps(job);
         }
         let mut cleaner = Cleaner::new(&self.names, options);
@@ -74,7 +76,8 @@ impl Treebank {
             text == EMPTY_TAG
                 || (text.contains(['-', '=', '#']) && Cut::ALL.apply(text, is_tag) != text)
         };
-        // Words such as `well-known` are suspects too, so the nodes have the last word.
+        // The vocabulary holds words too, such as `well-known`, so a suspect string counts only
+        // where a node has it as its label.
         let suspects: Vec<_> = self
             .names
             .strings
@@ -88,8 +91,8 @@ impl Treebank {
         }) || !self.identifiers().is_empty()
     }
 
-    /// The trees with each word, or else each label, replaced by `replace(it)`, which is asked once
-    /// for each. A new label stands for itself.
+    /// The trees with each word (if `words`) or each label replaced by the result of `replace`,
+    /// which is called once for each distinct string. New labels have no role.
     pub fn renamed<E>(
         &self,
         words: bool,
@@ -115,16 +118,17 @@ impl Treebank {
 enum Fate {
     Label(Name),
     Remove,
-    /// Removed where it is metadata and not a category of the user's.
+    /// An `ID`, `CODE` or `METADATA` node: it is removed where [`is_metadata`] holds, and keeps
+    /// this label elsewhere.
     Suspect(Name),
     Unlabelled(Name),
 }
 
 struct Cleaner<'a> {
     options: &'a Cleaning,
-    /// The old names and more, so that words keep their ids.
+    /// A copy of the old table of names, to which new labels are added. So words keep their ids.
     names: Names,
-    /// For each label: as a phrase, and as a tag.
+    /// For each label, its fate on a phrase and its fate on a tag, once decided.
     fates: Vec<[Option<Fate>; 2]>,
     empty_words: FxHashSet<Name>,
     trees: Builder,
@@ -145,7 +149,8 @@ impl<'a> Cleaner<'a> {
         }
     }
 
-    /// Makes an unlabelled wrapper of the top of `tree`, or leaves it off if another is under it.
+    /// Treats the top of `tree`, which is an identifier, as an unlabelled wrapper. If its only
+    /// child is a wrapper already, returns that child instead.
     fn unlabel<'t>(&mut self, tree: TreeRef<'t>) -> TreeRef<'t> {
         let is_wrapper = |child: &TreeRef<'_>| !child.root().is_word() && is_wrapper(child.label());
         let only = tree.children().next().filter(|it| it.nodes.len() + 1 == tree.nodes.len());
@@ -230,9 +235,9 @@ impl<'a> Cleaner<'a> {
     }
 }
 
-/// Whether a node of `tree` is metadata and not text. Corpora put an `ID` last under the wrapper,
-/// and write a `CODE` as markup or leave the wrapper unlabelled. Elsewhere these two labels may
-/// be categories like any other.
+/// Whether a node of `tree` is metadata and not text. An `ID` is if it is the wrapper's last child.
+/// A `CODE` is if it holds markup, or if the tree's wrapper is unlabelled. Elsewhere these two
+/// labels may be categories like any other.
 pub fn is_metadata(node: TreeRef<'_>, tree: TreeRef<'_>) -> bool {
     let is_markup = |word: &str| word.starts_with(['<', '{']);
     match node.label() {

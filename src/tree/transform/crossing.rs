@@ -64,7 +64,8 @@ impl Treebank {
 }
 
 impl Parts {
-    /// A parse by a grammar with these parts, as the user sees it: with its crossing branches.
+    /// Joins the parts in a parse by a grammar with these parts, which restores the crossing
+    /// branches.
     pub fn join(&self, tree: Tree) -> Tree {
         if self.is_empty() {
             return tree;
@@ -74,8 +75,9 @@ impl Parts {
         Tree { nodes, names: Arc::new(names), origin: tree.origin }
     }
 
-    /// The same, and whether the parse was exactly the split form of the result. It was not if it
-    /// has a part alone, parts in the wrong order, or two parts with no gap between them.
+    /// Like [`Parts::join`], and also says whether the parse was exactly the split form of the
+    /// result. It was not if it has a part alone, parts in the wrong order, or two parts with no
+    /// gap between them.
     pub fn join_checked(&self, parse: Tree, job: &Job) -> Result<(Tree, bool)> {
         if self.is_empty() {
             return Ok((parse, true));
@@ -86,7 +88,8 @@ impl Parts {
         Ok((joined, is_exact))
     }
 
-    /// The user's tree as a grammar with these parts derives it; `None` if that is the tree itself.
+    /// Splits the user's tree into the form that a grammar with these parts derives. The result is
+    /// `None` if the tree has no crossing branches, and so needs no change.
     pub fn split(&self, tree: TreeRef<'_>, job: &Job) -> Result<Option<Tree>> {
         if !tree.is_crossing() {
             return Ok(None);
@@ -98,7 +101,7 @@ impl Parts {
     }
 }
 
-/// A tree's nodes under a small table, to which labels can be added.
+/// Copies a tree's nodes with a small table of names of their own, to which labels can be added.
 fn own_names(tree: TreeRef<'_>) -> (Names, Vec<Node>) {
     let mut names = Names::default();
     let rename = |node: &Node| Node {
@@ -109,8 +112,9 @@ fn own_names(tree: TreeRef<'_>) -> (Names, Vec<Node>) {
     (names, nodes)
 }
 
-/// Appends the split tree. The words are taken in the order of the sentence, and a node that must
-/// be opened again for one has a gap before it.
+/// Appends the split form of a tree to `built`. The words are taken in the order of the sentence.
+/// If a word's ancestor has been closed already, that node has a gap, and is opened again as its
+/// next part.
 fn split(
     nodes: &[Node],
     names: &mut Names,
@@ -121,7 +125,8 @@ fn split(
     let Links { entries, leaves } = Links::of(nodes);
     let (mut is_open, mut stretches) = (vec![false; entries.len()], vec![0; entries.len()]);
     let (mut open, mut to_open) = (vec![Links::ROOT], Vec::new());
-    // Each new node: its place among the built ones, its entry, and which stretch of that it is.
+    // For each node that is built: its position in `built`, its entry in the old tree, and which
+    // part of that entry it is.
     let mut made = Vec::new();
     built.open(entries[Links::ROOT].name);
     is_open[Links::ROOT] = true;
@@ -163,11 +168,11 @@ fn split(
     Ok(())
 }
 
-/// The tree in which the parts of one node are one again. A parser may leave a part alone, which
-/// then is a whole node.
+/// The tree in which the parts of each node are merged again. A parser may produce a part without
+/// its partners, and that becomes a whole node.
 fn join(nodes: &[Node], parts: &Parts, names: &mut Names) -> Vec<Node> {
     let mut links = Links::of(nodes);
-    // For each entry, the one that takes its children.
+    // For each entry, the entry that it was merged into, which takes over its children.
     let mut merged: Vec<_> = (0..nodes.len()).collect();
     let mut wholes = FxHashMap::default();
     for (at, link) in links.entries.iter_mut().enumerate() {

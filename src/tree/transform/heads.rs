@@ -69,7 +69,7 @@ const TREGEX: &str = "
     PP right IN TO P VBG VBN RP FW
 ";
 
-/// The labels that go with those rules, though no rule names them.
+/// Further Penn labels, which no rule names. They help to recognize a treebank as Penn-style.
 const OTHER_PENN_LABELS: &str = "ADD AFX D DET EDITED GW PDT PRP$ SYM UH XX";
 /// The tags in those rules that come from textbooks, and that many other treebanks have too.
 const TEXTBOOK_TAGS: [&str; 8] = ["N", "V", "P", "A", "ADJ", "ADV", "D", "DET"];
@@ -93,7 +93,8 @@ pub struct HeadRules {
 #[derive(Clone, Debug)]
 struct Search {
     from_right: bool,
-    /// Whether the nearest child of any wanted category wins, and not the category listed first.
+    /// Whether the nearest child of any wanted category wins (`leftdis` and `rightdis`). Otherwise
+    /// the category that is listed first wins.
     nearest: bool,
     wanted: Vec<String>,
 }
@@ -118,14 +119,15 @@ impl HeadRules {
 
     /// Fails if the built-in rules do not know the labels of `trees`.
     ///
-    /// Treebanks that use Penn's tags add phrase labels of their own, such as CRAFT's `CIT`, so the
-    /// tags decide first. Other treebanks have an `NP` and a `PP` too, so a phrase is known only
-    /// if its children are.
+    /// Treebanks that use Penn's tags add phrase labels of their own, such as CRAFT's `CIT`. So
+    /// trees are refused only if many of their tags are unknown too. Treebanks in other styles also
+    /// have an `NP` and a `PP`, so a phrase counts as known only if its children are known.
     pub fn check_labels<'a>(trees: impl Iterator<Item = TreeRef<'a>>, job: &Job) -> Result<()> {
         static LABELS: LazyLock<FxHashSet<&str>> =
             LazyLock::new(|| PENN.split_whitespace().chain(OTHER_PENN_LABELS.split(' ')).collect());
         let mut known = FxHashMap::default();
-        // Whether the rules know a label, and whether it is also Penn's own.
+        // Whether the rules know a node's label, and whether that label is specific to Penn, unlike
+        // a textbook's `N`.
         let mut know = |node: TreeRef<'a>| match node.root().is_word() {
             true => (true, true),
             false => *known.entry(node.label()).or_insert_with(|| {
@@ -134,7 +136,8 @@ impl HeadRules {
                 (is_known, is_known && !TEXTBOOK_TAGS.contains(&&*name))
             }),
         };
-        // For each: how many there are, and how many of them are not Penn's.
+        // For tags, branching phrases and each tree's highest branching phrase: how many there are,
+        // and how many of them are not Penn's.
         let [mut tags, mut phrases, mut tops] = [(0, 0); 3];
         let add = |count: &mut (usize, usize), is_foreign| {
             *count = (count.0 + 1, count.1 + usize::from(is_foreign));
@@ -142,20 +145,22 @@ impl HeadRules {
         let mut example = None;
         for tree in trees {
             job.check()?;
-            let is_rival = |child: &TreeRef<'_>| {
-                child.label() != EMPTY_TAG && !is_mark(*child) && !is_metadata(*child, tree)
+            let could_be_head = |child: &TreeRef<'_>| {
+                child.label() != EMPTY_TAG
+                    && !is_punctuation_node(*child)
+                    && !is_metadata(*child, tree)
             };
             let mut is_top = true;
             for node in (0..tree.nodes.len()).map(|at| tree.subtree(at)) {
-                let rivals = node.children().filter(is_rival);
+                let candidates = node.children().filter(could_be_head);
                 if node.is_preterminal() {
-                    if is_rival(&node) {
+                    if could_be_head(&node) {
                         add(&mut tags, !know(node).1);
                     }
-                } else if node.children().nth(1).is_some() && rivals.clone().nth(1).is_some() {
+                } else if node.children().nth(1).is_some() && candidates.clone().nth(1).is_some() {
                     let needs_rule = !node.children().any(is_marked_head);
                     let lacks_rule = needs_rule && !know(node).0;
-                    let stranger = rivals.clone().find(|&child| needs_rule && !know(child).0);
+                    let stranger = candidates.clone().find(|&child| needs_rule && !know(child).0);
                     add(&mut phrases, lacks_rule || stranger.is_some());
                     if std::mem::take(&mut is_top) {
                         add(&mut tops, lacks_rule);
@@ -229,7 +234,7 @@ impl HeadRules {
         &self,
         category: &str,
         children: &[impl AsRef<str>],
-        is_mark: impl Fn(usize) -> bool,
+        is_punctuation_at: impl Fn(usize) -> bool,
     ) -> usize {
         let searches = self.searches.get(category);
         let searches = searches.or_else(|| self.searches.get(&category.to_uppercase()));
@@ -245,29 +250,30 @@ impl HeadRules {
             };
             if *nearest { among(wanted) } else { wanted.chunks(1).find_map(among) }
         });
-        // Tregex has no answer for a category without rules, so ours serves.
+        // Tregex finds no head for a category without rules, so there our own fallback applies.
         let as_tregex = self.as_tregex && !searches.is_empty() && !is_wrapper(category);
         match found {
             Some(head) if as_tregex && head >= 2 && PENN_PUNCTUATION.contains(&child(head - 2)) => {
                 head
             }
             Some(head) if head >= 2 && matches!(child(head - 1), "CC" | "CONJP") => {
-                (0..head - 1).rfind(|&at| as_tregex || !is_mark(at)).unwrap_or(head)
+                (0..head - 1).rfind(|&at| as_tregex || !is_punctuation_at(at)).unwrap_or(head)
             }
             Some(head) => head,
             None => {
                 let from_right = searches.last().is_some_and(|search| search.from_right);
                 let end = if from_right { children.len() - 1 } else { 0 };
-                first(from_right, &|at| as_tregex || !is_mark(at)).unwrap_or(end)
+                first(from_right, &|at| as_tregex || !is_punctuation_at(at)).unwrap_or(end)
             }
         }
     }
 
-    /// Where the head child lies in `node.nodes`; `None` for a word or a childless node.
+    /// The offset in `node.nodes` of the head child, or `None` for a word or a childless node.
     ///
     /// A child that is marked `HD` is the head whatever the rules say. Unless heads `may_be_empty`,
-    /// one that holds only empty elements is the head only if all do. So is punctuation under a
-    /// wrapper, where the rules of some files name the final stop.
+    /// a child that holds only empty elements can be the head only if all children do. Likewise,
+    /// punctuation can head a wrapper only if it has no other child, although the rules in some
+    /// files name the final stop.
     pub fn head_child(&self, node: TreeRef<'_>, may_be_empty: bool) -> Option<usize> {
         let mut end = 1;
         let placed = node.children().map(|child| {
@@ -275,12 +281,16 @@ impl HeadRules {
             (end - child.nodes.len(), child)
         });
         let mut children: Vec<_> = placed.collect();
-        if !may_be_empty && children.len() > 1 && children.iter().any(|&(_, child)| is_heard(child))
+        if !may_be_empty
+            && children.len() > 1
+            && children.iter().any(|&(_, child)| has_overt_word(child))
         {
-            children.retain(|&(_, child)| is_heard(child));
+            children.retain(|&(_, child)| has_overt_word(child));
         }
-        if is_wrapper(node.label()) && children.iter().any(|&(_, child)| !is_mark(child)) {
-            children.retain(|&(_, child)| !is_mark(child));
+        if is_wrapper(node.label())
+            && children.iter().any(|&(_, child)| !is_punctuation_node(child))
+        {
+            children.retain(|&(_, child)| !is_punctuation_node(child));
         }
         if children.len() < 2 {
             return children.first().map(|&(at, _)| at);
@@ -288,7 +298,7 @@ impl HeadRules {
         let marked = children.iter().position(|&(_, child)| is_marked_head(child));
         let head = marked.unwrap_or_else(|| {
             let categories: Vec<_> = children.iter().map(|&(_, child)| category(child)).collect();
-            self.choose(category(node), &categories, |at| is_mark(children[at].1))
+            self.choose(category(node), &categories, |at| is_punctuation_node(children[at].1))
         });
         Some(children[head].0)
     }
@@ -301,9 +311,9 @@ pub fn is_punctuation(tag: &str) -> bool {
         || SPELT_PUNCTUATION.iter().any(|spelt| spelt.eq_ignore_ascii_case(tag))
 }
 
-/// Whether a word or a tag is punctuation. Other tag sets have other names for it, so the word
-/// counts too, unless it is a sign that is read aloud.
-fn is_mark(node: TreeRef<'_>) -> bool {
+/// Whether a word or a preterminal is punctuation. Tag sets have many names for punctuation, so a
+/// word without letters or digits counts too, unless it is a sign that is read aloud, such as `%`.
+fn is_punctuation_node(node: TreeRef<'_>) -> bool {
     let is_spoken = |letter: char| letter.is_alphanumeric() || "$£€¥#%&+<=>@§°".contains(letter);
     let is_silent = |word: &str| !word.contains(is_spoken) || BRACKETS.contains(&word);
     let is_tag = node.nodes.len() == 2 && node.is_preterminal();
@@ -317,7 +327,8 @@ fn is_marked_head(node: TreeRef<'_>) -> bool {
         || !node.root().is_word() && functions.any(|name| name.eq_ignore_ascii_case("HD"))
 }
 
-/// A node's label without features, functions and indices. A bare word has a name for its kind.
+/// A node's label without features, function tags and indices. A bare word gets a made-up category,
+/// which tells only whether it is punctuation.
 fn category(node: TreeRef<'_>) -> &str {
     let label = node.label();
     if node.root().is_word() {
@@ -329,8 +340,8 @@ fn category(node: TreeRef<'_>) -> &str {
     Label::parse(stem, false).category
 }
 
-/// Whether a subtree holds a word that is no empty element.
-fn is_heard(node: TreeRef<'_>) -> bool {
+/// Whether a subtree holds an overt word, and not only empty elements.
+fn has_overt_word(node: TreeRef<'_>) -> bool {
     let empty = node.names.strings.get(EMPTY_TAG);
     let is_empty_tag = |at: usize| !node.nodes[at].is_word() && Some(node.nodes[at].name) == empty;
     (0..node.nodes.len()).any(|at| node.nodes[at].is_word() && (at == 0 || !is_empty_tag(at - 1)))
