@@ -290,17 +290,3 @@ fn next_bit(bits: &mut u32) -> Option<usize> {
     *bits &= bits.wrapping_sub(1);
     lowest
 }
-
-/// Code that is compiled once for each instruction set. The closure needs `#[inline(always)]`.
-pub struct Kernel<F>(pub F);
-
-// The bound is `FnMut` because an `FnOnce` is called through a shim, which would be compiled only
-// for the default instruction set.
-impl<R, F: FnMut() -> R> pulp::WithSimd for Kernel<F> {
-    type Output = R;
-
-    #[inline(always)]
-    fn with_simd<S: pulp::Simd>(mut self, _: S) -> R {
-        (self.0)()
-    }
-}

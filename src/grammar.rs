@@ -25,7 +25,7 @@ pub mod text;
 pub use builder::Builder;
 pub use derivation::TreeMaker;
 pub use latent::Latent;
-pub use lexicon::{Emission, Lexicon, Terminal, Token, UnknownWords, WordChoices};
+pub use lexicon::{Emission, Lexicon, NextWords, Terminal, Token, UnknownWords, WordChoices};
 pub use score::{Cover, Covers, TreeScorer};
 
 id_type! {

@@ -1,12 +1,15 @@
-//! Parsing with latent annotations: coarse to fine, and decoded by max-rule-product.
+//! Parsing with latent annotations, decoded by max-rule-product.
 //!
 //! The most probable tree of such a grammar is NP-hard to find, since each tree sums over many
 //! derivations. Instead every *edge* (a coarse rule over given words) gets its posterior, and the
 //! best tree has the largest product of them (Petrov and Klein 2007). In an ensemble the product
 //! also runs over the members (Petrov 2010).
 //!
-//! The coarse grammar goes first, in the lanes of [`crate::cyk`]. Finer [`Level`]s then visit only the
-//! edges that the one before them left.
+//! The edges come from one of two searches. A single grammar is read from left to right in a
+//! [`Sparse`] chart. Coarse-to-fine search is several times slower, and serves ensembles (whose
+//! product needs edges that no one member favours), given brackets, and whatever the first cannot
+//! parse. In it the coarse grammar goes first, in the lanes of [`crate::cyk`]. Finer [`Level`]s then
+//! visit only the edges that the one before them left.
 
 mod coarse;
 mod decoding;
@@ -15,9 +18,10 @@ mod level;
 mod posteriors;
 mod projection;
 mod pruner;
+mod sparse;
 mod splits;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -26,6 +30,7 @@ use graph::Graph;
 use level::Level;
 use posteriors::Workspace;
 pub use pruner::{Kept, Pruner};
+use sparse::Sparse;
 pub use splits::{Subsymbol, subsymbols};
 
 use crate::cyk::{Attempts, Sentence};
@@ -33,16 +38,19 @@ use crate::forest::ScoredTrees;
 use crate::forest::consensus::Labels;
 use crate::grammar::{Symbol, TreeScorer};
 use crate::memory::Meter;
-use crate::parallel::Job;
+use crate::parallel::{Job, cached};
 use crate::semiring::Count;
 use crate::simd::InstructionSet;
 use crate::{Error, Grammar, Result, Tree};
 
-/// The posterior under the coarse grammar below which a label or an edge is dropped by default.
+/// The posterior below which a label or an edge is dropped by default.
 pub const PRUNE: f64 = 1e-4;
 /// Later members skip the edges whose posteriors under the earlier ones are below this part of the
 /// threshold.
 const MEMBER_PRUNE: f64 = 1e-2;
+
+/// Under this threshold the sparse chart is no faster, and nears the limits of its single precision.
+const LEAST_SPARSE_PRUNE: f64 = 1e-10;
 
 /// At least this many more derivations than trees are looked at, since some may repeat a tree.
 const SPARE: usize = 64;
@@ -51,18 +59,24 @@ const SPARE: usize = 64;
 pub struct Parser {
     grammar: Arc<Grammar>,
     coarse: Coarse,
-    /// The grammar of the bases, if it lies between the coarse one and the members.
-    bases: Option<Level>,
-    members: Vec<Level>,
+    /// For each symbol, its coarse symbol and its expected number in a tree.
+    to_coarse: Vec<Symbol>,
+    counts: Vec<f64>,
+    /// If it prunes, and the grammar suits the sparse chart.
+    sparse: Option<Sparse>,
+    /// These three are made when first needed, which under the sparse search may be never. The
+    /// grammar of the bases is there if it lies between the coarse one and the members.
+    bases: OnceLock<Option<Level>>,
+    members: Vec<OnceLock<Level>>,
+    scorer: OnceLock<TreeScorer>,
     /// Whether every tree of the coarse grammar has a probability.
     has_backoff: bool,
-    scorer: TreeScorer,
     labels: Labels,
 }
 
 impl Parser {
-    /// Compiles a grammar that has a [`Grammar::latent`] table. If it never `prunes`, the level of
-    /// the bases would only be passed over, and is not built.
+    /// Compiles a grammar that has a [`Grammar::latent`] table. If it never `prunes`, it has no use
+    /// for the sparse search.
     pub fn new(grammar: Arc<Grammar>, prunes: bool, job: &Job) -> Result<Self> {
         let latent = grammar
             .latent
@@ -70,41 +84,60 @@ impl Parser {
             .ok_or_else(|| Error::Grammar("the grammar has no latent symbols".into()))?;
         let counts = projection::expected_counts(&grammar, job)?;
         // A symbol without a lineage stays apart.
-        let lineage = |symbol: Symbol| latent.lineage(symbol).ok_or(symbol);
-        let (coarse, to_coarse) =
-            projection::project(&grammar, &counts, |it| lineage(it).map(|it| it.coarse));
+        let group = |symbol| latent.lineage(symbol).map(|it| it.coarse).ok_or(symbol);
+        let (coarse, to_coarse) = projection::project(&grammar, &counts, group);
         let coarse = Coarse::new(coarse, job)?;
-        let lies_between = latent.bases.len() > 2 * coarse.rules.symbols
-            && grammar.symbols.len() > 2 * latent.bases.len();
-        let bases = (prunes && lies_between).then(|| {
-            let (bases, to_base) =
-                projection::project(&grammar, &counts, |it| lineage(it).map(|it| it.base));
-            let mut classes = vec![None; bases.symbols.len()];
-            to_base
-                .iter()
-                .zip(&to_coarse)
-                .for_each(|(base, &coarse)| classes[base.0 as usize] = Some(coarse));
-            Level::new(Arc::new(bases), classes, &coarse.rules)
-        });
-        let member = |number: usize| {
-            let belongs =
-                |symbol| latent.lineage(symbol).is_none_or(|it| it.member == Some(number as u16));
-            let classes = grammar
-                .symbols
-                .iter()
-                .zip(&to_coarse)
-                .map(|((symbol, _), &class)| belongs(symbol).then_some(class));
-            job.check().map(|()| Level::new(grammar.clone(), classes.collect(), &coarse.rules))
-        };
-        Ok(Self {
-            members: (0..latent.members()).map(member).collect::<Result<_>>()?,
-            has_backoff: latent.lineages.iter().flatten().any(|lineage| lineage.member.is_none()),
-            scorer: TreeScorer::new(&grammar)?,
+        let mut lineages = latent.lineages.iter().zip(&counts);
+        let mut parser = Self {
+            has_backoff: lineages
+                .any(|(it, &count)| count > 0.0 && it.is_some_and(|it| it.member.is_none())),
+            members: (0..latent.members()).map(|_| OnceLock::new()).collect(),
             labels: Labels::new(&coarse.level.grammar),
+            sparse: None,
+            bases: OnceLock::new(),
+            scorer: OnceLock::new(),
+            to_coarse,
+            counts,
             coarse,
-            bases,
             grammar,
-        })
+        };
+        if prunes && latent.members() == 1 {
+            parser.sparse =
+                Sparse::new(&parser.grammar, &parser.symbols_of(0), &parser.coarse.rules, job)?;
+        }
+        Ok(parser)
+    }
+
+    /// For each symbol that belongs to a member, its coarse symbol.
+    fn symbols_of(&self, member: usize) -> Vec<Option<Symbol>> {
+        let belongs = |symbol| {
+            let lineage = self.grammar.latent.as_ref().and_then(|latent| latent.lineage(symbol));
+            lineage.is_none_or(|it| it.member == Some(member as u16))
+        };
+        let symbols = self.grammar.symbols.iter().zip(&self.to_coarse);
+        symbols.map(|((symbol, _), &coarse)| belongs(symbol).then_some(coarse)).collect()
+    }
+
+    fn member(&self, number: usize) -> Result<&Level> {
+        let make = || Level::new(self.grammar.clone(), self.symbols_of(number), &self.coarse.rules);
+        cached(&self.members[number], || Ok(make()))
+    }
+
+    fn bases(&self) -> Result<Option<&Level>> {
+        let make = || {
+            let (grammar, latent) = (&self.grammar, self.grammar.latent.as_ref()?);
+            let lies_between = latent.bases.len() > 2 * self.coarse.rules.symbols
+                && grammar.symbols.len() > 2 * latent.bases.len();
+            let group = |symbol| latent.lineage(symbol).map(|it| it.base).ok_or(symbol);
+            let (bases, to_base) =
+                lies_between.then(|| projection::project(grammar, &self.counts, group))?;
+            let mut classes = vec![None; bases.symbols.len()];
+            for (base, &coarse) in to_base.iter().zip(&self.to_coarse) {
+                classes[base.0 as usize] = Some(coarse);
+            }
+            Some(Level::new(Arc::new(bases), classes, &self.coarse.rules))
+        };
+        Ok(cached(&self.bases, || Ok(make()))?.as_ref())
     }
 
     /// The instruction set that the coarse pass uses.
@@ -119,10 +152,13 @@ impl Parser {
 
     /// Each sentence's `k` best distinct trees, with their log probabilities. If pruning leaves too
     /// few, those that looser pruning adds come after them.
+    ///
+    /// Scoring a tree costs nearly as much as finding it. So unless `scores` is set, a tree that is
+    /// sure to be possible has NaN, and the caller can ask for its [`Parser::logprob`] later.
     pub fn kbest(
         &self,
         sentences: &[Sentence],
-        k: usize,
+        (k, scores): (usize, bool),
         prune: f64,
         job: &Job,
     ) -> Result<Vec<Result<ScoredTrees>>> {
@@ -136,7 +172,9 @@ impl Parser {
                 decoding::best_derivations(&graph, k.saturating_add(k.max(SPARE)), job, |rules| {
                     let tree =
                         self.grammar.parts.join(self.coarse.level.grammar.tree(rules, tokens));
-                    if seen.insert(tree.view().to_string()) {
+                    if !scores && self.has_backoff && self.grammar.parts.is_empty() {
+                        found.push((tree, f64::NAN));
+                    } else if seen.insert(tree.view().to_string()) {
                         meter.add(2048 + 128 * rules.len())?;
                         let logprob = self.logprob(&tree, tags, job)?;
                         // Without a back-off, or with parts of nodes, edges that are each possible
@@ -160,7 +198,8 @@ impl Parser {
     /// The log probability of a tree, summed over its derivations. `tags` are those that the user
     /// gave its words, if any.
     pub fn logprob(&self, tree: &Tree, tags: &[Option<String>], job: &Job) -> Result<f64> {
-        self.scorer.logprob(&self.grammar, tree.view(), tags, self.grammar.start, job)
+        let scorer = cached(&self.scorer, || TreeScorer::new(&self.grammar))?;
+        scorer.logprob(&self.grammar, tree.view(), tags, self.grammar.start, job)
     }
 
     /// Each sentence's tree with the most expected correct brackets, by the members' mean.
@@ -189,13 +228,20 @@ impl Parser {
         job: &Job,
         work: impl Fn(&mut Search) -> Result<R> + Sync,
     ) -> Result<Vec<Result<R>>> {
-        self.coarse.parser.pruned(
-            sentences,
-            prune,
-            job,
-            Workspace::default,
-            |workspace, attempts| work(&mut Search { parser: self, attempts, workspace, job }),
-        )
+        let sparse = self.sparse.as_ref().filter(|_| prune >= LEAST_SPARSE_PRUNE);
+        let search = |workspace: &mut Workspace, attempts: Attempts| {
+            let sparse = sparse.filter(|_| attempts.sentence.brackets.is_empty());
+            work(&mut Search {
+                parser: self,
+                sparse: sparse.map(|it| (it, prune)),
+                attempts,
+                workspace,
+                job,
+            })
+        };
+        let bracketed = sentences.iter().filter(|it| !it.brackets.is_empty()).count();
+        let together = sparse.is_none() || 2 * bracketed > sentences.len();
+        self.coarse.parser.pruned(sentences, (prune, together), job, Workspace::default, search)
     }
 }
 
@@ -206,6 +252,8 @@ fn no_parse() -> Error {
 /// The search in one sentence.
 struct Search<'a> {
     parser: &'a Parser,
+    /// The sparse search with its threshold, while that is still to be tried.
+    sparse: Option<(&'a Sparse, f64)>,
     attempts: Attempts<'a>,
     workspace: &'a mut Workspace,
     job: &'a Job<'a>,
@@ -215,25 +263,34 @@ impl Search<'_> {
     /// The scored graph of the next attempt that has a tree. If `insist`, an attempt in which no
     /// member has one is passed over while there is a cheap one after it.
     fn next_graph(&mut self, insist: bool) -> Result<Option<Graph>> {
-        let Self { parser, attempts, workspace, job } = self;
+        let Self { parser, sparse, attempts, workspace, job } = self;
         let (sentence, simd) = (attempts.sentence, parser.instruction_set());
+        let grammars = [&*parser.grammar, &*parser.coarse.level.grammar];
+        if let Some((sparse, prune)) = sparse.take()
+            && let Some((mut graph, found)) = sparse.graph(grammars, sentence, prune, job)?
+        {
+            graph.vote(&found, 0.0, true);
+            return Ok(Some(graph));
+        }
         while let Some(prune) = attempts.next_threshold() {
             let Some(mut graph) = parser.coarse.graph(attempts, (prune, prune), workspace, job)?
             else {
                 continue;
             };
-            let mut posteriors = |level, graph: &Graph| {
-                workspace.posteriors(level, graph, sentence, prune, simd, job)
-            };
             let mut narrow = None;
-            if let Some(bases) = parser.bases.as_ref().filter(|_| prune > 0.0)
-                && let Some(found) = posteriors(bases, &graph)?
+            if prune > 0.0
+                && let Some(bases) = parser.bases()?
+                && let Some(found) =
+                    workspace.posteriors(bases, &graph, sentence, prune, simd, job)?
             {
                 narrow.insert(graph.clone()).filter(&found, prune as f32);
             }
             let narrow = narrow.as_mut().unwrap_or(&mut graph);
-            for level in &parser.members {
-                if let Some(found) = posteriors(level, narrow)? {
+            for number in 0..parser.members.len() {
+                let level = parser.member(number)?;
+                if let Some(found) =
+                    workspace.posteriors(level, narrow, sentence, prune, simd, job)?
+                {
                     narrow.vote(&found, (prune * MEMBER_PRUNE) as f32, parser.has_backoff);
                 }
             }
@@ -243,7 +300,14 @@ impl Search<'_> {
             // Only the back-off has a tree, and its rules are the coarse ones.
             if parser.has_backoff
                 && !(insist && attempts.prunes_again())
-                && let Some(found) = posteriors(&parser.coarse.level, &graph)?
+                && let Some(found) = workspace.posteriors(
+                    &parser.coarse.level,
+                    &graph,
+                    sentence,
+                    prune,
+                    simd,
+                    job,
+                )?
             {
                 graph.vote(&found, 0.0, true);
                 return Ok(Some(graph));

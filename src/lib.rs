@@ -42,6 +42,7 @@ pub mod induce;
 
 pub mod forest;
 
+pub mod beam;
 pub mod cyk;
 
 pub mod latent;

@@ -4,6 +4,8 @@
 //! could deadlock. Results arrive in input order: a sum over them ignores the number of threads
 //! as long as the caller cuts its work the same way.
 
+mod spares;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -11,6 +13,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
+
+pub use spares::Spares;
 
 use crate::{Error, Result, memory};
 

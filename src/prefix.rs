@@ -13,6 +13,7 @@
 //! | `live`, `ended`, `completed`, `spans`, `forward`, `chart` | the recurrence; start at `chart` |
 //! | `compiled`, `cursor` | makes charts, and keeps their numbers in range |
 //! | `measures`, `tokens` | from weights to surprisal and entropy |
+//! | `pruned` | the same measures from the sparse chart, on request |
 //! | `derivations`, `shapes`, `readings` | the likeliest analyses of a prefix |
 //! | `parser`, `batch`, `state` | the calls: many sentences at once, or a word at a time |
 
@@ -28,6 +29,7 @@ mod live;
 mod measures;
 mod packing;
 mod parser;
+mod pruned;
 mod readings;
 mod shapes;
 mod spans;
@@ -37,8 +39,7 @@ mod tags;
 mod tokens;
 mod weights;
 
-pub use batch::Wanted;
-pub use measures::Measures;
+pub use measures::{Measures, Wanted};
 pub use parser::IncrementalParser;
 pub use readings::{Analyses, Analysis};
 pub use state::State;

@@ -56,13 +56,13 @@ impl InstructionSet {
 
     /// Runs a kernel compiled for this instruction set.
     #[inline(always)]
-    pub fn run<Kernel: WithSimd>(self, kernel: Kernel) -> Kernel::Output {
+    pub fn run<K: WithSimd>(self, kernel: K) -> K::Output {
         self.arch.dispatch(kernel)
     }
 
     /// Like [`InstructionSet::run`], for a kernel that has no use for more than 256 bits.
     #[inline(always)]
-    pub fn run_narrow<Kernel: WithSimd>(self, kernel: Kernel) -> Kernel::Output {
+    pub fn run_narrow<K: WithSimd>(self, kernel: K) -> K::Output {
         #[cfg(target_arch = "x86_64")]
         if !matches!(self.arch, Arch::Scalar)
             && let Some(avx2) = pulp::x86::V3::try_new()
@@ -70,5 +70,19 @@ impl InstructionSet {
             return pulp::Simd::vectorize(avx2, kernel);
         }
         kernel.with_simd(pulp::Scalar::new())
+    }
+}
+
+/// Code that is compiled once for each instruction set. The closure needs `#[inline(always)]`.
+pub struct Kernel<F>(pub F);
+
+// The bound is `FnMut` because an `FnOnce` is called through a shim, which would be compiled only
+// for the default instruction set.
+impl<R, F: FnMut() -> R> WithSimd for Kernel<F> {
+    type Output = R;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(mut self, _: S) -> R {
+        (self.0)()
     }
 }

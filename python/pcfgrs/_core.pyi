@@ -360,6 +360,7 @@ class LatentParser:
         self,
         given: Sequence[_Sentence],
         k: int,
+        scores: bool,
         prune: float,
         threads: int | None,
         progress: _Progress,
@@ -394,6 +395,7 @@ class IncrementalParser:
         sentences: Sequence[Sequence[str]],
         end: bool,
         names: Sequence[str],
+        prune: float,
         threads: int | None,
         progress: Callable[[int], None] | None,
     ) -> list[bytes]: ...

@@ -55,18 +55,20 @@ impl PyIncrementalParser {
 
     /// Raw columns. By row: a double for each measure in `names`, and a byte for an unknown
     /// word. By sentence: a byte for one that is over a limit, and so all NaN.
+    #[allow(clippy::too_many_arguments)]
     fn measure<'py>(
         &self,
         py: Python<'py>,
         sentences: Vec<Vec<PyBackedStr>>,
         end: bool,
         names: Vec<String>,
+        prune: f64,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
         let columns = names.iter().map(|name| one_of("a measure", name, &COLUMNS));
         let columns = columns.collect::<crate::Result<Vec<_>>>()?;
-        let mut wanted = Wanted { end, ..Wanted::default() };
+        let mut wanted = Wanted { end, prune, ..Wanted::default() };
         columns.iter().for_each(|(_, ask)| ask(&mut wanted));
         let filled = run(py, threads, progress, |job| {
             let terminals = |tokens: &Vec<PyBackedStr>| {
@@ -150,7 +152,7 @@ impl PyState {
     }
 
     fn next_word_entropy(&self, py: Python<'_>) -> PyResult<f64> {
-        run(py, Some(1), None, |_| Ok(self.0.next_word_entropy()))
+        run(py, Some(1), None, |_| self.0.next_word_entropy())
     }
 
     /// Each analysis as its tree, its share and its log probability; and if a limit came before the

@@ -26,18 +26,21 @@ impl PyLatentParser {
         self.0.instruction_set().name()
     }
 
-    /// For each sentence, its k best trees with their log probabilities.
+    /// For each sentence, its k best trees with their log probabilities, which without `scores` may be NaN.
+    #[allow(clippy::too_many_arguments)]
     fn kbest(
         &self,
         py: Python<'_>,
         given: Vec<PySentence>,
         k: usize,
+        scores: bool,
         prune: f64,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Vec<Py<PyAny>>> {
-        let found =
-            run(py, threads, progress, |job| self.0.kbest(&sentences(given), k, prune, job))?;
+        let found = run(py, threads, progress, |job| {
+            self.0.kbest(&sentences(given), (k, scores), prune, job)
+        })?;
         outcomes(py, found.into_iter().map(|trees| trees.map(scored)))
     }
 

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::grammar::{Emission, Grammar, Item, Lexicon, RuleId, Symbol, Word};
 use crate::names::Id;
 use crate::rows::Rows;
+use crate::semiring::Closed;
 
 /// The right side of a [`BinaryRule`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,6 +183,32 @@ impl Binary {
                 Body::Pair(left, right) => {
                     push(left, Some(right), false);
                     push(right, Some(left), true);
+                }
+                Body::Empty | Body::Word(_) | Body::AnyWord => {}
+            }
+        }
+        edges
+    }
+
+    /// A (child, parent, weight) edge for each way that a child can hold its parent's first word.
+    /// A sibling before the child weighs as in `before`, and one after it as in `after`.
+    pub fn first_children<W: Closed>(&self, before: &[W], after: &[W]) -> Vec<(usize, usize, W)> {
+        let mut edges = Vec::new();
+        for rule in &self.rules {
+            let mut link = |child: Symbol, sibling: &W| {
+                if self.has_words[child.index()] && !sibling.is_zero() {
+                    edges.push((
+                        child.index(),
+                        rule.lhs.index(),
+                        W::from_prob(rule.prob).mul(sibling),
+                    ));
+                }
+            };
+            match rule.body {
+                Body::Unary(child) => link(child, &W::one()),
+                Body::Pair(left, right) => {
+                    link(left, &after[right.index()]);
+                    link(right, &before[left.index()]);
                 }
                 Body::Empty | Body::Word(_) | Body::AnyWord => {}
             }

@@ -49,14 +49,14 @@ impl Attempts<'_> {
 }
 
 impl Parser {
-    /// The result of `work` for each sentence, in order. The first attempts have this `threshold`,
-    /// and their masks are found for many sentences at once.
+    /// The result of `work` for each sentence, in order. The first attempts have this `threshold`.
+    /// If most sentences will need their masks, those are best found `together`, for many at once.
     ///
     /// Sentences are counted as progress here. Each thread gets its own `scratch`.
     pub fn pruned<S, R: Send>(
         &self,
         sentences: &[Sentence],
-        threshold: f64,
+        (threshold, together): (f64, bool),
         job: &Job,
         scratch: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, Attempts) -> Result<R> + Sync,
@@ -73,9 +73,9 @@ impl Parser {
             job.advance(1);
             Error::keep_going(outcome)
         };
-        if threshold == 0.0 {
-            let unpruned = |scratch: &mut S, at| finish(scratch, &sentences[at], Ok(None));
-            return job.map(sentences.len(), scratch, unpruned);
+        if threshold == 0.0 || !together {
+            let alone = |scratch: &mut S, at| finish(scratch, &sentences[at], Ok(None));
+            return job.map(sentences.len(), scratch, alone);
         }
         let groups = self.groups::<f64>(sentences, Purpose::Outside);
         let run = |scratch: &mut S, group: &[usize]| {

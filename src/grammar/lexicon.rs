@@ -12,12 +12,14 @@
 //! | `rare_words` | The tags that the Berkeley parser lends to rare words |
 //! | `choices` | The words of tags that have no rule for each word |
 //! | `factored`, `sampling` | The table that holds such words, and drawing from it |
+//! | `next_words` | The entropy of the next word |
 //! | `saved` | All of these in saved files |
 
 mod choices;
 mod classes;
 mod factored;
 mod folding;
+mod next_words;
 mod rare_words;
 mod sampling;
 mod saved;
@@ -31,6 +33,7 @@ pub use classes::{Evidence, UnknownWords};
 use factored::FactoredTable;
 pub use factored::WordTag;
 pub use folding::folded;
+pub use next_words::NextWords;
 pub use sampling::WordSampler;
 pub(super) use saved::{UnknownWordsV1, UnknownWordsV2, UnknownWordsV3, WordChoicesV2};
 pub use signatures::is_signature;
@@ -166,6 +169,22 @@ impl Lexicon {
                 by_word.iter().map(|emissions| emissions.iter().map(term).sum()).collect()
             }
             Form::Factored(table) => table.mix(&self.times_masses(weights)),
+        }
+    }
+
+    /// The matrices that give the entropy of that distribution, in which classes count as one word.
+    pub fn next_words(&self, grammar: &Grammar) -> NextWords {
+        let is_class = |word| grammar.is_class(word);
+        match &self.form {
+            Form::WrittenOut(by_word) => {
+                let symbols = (0..self.masses.len()).map(|symbol| (symbol, (symbol as u32, 1.0)));
+                let columns = Rows::grouped(self.masses.len(), symbols);
+                NextWords::new(columns, &by_word.map(|it| (it.tag.0, it.prob)), is_class)
+            }
+            Form::Factored(table) => {
+                let [columns, by_word] = table.factors(&self.masses);
+                NextWords::new(columns, &by_word, is_class)
+            }
         }
     }
 

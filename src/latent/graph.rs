@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Result;
+use crate::compile::MAX_TOKENS;
 use crate::cyk::Sentence;
 use crate::forest::Mask;
 use crate::forest::{Posterior, SpanCount};
@@ -52,6 +53,16 @@ impl CoarseRules {
     pub fn with_children(&self, children: [u32; 2]) -> &[(Symbol, RuleId)] {
         self.by_children.get(&children).map_or(&[], |rules| rules)
     }
+
+    /// The rule with this parent and these children, of which a lexical rule has none.
+    pub fn find(&self, parent: Symbol, children: &[Symbol]) -> Option<RuleId> {
+        let key = match children {
+            [] => [NONE; 2],
+            [only] => [NONE, only.0],
+            [left, .., last] => [left.0, last.0],
+        };
+        self.with_children(key).iter().find(|rule| rule.0 == parent).map(|rule| rule.1)
+    }
 }
 
 /// A rule's left child and last child. A unary rule has only the last, and a lexical one neither.
@@ -97,10 +108,37 @@ pub struct Edge {
 }
 
 impl Edge {
+    fn new(rule: RuleId, parent: u32, children: [u32; 2]) -> Self {
+        Self { rule, parent, children, prior: 0.0, sum: 0.0, score: 0.0 }
+    }
+
     /// Whether its one child is in the same cell.
     #[inline(always)]
     pub fn is_unary(&self) -> bool {
         self.children[0] == NONE && self.children[1] != NONE
+    }
+}
+
+/// A coarse rule over given words, in the order of a [`Graph`]'s edges.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CoarseEdge(u64);
+
+impl CoarseEdge {
+    /// `split` is the start for a lexical rule, and the end for a unary one.
+    pub fn new(start: usize, split: usize, end: usize, rule: RuleId) -> Self {
+        const { assert!(MAX_TOKENS < 1 << 10) };
+        let places = end << 20 | (end - start) << 10 | split;
+        Self((places as u64) << 32 | u64::from(rule.0))
+    }
+
+    /// The start, the split, the end and the rule.
+    fn parts(self) -> (usize, usize, usize, RuleId) {
+        let [split, width, end] = [32, 42, 52].map(|shift| (self.0 >> shift) as usize % (1 << 10));
+        (end - width, split, end, RuleId(self.0 as u32))
+    }
+
+    fn is_in_cell_of(self, other: Self) -> bool {
+        self.0 >> 42 == other.0 >> 42
     }
 }
 
@@ -151,14 +189,7 @@ impl Graph {
                 for &(parent, rule) in rules.with_children(key) {
                     let parent = numbers[parent.index()];
                     if parent != NONE {
-                        edges.add(Edge {
-                            rule,
-                            parent,
-                            children,
-                            prior: 0.0,
-                            sum: 0.0,
-                            score: 0.0,
-                        });
+                        edges.add(Edge::new(rule, parent, children));
                     }
                 }
             };
@@ -184,6 +215,50 @@ impl Graph {
             graph.cells.push(Cell { span: start..end, nodes: own });
         }
         Ok((!spans[at(0, len)].is_empty() && graph.goal != NONE).then_some(graph))
+    }
+
+    /// The graph of these edges over `len` tokens, with the sum of the posteriors given for each;
+    /// `None` if they do not reach the goal. An edge is left out if no edge builds its child.
+    pub fn from_edges(
+        coarse: &Grammar,
+        len: usize,
+        mut edges: Vec<(CoarseEdge, f32)>,
+    ) -> Option<(Self, Vec<f32>)> {
+        edges.sort_unstable_by_key(|edge| edge.0);
+        let (mut graph, mut posteriors) = (Self::default(), Vec::new());
+        let mut numbers = FxHashMap::default();
+        for of_cell in edges.chunk_by(|a, b| a.0.is_in_cell_of(b.0)) {
+            let (start, _, end, _) = of_cell[0].0.parts();
+            let (cell, first) = (graph.cells.len() as u32, graph.nodes.len());
+            let distinct = of_cell.chunk_by(|a, b| a.0 == b.0);
+            for same in distinct.clone() {
+                let symbol = coarse.rules[same[0].0.parts().3.index()].lhs;
+                numbers.entry((start as u16, end as u16, symbol)).or_insert_with(|| {
+                    graph.nodes.push(Node { symbol, cell });
+                    graph.nodes.len() as u32 - 1
+                });
+            }
+            for same in distinct {
+                let (_, split, _, id) = same[0].0.parts();
+                let (rule, node) = (&coarse.rules[id.index()], |start, end, symbol: Option<_>| {
+                    symbol.map_or(Some(NONE), |it| {
+                        numbers.get(&(start as u16, end as u16, it)).copied()
+                    })
+                });
+                let [left, last] = children(rule);
+                let last = node(if left.is_some() { split } else { start }, end, last);
+                if let (Some(parent), Some(left), Some(last)) =
+                    (node(start, end, Some(rule.lhs)), node(start, split, left), last)
+                {
+                    graph.edges.add(Edge::new(id, parent, [left, last]));
+                    posteriors.push(same.iter().map(|edge| edge.1).sum());
+                }
+            }
+            graph.edges.end_row();
+            graph.cells.push(Cell { span: start..end, nodes: first..graph.nodes.len() });
+        }
+        graph.goal = *numbers.get(&(0, len as u16, coarse.start))?;
+        Some((graph, posteriors))
     }
 
     /// Keeps the edges with a posterior of at least `least`.

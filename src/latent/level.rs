@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::graph::{CoarseRules, NONE, children};
+use smallvec::SmallVec;
+
+use super::graph::CoarseRules;
 use crate::blocks::Block;
 use crate::grammar::{Grammar, Lexicon, Symbol};
 use crate::names::Id;
@@ -39,13 +41,17 @@ impl Level {
         let mut entries = vec![(0, Vec::new()); rules.count];
         for rule in grammar.rules.iter().filter(|rule| !rule.is_lexical()) {
             let Some((parent, a)) = places[rule.lhs.index()] else { continue };
-            let place = |child: Option<Symbol>| {
-                child.map_or(Some((Symbol(NONE), 0)), |child| places[child.index()])
+            let place = |child: Symbol| places[child.index()];
+            let Some(children) = rule.children().map(place).collect::<Option<SmallVec<[_; 2]>>>()
+            else {
+                continue;
             };
-            let [Some((left, b)), Some((right, c))] = children(rule).map(place) else { continue };
-            if let Some((_, id)) =
-                rules.with_children([left.0, right.0]).iter().find(|rule| rule.0 == parent)
-            {
+            let coarse: SmallVec<[_; 2]> = children.iter().map(|child| child.0).collect();
+            if let Some(id) = rules.find(parent, &coarse) {
+                let (b, c) = (
+                    if children.len() > 1 { children[0].1 } else { 0 },
+                    children[children.len() - 1].1,
+                );
                 entries[id.index()].0 = symbols[parent.index()].len();
                 entries[id.index()].1.push(([a, b, c], rule.prob as f32));
             }

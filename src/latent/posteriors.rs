@@ -9,13 +9,13 @@ use std::ops::Range;
 use super::graph::{Edge, Graph, NONE};
 use super::level::Level;
 use crate::Result;
-use crate::blocks::{Kernel, NO_CHILD, Run, dot, numbers, numbers_mut, runs};
+use crate::blocks::{NO_CHILD, Run, dot, numbers, numbers_mut, runs};
 use crate::cyk::Sentence;
 use crate::grammar::Emission;
 use crate::memory::require;
 use crate::names::Id;
 use crate::parallel::Job;
-use crate::simd::InstructionSet;
+use crate::simd::{InstructionSet, Kernel};
 
 /// Inside weights below this part of the cell's largest are taken as zero.
 const TINY: f32 = 1e-18;

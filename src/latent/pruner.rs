@@ -86,7 +86,7 @@ impl Pruner {
             }
             work(attempts.sentence, None)
         };
-        self.coarse().pruned(sentences, threshold, job, Workspace::default, persist)
+        self.coarse().pruned(sentences, (threshold, true), job, Workspace::default, persist)
     }
 
     fn keep(

@@ -1,11 +1,11 @@
 //! Many sentences at once. A beginning that several share is read once.
 
 use super::cursor::Detail;
-use super::measures::Measures;
+use super::measures::{Measures, Terminals, Wanted};
 use super::parser::IncrementalParser;
+use super::pruned::{common, thresholds};
 use super::tokens::Prefix;
 use crate::compile::MAX_TOKENS;
-use crate::grammar::Terminal;
 use crate::parallel::Job;
 use crate::{Error, Result};
 
@@ -13,26 +13,6 @@ use crate::{Error, Result};
 const WORTH_SHARING: usize = 3;
 /// The most sentences that go together, so that all threads have work.
 const LARGEST_FAMILY: usize = 64;
-
-/// A sentence as terminals; `None` for a word that the grammar lacks.
-type Terminals = Vec<Option<Terminal>>;
-
-/// What to measure besides surprisal.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Wanted {
-    /// A row for the end of each sentence.
-    pub end: bool,
-    /// [`Measures::entropy`].
-    pub entropy: bool,
-    /// [`Measures::structure`].
-    pub structure: bool,
-    /// [`Measures::lexical_surprisal`].
-    pub parts: bool,
-    /// [`Measures::next_word_entropy`].
-    pub next_word_entropy: bool,
-    /// [`Measures::ratio`].
-    pub ratio: bool,
-}
 
 impl IncrementalParser {
     /// For each sentence, a row for each token and perhaps for the end. It is `None` if the
@@ -48,7 +28,17 @@ impl IncrementalParser {
             Wanted { entropy: true, .. } => Detail::Entropy,
             _ => Detail::Mass,
         };
-        let start = Prefix::new(&self.compiled, detail, wanted.parts, job)?;
+        let all_forward = wanted.parts || wanted.next_word_entropy;
+        let start = Prefix::new(&self.compiled, detail, all_forward, job)?;
+        // What the threads share is made before they start, so that each does not make its own.
+        if wanted.prune > 0.0 && detail == Detail::Mass {
+            self.pruned.0.tables(&self.compiled, job)?;
+        } else if wanted.prune > 0.0 {
+            self.pruned.1.tables(&self.compiled, job)?;
+        }
+        if wanted.next_word_entropy {
+            self.start.next_word_entropy(&self.compiled)?;
+        }
         if wanted.ratio {
             self.ranking(job)?;
         }
@@ -74,8 +64,45 @@ impl IncrementalParser {
         Ok(found.into_iter().map(Option::flatten).collect())
     }
 
-    /// The rows of some sentences, which are in lexical order.
+    /// The rows of some sentences, which are in lexical order. Each row is from the narrowest beam
+    /// that is trusted up to its word, or else from the exact chart.
     fn read_family(
+        &self,
+        family: &[&Terminals],
+        start: &Prefix,
+        wanted: Wanted,
+        job: &Job,
+    ) -> Result<Vec<Vec<Measures>>> {
+        let mut results = vec![Vec::new(); family.len()];
+        for least in thresholds(wanted.prune).map(Some).chain([None]) {
+            let all = results.iter_mut().zip(family.iter().copied());
+            let (rows, unfinished): (Vec<_>, Vec<_>) =
+                all.filter(|(rows, it)| rows.len() < it.len() + usize::from(wanted.end)).unzip();
+            let found = match least {
+                _ if unfinished.is_empty() => break,
+                None => self.read_exactly(&unfinished, start, wanted, job)?,
+                Some(least) if wanted.entropy || wanted.structure => {
+                    self.pruned.1.read_family(&self.compiled, &unfinished, (least, wanted), job)?
+                }
+                Some(least) => {
+                    self.pruned.0.read_family(&self.compiled, &unfinished, (least, wanted), job)?
+                }
+            };
+            for (rows, found) in rows.into_iter().zip(found) {
+                rows.extend(found.into_iter().skip(rows.len()));
+            }
+        }
+        for (rows, sentence) in results.iter_mut().zip(family).filter(|_| wanted.ratio) {
+            let ratios = self.ratios(sentence, rows, job)?;
+            for (row, (ratio, is_proved)) in rows.iter_mut().zip(ratios) {
+                (row.ratio, row.ratio_is_unproved) = (ratio, !is_proved);
+            }
+        }
+        Ok(results)
+    }
+
+    /// The same without pruning or ratios.
+    fn read_exactly(
         &self,
         family: &[&Terminals],
         start: &Prefix,
@@ -97,15 +124,18 @@ impl IncrementalParser {
                 shared[at..].iter().find(|&&count| count <= length) == Some(&length)
             };
             for length in from + 1..=sentence.len() {
-                let pauses = is_fork(length) || wanted.next_word_entropy;
-                if !pauses && length < sentence.len() {
+                if !is_fork(length) && length < sentence.len() {
                     continue;
                 }
                 let tokens = &sentence[rows.len()..length];
-                rows.extend(prefix.extend(compiled, tokens, pauses || wanted.end, job)?);
-                if wanted.next_word_entropy {
-                    rows[length - 1].next_word_entropy = prefix.next_word_entropy(compiled);
-                }
+                let finish = is_fork(length) || wanted.end;
+                rows.extend(prefix.extend(
+                    compiled,
+                    tokens,
+                    finish,
+                    wanted.next_word_entropy,
+                    job,
+                )?);
                 if is_fork(length) {
                     forks.push((length, prefix.clone()));
                 }
@@ -114,13 +144,6 @@ impl IncrementalParser {
             if wanted.end {
                 prefix.end(compiled, job)?;
                 result.push(prefix.tally.measures);
-            }
-            if wanted.ratio {
-                drop(prefix);
-                let ratios = self.ratios(sentence, &result, job)?;
-                for (row, (ratio, is_proved)) in result.iter_mut().zip(ratios) {
-                    (row.ratio, row.ratio_is_unproved) = (ratio, !is_proved);
-                }
             }
             results.push(result);
         }
@@ -164,9 +187,4 @@ fn families(sentences: &[Terminals]) -> Vec<Vec<usize>> {
         std::cmp::Reverse(family.iter().map(|&at| sentences[at].len()).max())
     });
     families
-}
-
-/// The number of tokens with which both sentences begin.
-fn common(a: &Terminals, b: &Terminals) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }

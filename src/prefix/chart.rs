@@ -5,7 +5,7 @@
 //! own weight needs only the spans that end before it.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use pulp::{Simd, WithSimd};
 
@@ -19,7 +19,7 @@ use super::tables::Tables;
 use super::tags::Entry;
 use super::weights::{LANES, Weight};
 use crate::names::Id;
-use crate::parallel::Job;
+use crate::parallel::{self, Job};
 use crate::simd::InstructionSet;
 use crate::{Result, memory};
 
@@ -31,7 +31,7 @@ const INSTALMENT: usize = 24 << 20;
 const LARGEST_SPARE: usize = 100 << 20;
 
 /// Buffers for reading.
-struct Scratch<W: Weight> {
+pub struct Scratch<W: Weight> {
     columns: Columns<W>,
     lanes: ByLane<W>,
     one_end: Room<W>,
@@ -52,41 +52,7 @@ impl<W: Weight> Scratch<W> {
 
 /// Buffers that charts have finished with. They remember what is live before the words that they
 /// have met, so a parser keeps one set from call to call, and lends it to the next chart.
-pub struct Spares<W: Weight> {
-    /// Nothing waits for this lock, since that could last for ever in a forked child.
-    buffers: Mutex<Vec<Scratch<W>>>,
-    /// Where one set goes when these are dropped.
-    lender: Option<Arc<Self>>,
-}
-
-impl<W: Weight> Default for Spares<W> {
-    fn default() -> Self {
-        Self { buffers: Mutex::default(), lender: None }
-    }
-}
-
-impl<W: Weight> Spares<W> {
-    fn take(&self) -> Option<Scratch<W>> {
-        self.buffers.try_lock().ok()?.pop().or_else(|| self.lender.as_ref()?.take())
-    }
-
-    /// Keeps a set, unless `most` are kept already.
-    fn keep(&self, scratch: Scratch<W>, most: usize) {
-        if let Some(mut buffers) = self.buffers.try_lock().ok().filter(|it| it.len() < most) {
-            buffers.push(scratch);
-        }
-    }
-}
-
-impl<W: Weight> Drop for Spares<W> {
-    fn drop(&mut self) {
-        if let Some(lender) = self.lender.take()
-            && let Some(scratch) = self.take()
-        {
-            lender.keep(scratch, 1);
-        }
-    }
-}
+pub type Spares<W> = parallel::Spares<Scratch<W>>;
 
 /// Buffers for each end of a pass.
 struct ByLane<W> {
@@ -126,7 +92,7 @@ impl<W: Weight> PrefixChart<W> {
         let ended = Ended::new(tables.empty[tables.start]);
         Self {
             tables,
-            spares: Arc::new(Spares { buffers: Mutex::default(), lender }),
+            spares: Arc::new(Spares::borrowing(lender)),
             columns: Vec::new(),
             ended: vec![Arc::new(ended)],
             forwards,

@@ -8,11 +8,12 @@ use super::tables::{BothForms, LeftCorners, Tables};
 use super::tags::{Entry, Tags};
 use super::weights::{Ceiling, Exact, Expected, Mass, quotient};
 use crate::compile::{Binary, Helper};
-use crate::entropy::{Branching, Entropies, probabilities};
-use crate::grammar::{Lexicon, Rule, Terminal, Word};
+use crate::entropy::{Branching, Entropies, probabilities, weighted_bits};
+use crate::grammar::{Lexicon, NextWords, Rule, Terminal, Word};
 use crate::names::Id;
 use crate::parallel::{Job, cached};
 use crate::semiring::{Semiring, Wide};
+use crate::simd::InstructionSet;
 use crate::{Grammar, Result};
 
 /// What reading needs to know of a grammar.
@@ -28,7 +29,8 @@ pub struct Compiled {
     /// Of each of the user's symbols.
     pub entropies: Entropies,
     /// For each symbol, the weight of deriving nothing.
-    empty: Vec<Exact>,
+    pub empty: Vec<Exact>,
+    next_words: OnceLock<NextWords>,
     /// For probabilities alone.
     pub masses: Start<f64>,
     /// For probabilities and entropies.
@@ -64,8 +66,20 @@ impl Compiled {
         let empty = with_helpers(&binary, empty_weights(&grammar, &binary, job)?, Exact::zero());
         let lexicon = binary.lexicon(&grammar);
         let tags = Tags::new(&grammar, &binary, &lexicon, job)?;
-        let (masses, plain, ceiling, exact) = Default::default();
-        Ok(Self { grammar, binary, lexicon, tags, entropies, empty, masses, plain, ceiling, exact })
+        let (next_words, masses, plain, ceiling, exact) = Default::default();
+        Ok(Self {
+            grammar,
+            binary,
+            lexicon,
+            tags,
+            entropies,
+            empty,
+            next_words,
+            masses,
+            plain,
+            ceiling,
+            exact,
+        })
     }
 
     /// The grammar with its binary form.
@@ -90,6 +104,24 @@ impl Compiled {
         self.entropies.total[self.grammar.start.index()].is_finite()
     }
 
+    /// What each symbol weighs while it is still to come, given the entropies of the user's symbols.
+    pub fn pending(&self, entropies: &[f64]) -> Vec<Exact> {
+        let weights = entropies.iter().map(|&bits| Exact::new(Wide::one(), bits));
+        with_helpers(&self.binary, weights.collect(), Exact::one())
+    }
+
+    /// The entropy of what comes next at some positions, given the expected number of each symbol
+    /// at each, and the probability that the sentence ends there.
+    pub fn next_word_entropies(&self, expected: &[Vec<f64>], ends: &[f64]) -> Result<Vec<f64>> {
+        if expected.is_empty() {
+            return Ok(Vec::new());
+        }
+        let matrix = cached(&self.next_words, || Ok(self.lexicon.next_words(&self.grammar)))?;
+        let of_words = matrix.entropies(expected, InstructionSet::chosen()?).into_iter();
+        // Where one word is certain, rounding may leave a trace below zero.
+        Ok(of_words.zip(ends).map(|(bits, &end)| (bits + weighted_bits(end)).max(0.0)).collect())
+    }
+
     /// The chart before any word. With `structure`, it has second forward weights, in which pending
     /// symbols weigh their entropy without the choice of words.
     pub fn chart<W: Mass>(
@@ -104,8 +136,7 @@ impl Compiled {
         })?;
         let forward = |cell, entropies: &[f64]| {
             let corners = cached(cell, || {
-                let pending = entropies.iter().map(|&bits| Exact::new(Wide::one(), bits)).collect();
-                let pending: Vec<W> = narrowed(&with_helpers(&self.binary, pending, Exact::one()));
+                let pending: Vec<W> = narrowed(&self.pending(entropies));
                 tables.left_corners(self.rules(), &pending, job).map(Arc::new)
             });
             corners.cloned().map(Forward::new)

@@ -262,6 +262,15 @@ impl Cursor {
         })
     }
 
+    /// Those weights of all symbols, over the `mass` of the words before `position`.
+    pub fn expected(&self, position: usize, mass: Wide) -> Vec<f64> {
+        on_chart!(&self.chart, scaled => {
+            let factor = scaled.units[position].mul(&mass.recip());
+            let weights = scaled.chart.forwards[0].positions[position].iter();
+            weights.map(|weight| weight.mass_times(factor)).collect()
+        })
+    }
+
     /// The weight of the words before `position` as a whole sentence. It may have lost what the
     /// prefix's own weight would not show; [`Cursor::weigh`] loses nothing.
     pub fn complete(&self, position: usize) -> Wide {

@@ -6,12 +6,34 @@ use super::compiled::Compiled;
 use super::cursor::PrefixWeight;
 use super::tags::Entry;
 use super::weights::Exact;
-use crate::grammar::Symbol;
+use crate::grammar::{Symbol, Terminal};
 use crate::names::Id;
 use crate::semiring::{Probability, Semiring, Wide};
 
 /// A difference under this share of the numbers subtracted is their rounding error.
 const NOISE: f64 = 1e-13;
+
+/// A sentence as terminals; `None` for a word that the grammar lacks.
+pub type Terminals = Vec<Option<Terminal>>;
+
+/// What to measure besides surprisal.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wanted {
+    /// A row for the end of each sentence.
+    pub end: bool,
+    /// [`Measures::entropy`].
+    pub entropy: bool,
+    /// [`Measures::structure`].
+    pub structure: bool,
+    /// [`Measures::lexical_surprisal`].
+    pub parts: bool,
+    /// [`Measures::next_word_entropy`].
+    pub next_word_entropy: bool,
+    /// [`Measures::ratio`].
+    pub ratio: bool,
+    /// The share of the prefix under which the chart drops an item; 0 for exact measures.
+    pub prune: f64,
+}
 
 /// An entropy after some step, in bits.
 #[derive(Clone, Copy, Debug)]

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use super::compiled::Compiled;
 use super::cursor::Detail;
 use super::measures::Measures;
+use super::pruned::Pruned;
 use super::readings::Ranking;
 use super::tokens::Prefix;
 use crate::parallel::{Job, cached};
@@ -16,6 +17,8 @@ pub struct IncrementalParser {
     /// The prefix of no words, from which states begin.
     pub(super) start: Prefix,
     ranking: OnceLock<Ranking>,
+    /// For pruned measures without entropy, and with both kinds.
+    pub(super) pruned: (Pruned<0>, Pruned<2>),
 }
 
 impl IncrementalParser {
@@ -23,7 +26,7 @@ impl IncrementalParser {
     pub fn new(grammar: &Grammar, job: &Job) -> Result<Self> {
         let compiled = Compiled::new(grammar, job)?;
         let start = Prefix::new(&compiled, Detail::Entropy, true, job)?;
-        Ok(Self { compiled, start, ranking: OnceLock::new() })
+        Ok(Self { compiled, start, ranking: OnceLock::new(), pruned: Default::default() })
     }
 
     /// The grammar, with the probabilities that the parser uses.

@@ -90,7 +90,7 @@ impl State {
     }
 
     /// The entropy of [`State::continuations`] in bits; NaN where nothing can follow.
-    pub fn next_word_entropy(&self) -> f64 {
+    pub fn next_word_entropy(&self) -> Result<f64> {
         self.prefix.next_word_entropy(&self.parser.compiled)
     }
 
@@ -169,7 +169,7 @@ impl State {
             return Ok(());
         }
         let (before, mut surprisal, mut lexical) = (prefix.tally.measures, 0.0, 0.0);
-        for measures in prefix.extend(&self.parser.compiled, tokens, true, job)? {
+        for measures in prefix.extend(&self.parser.compiled, tokens, true, false, job)? {
             surprisal += measures.surprisal;
             lexical += measures.lexical_surprisal;
         }

@@ -122,7 +122,7 @@ impl<W: Weight> Tables<W> {
             }));
         }
 
-        let unary = first_children(binary, &empty, &empty);
+        let unary = binary.first_children(&empty, &empty);
         let mut parents: Vec<_> =
             unary.iter().map(|&(child, parent, _)| (child, parent as u32)).collect();
         parents.extend(pairs.iter().map(|&(left, parent, ..)| (left as usize, parent)));
@@ -159,7 +159,7 @@ impl<W: Weight> Tables<W> {
         pending: &[W],
         job: &Job,
     ) -> Result<LeftCorners<W>> {
-        let edges = first_children(rules.1, &self.empty, pending);
+        let edges = rules.1.first_children(&self.empty, pending);
         let mut first = vec![W::zero(); self.symbols()];
         first[self.start] = W::one();
         let corners =
@@ -177,7 +177,7 @@ impl<W: Weight> Tables<W> {
         weights: &mut [W],
         job: &Job,
     ) -> Result<()> {
-        let edges = first_children(rules.1, &self.empty, pending).into_iter();
+        let edges = rules.1.first_children(&self.empty, pending).into_iter();
         close(rules, edges.filter(|&(child, ..)| follow(child)), job)?
             .apply(Single::default(), weights);
         Ok(())
@@ -191,26 +191,4 @@ fn close<W: Weight>(
 ) -> Result<Closure<W>> {
     Closure::of(binary.symbols, edges, job)?
         .map_err(|Diverges(symbol)| binary.diverges(grammar, Symbol::new(symbol)))
-}
-
-/// A (child, parent, weight) edge for each way that a child can hold its parent's first word.
-/// A sibling before the child weighs as in `before`, and one after it as in `after`.
-fn first_children<W: Weight>(binary: &Binary, before: &[W], after: &[W]) -> Vec<(usize, usize, W)> {
-    let mut edges = Vec::new();
-    for rule in &binary.rules {
-        let mut link = |child: Symbol, sibling: &W| {
-            if binary.has_words[child.index()] && !sibling.is_zero() {
-                edges.push((child.index(), rule.lhs.index(), W::from_prob(rule.prob).mul(sibling)));
-            }
-        };
-        match rule.body {
-            Body::Unary(child) => link(child, &W::one()),
-            Body::Pair(left, right) => {
-                link(left, &after[right.index()]);
-                link(right, &before[left.index()]);
-            }
-            Body::Empty | Body::Word(_) | Body::AnyWord => {}
-        }
-    }
-    edges
 }

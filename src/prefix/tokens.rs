@@ -7,8 +7,7 @@ use super::cursor::{Cursor, Detail, PrefixWeight};
 use super::measures::{Measures, Tally};
 use super::weights::quotient;
 use crate::Result;
-use crate::entropy::weighted_bits;
-use crate::grammar::{Symbol, Terminal, Word};
+use crate::grammar::{Terminal, Word};
 use crate::memory::Meter;
 use crate::names::Id;
 use crate::parallel::Job;
@@ -47,12 +46,13 @@ impl Prefix {
     }
 
     /// Adds tokens, and gives the measures at each; `None` is one that the grammar lacks. For
-    /// `finish`, see [`Cursor::read`].
+    /// `finish`, see [`Cursor::read`]. The next word's entropy needs a prefix made with `parts`.
     pub fn extend(
         &mut self,
         compiled: &Compiled,
         tokens: &[Option<Terminal>],
         finish: bool,
+        next_word_entropy: bool,
         job: &Job,
     ) -> Result<Vec<Measures>> {
         let (mut words, mut meter) = (Vec::new(), Meter::new("the tags of these words"));
@@ -60,24 +60,35 @@ impl Prefix {
             meter.add(size_of_val(&word[..]))?;
             words.push((word, share));
         }
-        let first = self.cursor.as_ref().map_or(0, Cursor::len);
+        let first = self.len();
         if let Some(cursor) = &mut self.cursor {
-            cursor.read(compiled, words.iter().map(|(word, _)| Arc::clone(word)), finish, job)?;
+            let words = words.iter().map(|(word, _)| Arc::clone(word));
+            cursor.read(compiled, words, finish || next_word_entropy, job)?;
         }
+        let (mut expected, mut ends) = (Vec::new(), Vec::new());
         let measure = |(position, (word, share)): (_, (Arc<_>, _))| {
             let weight = self.weigh(compiled, position, job)?;
             let cursor = self.cursor.as_ref().filter(|cursor| cursor.has_parts());
             let forward = cursor.map(|cursor| move |symbol| cursor.forward(position, symbol));
             self.tally.add(compiled, &word, share, weight, forward);
             self.cursor.take_if(|_| weight.total.is_zero());
+            if next_word_entropy && let Some((counts, end)) = self.expected(position + 1) {
+                meter.add(size_of_val(&counts[..]))?;
+                expected.push(counts);
+                ends.push(end);
+            }
             Ok(self.tally.measures)
         };
-        (first..).zip(words).map(measure).collect()
+        let mut rows = (first..).zip(words).map(measure).collect::<Result<Vec<_>>>()?;
+        for (row, bits) in rows.iter_mut().zip(compiled.next_word_entropies(&expected, &ends)?) {
+            row.next_word_entropy = bits;
+        }
+        Ok(rows)
     }
 
     /// Ends the sentence.
     pub fn end(&mut self, compiled: &Compiled, job: &Job) -> Result<()> {
-        let weight = self.weigh(compiled, self.cursor.as_ref().map_or(0, Cursor::len), job)?;
+        let weight = self.weigh(compiled, self.len(), job)?;
         self.tally.end(weight);
         self.cursor = None;
         Ok(())
@@ -90,19 +101,24 @@ impl Prefix {
         }
     }
 
+    /// The number of tokens, while something can follow them.
+    fn len(&self) -> usize {
+        self.cursor.as_ref().map_or(0, Cursor::len)
+    }
+
+    /// At the `position` that the tally has reached, how many of each symbol are expected to begin,
+    /// and the probability that the sentence ends; `None` where nothing can follow.
+    fn expected(&self, position: usize) -> Option<(Vec<f64>, f64)> {
+        let (cursor, mass) = (self.cursor.as_ref()?, self.tally.mass);
+        Some((cursor.expected(position, mass), quotient(cursor.complete(position), mass)))
+    }
+
     /// All that can come next, with its probability. Nothing normalizes these. The last token
     /// must have been added with `finish`.
     pub fn continuations(&self, compiled: &Compiled) -> Vec<(Continuation, f64)> {
-        let Some(cursor) = &self.cursor else { return Vec::new() };
-        let (mass, position) = (self.tally.mass, cursor.len());
-        let symbols = (0..compiled.binary.symbols).map(Symbol::new);
-        let expected: Vec<_> =
-            symbols.map(|symbol| quotient(cursor.forward(position, symbol), mass)).collect();
+        let Some((expected, end)) = self.expected(self.len()) else { return Vec::new() };
         let mut next = Vec::with_capacity(compiled.grammar.words.len() + 2);
-        next.extend([
-            (Continuation::Unknown, 0.0),
-            (Continuation::End, quotient(cursor.complete(position), mass)),
-        ]);
+        next.extend([(Continuation::Unknown, 0.0), (Continuation::End, end)]);
         for (word, probability) in (0..).map(Word::new).zip(compiled.lexicon.mix(&expected)) {
             if compiled.grammar.is_class(word) {
                 next[0].1 += probability;
@@ -115,8 +131,8 @@ impl Prefix {
     }
 
     /// The entropy of [`Prefix::continuations`] in bits; NaN where nothing can follow.
-    pub fn next_word_entropy(&self, compiled: &Compiled) -> f64 {
-        let terms = self.continuations(compiled).into_iter().map(|(_, p)| weighted_bits(p));
-        terms.reduce(|sum, term| sum + term).unwrap_or(f64::NAN)
+    pub fn next_word_entropy(&self, compiled: &Compiled) -> Result<f64> {
+        let Some((expected, end)) = self.expected(self.len()) else { return Ok(f64::NAN) };
+        Ok(compiled.next_word_entropies(&[expected], &[end])?[0])
     }
 }

@@ -50,6 +50,8 @@ pub trait Mass: Weight {
     fn widened(self) -> Exact;
     /// False once a number has overflowed.
     fn is_finite(self) -> bool;
+    /// The probability times `factor`, where the product is in the range of a double.
+    fn mass_times(self, factor: Wide) -> f64;
 }
 
 /// One number for each lane.
@@ -145,6 +147,9 @@ impl Mass for f64 {
     }
     fn is_finite(self) -> bool {
         f64::is_finite(self)
+    }
+    fn mass_times(self, factor: Wide) -> f64 {
+        self * factor.to_f64()
     }
 }
 
@@ -246,6 +251,9 @@ impl Mass for Expected<f64> {
     fn is_finite(self) -> bool {
         (self.mass + self.bits).is_finite()
     }
+    fn mass_times(self, factor: Wide) -> f64 {
+        self.mass.mass_times(factor)
+    }
 }
 
 impl Mass for Exact {
@@ -257,6 +265,9 @@ impl Mass for Exact {
     }
     fn is_finite(self) -> bool {
         true
+    }
+    fn mass_times(self, factor: Wide) -> f64 {
+        self.mass.mul(&factor).to_f64()
     }
 }
 
@@ -348,5 +359,8 @@ impl Mass for Ceiling {
     }
     fn is_finite(self) -> bool {
         self.0.is_finite()
+    }
+    fn mass_times(self, factor: Wide) -> f64 {
+        self.0.mass_times(factor)
     }
 }

@@ -42,11 +42,18 @@ _COLUMN_OPTIONS = ("text", "regions", "by", "separately", "context", "order", "m
     help="Add the measures of the N rows before, for spillover.",
 )
 @click.option(
+    "--prune",
+    type=click.FloatRange(0, 0.5),
+    metavar="P",
+    help="For large corpora: drop whatever holds less than this share of the prefix. 1e-9 is "
+    "several times faster, and as a rule within 0.001 bits. By default the measures are exact.",
+)
+@click.option(
     "--tree-prune",
     type=click.FloatRange(0, 0.5),
     metavar="P",
-    help="The least posterior that a latent grammar keeps in finding the best tree, for columns "
-    "such as tag; 0 prunes nothing.",
+    help="How much a latent grammar prunes in finding the best tree, for columns such as tag: "
+    "less for a smaller P, and nothing for 0.",
 )
 @click.option(
     "--text",
@@ -109,6 +116,7 @@ def command(
     input_path: str | None,
     output: str,
     grammar_source: GrammarSource,
+    prune: float | None,
     tree_prune: float | None,
     each_row: bool,
     sheet: str | None,
@@ -146,7 +154,9 @@ def command(
 
     def reader() -> IncrementalParser:
         grammar = grammar_source.load()
-        return IncrementalParser(grammar, threads, client=client, tree_prune=tree_prune)
+        return IncrementalParser(
+            grammar, threads, client=client, prune=prune, tree_prune=tree_prune
+        )
 
     if file and layout == "table":
         named = [*columns.get("text", ()), *columns.get("regions", ())]

@@ -30,6 +30,8 @@ class Notes:
     """The first words of each sentence that is too long, also for memory, and so has only NaN."""
     without_tree: Counter[str] = field(default_factory=Counter)
     """The first words of each sentence that has no tree, if a column needs one."""
+    prune: float = 0.0
+    """The threshold at which the chart for the measures was pruned; 0 if they are exact."""
     tree_prune: float = 0.0
     """The threshold at which the search for trees was pruned; 0 if it was not, or none was made."""
     unproved_ratios: int = 0

@@ -53,6 +53,10 @@ class IncrementalParser:
 
     Args:
         client: A Dask client, on whose cluster tables are measured.
+        prune: For large corpora: the tables come from a chart that drops whatever holds less than
+            about this share of the prefix's probability. At ``1e-9`` that is several times faster,
+            and surprisal is as a rule within 0.001 bits. A table then has the threshold in
+            ``attrs["prune"]``. By default nothing is pruned, and states never are.
         tree_prune: The columns that come from a sentence's best tree, such as ``tag``, use a
             `Parser` with this ``prune``. Under a latent grammar it prunes by default, and a table
             then has the threshold in ``attrs["tree_prune"]``; 0 prunes nothing.
@@ -68,9 +72,11 @@ class IncrementalParser:
         threads: int | None = None,
         *,
         client: Client | None = None,
+        prune: float | None = None,
         tree_prune: float | None = None,
     ) -> None:
         self._engine = Engine(grammar, threads, client=client)
+        self._prune = 0.0 if prune is None else real_number("prune", prune, 0, 0.5)
         if tree_prune is not None:
             tree_prune = real_number("tree_prune", tree_prune, 0, 0.5)
         self._tree_prune = tree_prune
@@ -82,8 +88,18 @@ class IncrementalParser:
         return self._engine.grammar
 
     @property
+    def prune(self) -> float:
+        """The share of the prefix below which the chart for tables drops an item; 0 if it is exact.
+
+        >>> reader = IncrementalParser(Grammar.english(), prune=1e-9)
+        >>> reader.prune, reader.metrics("Owls hoot.").attrs["prune"]
+        (1e-09, 1e-09)
+        """
+        return self._prune
+
+    @property
     def tree_prune(self) -> float:
-        """The posterior below which the search for best trees drops a label; 0 if it is exact."""
+        """The threshold of the search for best trees, as `Parser.prune`; 0 if it is exact."""
         return self._tree_parser().prune
 
     def metrics(
@@ -319,14 +335,13 @@ class IncrementalParser:
         return self._engine.start()
 
     def __repr__(self) -> str:
-        pruning = "" if self._tree_prune is None else f", tree_prune={self._tree_prune:g}"
+        pruning = f", prune={self._prune:g}" if self._prune else ""
+        pruning += "" if self._tree_prune is None else f", tree_prune={self._tree_prune:g}"
         return f"IncrementalParser({self.grammar!r}{pruning})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), tree_prune=self._tree_prune), (
-            self.grammar,
-            self._engine.threads,
-        )
+        make = partial(type(self), prune=self._prune, tree_prune=self._tree_prune)
+        return make, (self.grammar, self._engine.threads)
 
     def _tree_parser(self) -> Parser:
         """The parser for best trees, which is made when a column first needs it."""
@@ -337,7 +352,7 @@ class IncrementalParser:
 
     def _measurer(self, options: Options, client: Client | None) -> WordMeasurer:
         parser = self._tree_parser() if options.needs_trees else None
-        return WordMeasurer(self._engine, parser, options, client)
+        return WordMeasurer(self._engine, parser, options, client, self._prune)
 
 
 def _string(text: Text) -> str:
@@ -360,6 +375,8 @@ def _with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         )
     for message in filter(None, messages):
         warnings.warn(message, PcfgrsWarning, stacklevel=3)
+    if notes.prune:
+        table.attrs["prune"] = notes.prune
     if notes.tree_prune:
         table.attrs["tree_prune"] = notes.tree_prune
     return table

@@ -140,6 +140,7 @@ class Engine:
         *,
         entropy: bool = True,
         add: Collection[str] = (),
+        prune: float = 0.0,
         client: Client | None = None,
     ) -> Measures:
         """The measures of token lists, as memory views, so that NumPy need not be imported."""
@@ -151,7 +152,7 @@ class Engine:
         offsets = array("q", [0])
         columns = {name: bytearray() for name in formats}
         total = len(sentences) if isinstance(sentences, Sized) else None
-        work, shared = partial(_measure, end, names), Shared(self, Engine, self.grammar)
+        work, shared = partial(_measure, end, names, prune), Shared(self, Engine, self.grammar)
         client = checked_client(client) or self.client
         for chunk, parts in run_sentences(work, shared, sentences, self.threads, client, total):
             for column, part in zip(columns.values(), parts, strict=True):
@@ -168,12 +169,13 @@ class Engine:
 def _measure(
     end: bool,
     names: list[str],
+    prune: float,
     engine: Engine,
     sentences: list[Sequence[str]],
     threads: int | None,
     progress: Progress | None,
 ) -> Sequence[bytes]:
-    return engine._core.measure(sentences, end, names, threads, progress)
+    return engine._core.measure(sentences, end, names, prune, threads, progress)
 
 
 class State:

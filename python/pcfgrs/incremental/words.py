@@ -57,10 +57,15 @@ class WordMeasurer:
     """
 
     def __init__(
-        self, engine: Engine, parser: Parser | None, options: Options, client: Client | None = None
+        self,
+        engine: Engine,
+        parser: Parser | None,
+        options: Options,
+        client: Client | None = None,
+        prune: float = 0.0,
     ) -> None:
         self.options, self.tokenizer = options, engine.tokenizer
-        self.notes = Notes(tree_prune=parser.prune if parser else 0.0)
+        self.notes = Notes(prune=prune, tree_prune=parser.prune if parser else 0.0)
         self._engine, self._parser, self._client = engine, parser, client
         self._sentence = -1
         # A change is worked out from its entropy, which the table itself need not have.
@@ -152,6 +157,7 @@ class WordMeasurer:
             options.ratio,
             entropy=options.entropy,
             add=[one.name for one in from_parser if one.option == "add"],
+            prune=self.notes.prune,
             client=self._client,
         )
         parses = self._parser.parse_many(distinct, client=self._client) if self._parser else []

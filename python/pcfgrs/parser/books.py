@@ -7,7 +7,6 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TextIO
@@ -189,9 +188,9 @@ def _parsed(
     for outcomes in parser.stream(batches(), "parse", threads=threads, client=client):
         for sentence, outcome in zip(waiting.popleft(), outcomes, strict=True):
             if isinstance(outcome, Parse):
-                yield sentence._replace(
-                    parse=replace(outcome, tree=_placed(outcome.tree, sentence))
-                )
+                # Nobody else has this parse yet, and a copy would have to work out its logprob.
+                object.__setattr__(outcome, "tree", _placed(outcome.tree, sentence))
+                yield sentence._replace(parse=outcome)
             else:
                 yield sentence._replace(problem=outcome)
 

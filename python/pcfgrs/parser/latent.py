@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import pcfgrs._core as _core
 from pcfgrs._base.lazy import lazy_property
@@ -18,7 +19,7 @@ from pcfgrs.tree.tree import Tree
 
 
 class LatentBackend:
-    """Finds trees coarse to fine, by max-rule-product. Sums and samples are never pruned."""
+    """Finds trees by max-rule-product, with pruning. Sums and samples are never pruned."""
 
     def __init__(self, grammar: Grammar, prune: float | None, objective: str | None) -> None:
         one_of(
@@ -38,16 +39,22 @@ class LatentBackend:
         self, sentences: list[Prepared], threads: int | None, progress: Progress | None
     ) -> list[Parse | Failure]:
         """Each sentence's tree with the largest product of its rules' posteriors."""
+        found = self._core.kbest(sentences, 1, False, self.prune, threads, progress)
         return [
-            Parse(Tree._wrap(best[0][0]), best[0][1]) if isinstance(best, list) else best
-            for best in self._core.kbest(sentences, 1, self.prune, threads, progress)
+            self._parse(*best[0], sentence) if isinstance(best, list) else best
+            for best, sentence in zip(found, sentences, strict=True)
         ]
+
+    def _parse(self, tree: _core.Tree, logprob: float, sentence: Prepared) -> Parse:
+        if not math.isnan(logprob):
+            return Parse(Tree._wrap(tree), logprob)
+        return Parse._unscored(Tree._wrap(tree), partial(self._core.logprob, tree, sentence[1]))
 
     def kbests(
         self, sentences: list[Prepared], threads: int | None, progress: Progress | None, k: int
     ) -> list[list[Parse] | Failure]:
         """Each sentence's ``k`` best distinct trees by that product."""
-        return parse_lists(self._core.kbest(sentences, k, self.prune, threads, progress))
+        return parse_lists(self._core.kbest(sentences, k, True, self.prune, threads, progress))
 
     def logprobs(
         self, sentences: list[Prepared], threads: int | None, progress: Progress | None

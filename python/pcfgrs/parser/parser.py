@@ -42,8 +42,8 @@ class Parser:
         grammar: A `Grammar` or a `dop.Model`.
         threads: For the methods that end in ``_many``; by default, every core.
         client: A Dask client, on whose cluster those methods run. A pickle leaves it out.
-        prune: A latent grammar or a DOP model looks for trees only where a label's posterior
-            under a coarser grammar is above this. They prune by default; 0 prunes nothing.
+        prune: A latent grammar or a DOP model looks for trees only among the nodes whose
+            posterior seems to be above this. They prune by default; 0 prunes nothing.
         objective: What makes a tree the best, for a latent grammar or a DOP model.
 
     >>> from pcfgrs import Grammar

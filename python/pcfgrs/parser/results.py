@@ -19,13 +19,15 @@ if TYPE_CHECKING:
 _SURE_DIGITS = 11
 
 
-class _WithTotal:
-    __slots__ = ("_total",)
-    _total: Callable[[], object]
+class _Deferring:
+    """Holds the function that computes the one field which is not set yet."""
+
+    __slots__ = ("_compute",)
+    _compute: Callable[[], float | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Parse(_WithTotal):
+class Parse(_Deferring):
     """A tree of a sentence, with its probability.
 
     >>> from pcfgrs import Grammar, Parser
@@ -41,25 +43,35 @@ class Parse(_WithTotal):
     share: float | None = None
     """The tree's part of the sentence's probability; set by ``kbest``."""
 
+    @classmethod
+    def _unscored(cls, tree: Tree, logprob: Callable[[], float]) -> Parse:
+        """A tree that is scored when its ``logprob`` is first read, which many callers never do."""
+        return cls(tree, math.nan)._deferring("logprob", logprob)
+
     def _with_share(self, total: Callable[[], object]) -> Parse:
         """This tree, whose share comes from the sentence's log probability when it is first read.
 
         That sum costs more than the search for the best few trees, and many callers never need it.
         """
-        ranked = Parse(self.tree, self.logprob)
-        object.__delattr__(ranked, "share")
-        object.__setattr__(ranked, "_total", total)
-        return ranked
+        logprob = self.logprob
+
+        def share() -> float | None:
+            return min(math.exp(logprob - it), 1.0) if isinstance(it := total(), float) else None
+
+        return Parse(self.tree, logprob)._deferring("share", share)
+
+    def _deferring(self, name: str, compute: Callable[[], float | None]) -> Parse:
+        object.__delattr__(self, name)
+        object.__setattr__(self, "_compute", compute)
+        return self
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> float | None:
-            if name != "share":
+            if name not in ("logprob", "share"):
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            total = self._total()
-            share = min(math.exp(self.logprob - total), 1.0) if isinstance(total, float) else None
-            object.__setattr__(self, "share", share)
-            return share
+            object.__setattr__(self, name, value := self._compute())
+            return value
 
     @property
     def prob(self) -> float:

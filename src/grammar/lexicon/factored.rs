@@ -158,6 +158,34 @@ impl FactoredTable {
         (0..self.tags.entries().len()).map(of_entry).collect()
     }
 
+    /// The table times each symbol's mass, as two matrices whose product it is. The first has a row
+    /// for each subtag and then one for each tag's prior, over the symbols. The second has a row for
+    /// each terminal, over the rows of the first.
+    pub fn factors(&self, masses: &[f64]) -> [Rows<(u32, f64)>; 2] {
+        let (subtags, mut columns, mut by_word) =
+            (self.subtags.entries(), Rows::default(), Rows::default());
+        let scaled = |at: usize, weight: f32| {
+            let symbol = subtags[at].0;
+            (symbol.0, masses[symbol.index()] * self.scales[at] * f64::from(weight))
+        };
+        (0..subtags.len()).for_each(|at| columns.push([scaled(at, 1.0)]));
+        for tag in 0..self.subtags.len() {
+            columns.push(self.subtags.span(tag).map(|at| scaled(at, subtags[at].1)));
+        }
+        for word in 0..self.tags.len() {
+            for (entry, at) in self.tags[word].iter().zip(self.tags.span(word)) {
+                let (prob, first) =
+                    (f64::from(entry.prob), self.subtags.span(entry.tag as usize).start);
+                for &(place, own) in &self.own[at] {
+                    by_word.add((first as u32 + u32::from(place), prob * f64::from(own)));
+                }
+                by_word.add((subtags.len() as u32 + entry.tag, prob * f64::from(entry.shared)));
+            }
+            by_word.end_row();
+        }
+        [columns, by_word]
+    }
+
     /// The entropy in bits of a subtag's choice of terminal.
     pub fn entropy(&self, subtag: Symbol) -> f64 {
         self.entropies()[subtag.index()]

@@ -12,9 +12,9 @@ use std::sync::Mutex;
 use super::corpus::{Corpus, NONE, Node, Occurrence, Task, WAVE};
 use super::model::Model;
 use crate::Result;
-use crate::blocks::{Kernel, NO_CHILD, Run, numbers};
+use crate::blocks::{NO_CHILD, Run, numbers};
 use crate::parallel::{Job, lock};
-use crate::simd::{InstructionSet, prefetch};
+use crate::simd::{InstructionSet, Kernel, prefetch};
 
 /// Inside weights below this part of their node's are taken as zero.
 const TINY: f32 = 1e-12;

@@ -56,6 +56,8 @@ def draw(path: str, columns: Columns, by: str) -> None:
 def report(notes: Notes) -> None:
     """Say what came up in measuring. A sentence that was over the limit fails the command."""
     sys.stdout.flush()
+    if notes.prune:
+        note(f"the chart is pruned at {notes.prune:g}, so the measures are close but not exact")
     if notes.tree_prune:
         note(
             "columns such as tag and depth come from a search for the best tree that is pruned at "

@@ -1,0 +1,141 @@
+//! The binary rules that wait at a position: those whose left child ends there, whose parent was
+//! predicted, and whose right child can begin with the next word.
+#![allow(unsafe_code)]
+
+use super::column::{Column, Item, Waiting, Width};
+use super::rough::{Rough, rough_log};
+use super::tables::Tables;
+use super::weight::Weight;
+use crate::semiring::Semiring;
+
+/// Items with this share are looked at first. They make up nearly all of a word's probability.
+const STRONG: f32 = 1e-2;
+
+/// The working memory for finding the rules.
+#[derive(Default)]
+pub struct Expecter {
+    /// Of the item at hand, the rules that are kept.
+    passed: Vec<u32>,
+    /// The rules that are kept, as they were found and then in the order of their right child.
+    kept: Vec<Kept>,
+    sorted: Vec<Kept>,
+    /// For each symbol, where the rules with that right child begin in `sorted`.
+    pub starts: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Kept {
+    /// The rule's number in the tables, and its left child's among the items.
+    rule: u32,
+    left: u32,
+    /// The right child, and the place of the parent at the left child's start.
+    right: u16,
+    parent: u16,
+    /// The product of the parent's forward probability, the rule's own, the left child's inside
+    /// probability and the right child's lookahead. Over the sum of all scores, it is the share.
+    score: f32,
+}
+
+impl Expecter {
+    /// Lists the rules that are `waiting` after the `items`, and adds to the `forward` weights of
+    /// their right children. Returns the sum of their scores.
+    #[inline(always)]
+    pub fn expect<const E: usize>(
+        &mut self,
+        tables: &Tables<E>,
+        (earlier, items): (&[Column<E>], &[Item<E>]),
+        (lookahead, width): (&[Rough], Width),
+        (waiting, forward): (&mut Vec<Waiting<E>>, &mut [Weight<E>]),
+    ) -> f32 {
+        self.kept.clear();
+        let mut total = 0.0;
+        for is_strong in [true, false] {
+            for (item, left) in items.iter().zip(0..) {
+                let start = &earlier[usize::from(item.start)];
+                if (start.of(item).forward.mass * item.inside.mass > STRONG) == is_strong {
+                    // The sum so far is a lower bound, so a rule is at worst kept without need.
+                    total += self.keep(tables, start, (item, left), lookahead, width.least * total);
+                }
+            }
+        }
+        self.sort(tables.symbols.len());
+        let least_firm = width.least_firm * total;
+        waiting.clear();
+        waiting.reserve(self.sorted.len());
+        for &Kept { rule, left, right, parent, score } in &self.sorted {
+            let (item, parent) = (&items[left as usize], usize::from(parent));
+            let start = &earlier[usize::from(item.start)];
+            let weight = tables.weight(rule as usize).firm_if(score > least_firm).mul(&item.inside);
+            forward[usize::from(right)].add_product(&start.predicted[parent].forward, &weight);
+            let (start, parent) = (item.start.into(), (start.offset + parent) as u32);
+            waiting.push(Waiting { weight, start, parent, left, rule });
+        }
+        total
+    }
+
+    /// Keeps the rules with this left child whose score is above `least`, and sums their scores.
+    #[inline(always)]
+    fn keep<const E: usize>(
+        &mut self,
+        tables: &Tables<E>,
+        start: &Column<E>,
+        (item, left): (&Item<E>, u32),
+        lookahead: &[Rough],
+        least: f32,
+    ) -> f32 {
+        let (symbol, forward) = (usize::from(start.of(item).symbol), &start.rough_forward[..]);
+        let (rules, first) = (&tables.pairs[symbol], tables.pairs.span(symbol).start as u32);
+        // A zero counts as 2^-127, so a threshold far above that keeps out whatever is impossible.
+        let least = rough_log((least / item.inside.mass).max(1e-30));
+        self.passed.resize(rules.len().max(self.passed.len()), 0);
+        assert!(forward.len().min(lookahead.len()) >= tables.symbols.len());
+        let (passed, mut count) = (&mut self.passed[..], 0);
+        for (rule, at) in rules.iter().zip(0..) {
+            // SAFETY: `count` is at most `at`, and a rule's symbols are those of the tables.
+            let (slot, forward, lookahead) = unsafe {
+                let forward = forward.get_unchecked(usize::from(rule.parent));
+                (
+                    passed.get_unchecked_mut(count),
+                    forward,
+                    lookahead.get_unchecked(usize::from(rule.right)),
+                )
+            };
+            // Every rule is written, since a branch on its score would be hard to predict.
+            *slot = at;
+            count += usize::from(forward.log() + rough_log(rule.prob) + lookahead.log() > least);
+        }
+        let mut sum = 0.0;
+        self.kept.reserve(count);
+        for &at in &passed[..count] {
+            let rule = rules[at as usize];
+            let (parent, right) = (usize::from(rule.parent), usize::from(rule.right));
+            let score =
+                forward[parent].get() * item.inside.mass * rule.prob * lookahead[right].get();
+            let (right, parent) = (rule.right, start.places[parent]);
+            self.kept.push(Kept { rule: first + at, left, right, parent, score });
+            sum += score;
+        }
+        sum
+    }
+
+    /// A counting sort by the right child.
+    #[inline(always)]
+    fn sort(&mut self, symbols: usize) {
+        self.starts.clear();
+        self.starts.resize(symbols + 1, 0);
+        self.sorted.resize(self.kept.len(), Kept::default());
+        let (starts, sorted, mut sum) = (&mut self.starts[..], &mut self.sorted[..], 0);
+        for rule in &self.kept {
+            starts[usize::from(rule.right)] += 1;
+        }
+        for start in &mut *starts {
+            sum += *start;
+            *start = sum;
+        }
+        for rule in self.kept.iter().rev() {
+            let start = &mut starts[usize::from(rule.right)];
+            *start -= 1;
+            sorted[*start as usize] = *rule;
+        }
+    }
+}
