@@ -1,9 +1,10 @@
 //! Data-Oriented Parsing models: tree-substitution grammars, estimated or given, and their parser.
 //!
-//! Fragments are stored as shared *pieces*. A piece is a label over a word, over one piece or two,
-//! or over nothing, which makes it a site. A fragment is a piece with a weight, so a chart needs
-//! only two steps: pieces join into larger ones, and a fragment fills the site of its label.
-//! Every piece has a label of the model's PCFG, whose posteriors therefore prune all of them.
+//! Fragments are stored as shared *pieces*. A piece is a label over a word, over one or two other
+//! pieces, or over nothing, which makes it a substitution *site*. A fragment is a piece with a
+//! weight. So a chart needs only two steps: pieces combine into larger pieces, and a whole fragment
+//! fills the site of its root label. Every piece is labelled with a symbol of the model's PCFG, so
+//! that PCFG's posteriors can prune all of them.
 
 mod chart;
 mod constituents;
@@ -39,22 +40,25 @@ use crate::{Error, Grammar, Result, memory};
 /// Which fragments a model has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Listed ones: all within some limits (Bod 1992), or the user's own.
+    /// An explicit list: all fragments within some limits (Bod 1992), or the user's own.
     Dop1,
-    /// All, through an equivalent PCFG (Goodman 1996).
+    /// All fragments, through Goodman's (1996) reduction to an equivalent PCFG.
     Reduction,
-    /// The recurring ones and all single rules (Sangati and Zuidema 2011).
+    /// Double-DOP: the recurring fragments and all single rules (Sangati and Zuidema 2011).
     Double,
 }
 
-/// What a fragment scores, before the scores of each root label are divided by their total.
+/// How fragments are scored. A fragment's weight is its score divided by the total score of the
+/// fragments with the same root label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Estimator {
-    /// Its number of occurrences.
+    /// A fragment scores its number of occurrences.
     Frequency,
-    /// Each node of the treebank shares one vote among the fragments there (Goodman 2003).
+    /// Each node of the treebank has one vote, which is divided equally among the fragments rooted
+    /// there (Goodman 2003).
     Equal,
-    /// Its occurrences, halved for each node below its root (Bonnema, Buying and Scha 1999).
+    /// A fragment scores its occurrences, halved for each node below its root (Bonnema, Buying and
+    /// Scha 1999).
     Bonnema,
 }
 
@@ -74,14 +78,15 @@ pub enum Objective {
 /// How a model was made.
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe {
-    /// Its fragments.
+    /// Which fragments the model has.
     pub kind: Kind,
     /// `None` if the user gave the weights.
     pub estimator: Option<Estimator>,
     /// A fragment's score is multiplied by this for each rule after its first.
     pub size_bias: f64,
-    /// Whether the trees were Markovized and the lexicon smoothed. If not, known words have all of
-    /// the distribution, and the weights of word classes lie outside it.
+    /// Whether the trees were Markovized and the lexicon smoothed. If not, the known words have all
+    /// of the probability, and the classes of unknown words get extra weights outside the
+    /// distribution.
     pub smooth: bool,
 }
 
@@ -94,7 +99,7 @@ pub struct Search {
     pub prune: f64,
     /// The posterior above which a constituent is worth proposing.
     pub threshold: f64,
-    /// How many derivations the most probable parse is sought among.
+    /// The number of best derivations whose trees are candidates for the most probable parse.
     pub k: usize,
     /// The memory for one chart.
     pub max_bytes: usize,
@@ -113,7 +118,8 @@ pub struct Model {
     /// The PCFG that prunes. Its symbols label the pieces, and its terminals are their words.
     pruner: Pruner,
     labels: Labels,
-    /// The symbols that show as each of the user's labels; in a last row, the helpers.
+    /// For each of the user's labels, the symbols that trees show as that label. One more row, the
+    /// last, has the helpers.
     members: Rows<Symbol>,
 }
 
@@ -155,7 +161,8 @@ impl Model {
         &self.labels
     }
 
-    /// Fails for the reduction, saying that it has no `wanted`.
+    /// Fails if the model is Goodman's reduction, which has no explicit fragments. `wanted` names
+    /// what was asked for, for the message.
     pub fn need_fragments(&self, wanted: &str) -> Result<()> {
         if self.recipe.kind != Kind::Reduction {
             return Ok(());

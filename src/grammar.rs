@@ -50,8 +50,8 @@ pub enum Item {
     Symbol(Symbol),
     /// A terminal.
     Word(Word),
-    /// Whichever terminal [`Grammar::word_choices`] chooses for the rule's left side. It is always
-    /// the whole right side.
+    /// Any terminal, which [`Grammar::word_choices`] chooses given the rule's left side. This item
+    /// is always the whole right side.
     AnyWord,
 }
 
@@ -107,11 +107,13 @@ pub struct Grammar {
     pub word_choices: WordChoices,
     /// What the symbols refine, in a grammar that derives one tree in many ways.
     pub latent: Option<Arc<Latent>>,
-    /// The labels that stand for parts of nodes with gaps, in a grammar of crossing branches.
+    /// The labels that stand for parts of discontinuous nodes, in a grammar of trees with crossing
+    /// branches.
     pub parts: Parts,
-    /// How its language is written, if not as English is.
+    /// How the grammar's language is cut into sentences and tokens. `None` means as English is.
     pub writing: Option<Arc<Writing>>,
-    /// Whether its text gave no weight at all, so that its rules are only taken as equally likely.
+    /// Whether the grammar's text gave no weights at all, so that each left side's rules were made
+    /// equally likely.
     pub is_unweighted: bool,
     /// A name with a version, for a grammar that papers cite.
     pub name: Option<String>,
@@ -123,7 +125,7 @@ impl Grammar {
         self.roles[symbol.index()].shown(self.symbols.text(symbol))
     }
 
-    /// Whether a symbol stands for one stretch of a node that has gaps.
+    /// Whether a symbol stands for one part of a discontinuous node.
     pub fn is_part(&self, symbol: Symbol) -> bool {
         self.shown(symbol).is_some_and(|label| self.parts.get(label).is_some())
     }
@@ -162,8 +164,8 @@ impl Grammar {
         groups
     }
 
-    /// The indices of `roots` and of all symbols below them, nearest first, by the rules that
-    /// `follow` accepts.
+    /// The indices of `roots` and of all symbols that they reach, nearest first, using only the
+    /// rules that `follow` accepts.
     pub fn reachable(&self, roots: &[Symbol], follow: impl Fn(&Rule) -> bool) -> Vec<usize> {
         let rules = self.rules.iter().filter(|rule| follow(rule));
         let edges = rules.flat_map(|rule| rule.children().map(|child| (rule.lhs.index(), child)));
@@ -180,7 +182,8 @@ impl Grammar {
         reached
     }
 
-    /// For each symbol, whether it is in any rule. A conversion may leave some that are not.
+    /// For each symbol, whether it occurs in any rule. A conversion, such as to a normal form, may
+    /// leave unused symbols.
     pub fn used(&self) -> Vec<bool> {
         let mut used = vec![false; self.symbols.len()];
         let symbols = self.rules.iter().flat_map(|rule| rule.children().chain([rule.lhs]));

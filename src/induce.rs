@@ -1,9 +1,10 @@
 //! From trees to a grammar.
 //!
-//! The caller chooses how trees are cleaned and which [`Transform`](crate::tree::transform::Transform)
-//! marks and binarizes them, and gives both to [`prepare_with`]. [`estimate`] then counts the
-//! rules, smooths the lexicon, and adds a back-off or [`latent`] annotations. Nothing here belongs
-//! to one language: what it needs to know, it asks a [`Language`](crate::language::Language).
+//! The caller chooses how trees are cleaned and which
+//! [`Transform`](crate::tree::transform::Transform) marks and binarizes them, and gives both to
+//! [`prepare_with`]. [`estimate`] then counts the rules, smooths the lexicon, and adds a back-off
+//! or [`latent`] annotations. What it needs to know of a language, it asks a
+//! [`Language`](crate::language::Language). Without one, `markovization` marks the trees.
 
 mod backoff;
 mod combinations;

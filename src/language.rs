@@ -32,11 +32,12 @@ pub fn named(name: &str) -> Result<&'static dyn Language> {
     Ok(found.ok_or_else(|| Error::Input(format!("there is no language '{name}'")))?.1)
 }
 
-/// A treebank with fewer distinct words than this may be an English example that lacks `the`.
+/// A treebank with fewer distinct words than this may be an English example that happens to lack
+/// `the`.
 const SMALLEST_VOCABULARY: usize = 200;
 
-/// How the language of some trees is written, as their tokens show it; `None` if English's
-/// conventions serve, as they do for English and for small examples without ordinals such as `3.`
+/// Learns from the trees' tokens how their language is written. The result is `None` if English's
+/// conventions serve: for English, and for small examples that have no ordinals such as `3.`
 pub fn writing_of(banks: &[&Treebank]) -> Option<Arc<Writing>> {
     if english::is_english(banks) {
         return None;
@@ -64,7 +65,8 @@ pub trait Language: Sync {
     /// combination of them that the trees lack may still get a rule.
     fn independent_features(&self) -> Vec<Vec<&str>>;
 
-    /// Fails if a treebank with these tags, and these labels in all, is of another style.
+    /// Fails if a treebank is annotated in another style, judging by its `tags` and by all its
+    /// `labels`.
     fn check_labels(&self, tags: &[&str], labels: &[&str]) -> Result<()>;
 
     /// Whether a tag is of an open class, so that words may get it that were never seen with it.
@@ -83,7 +85,7 @@ pub trait Language: Sync {
         &[]
     }
 
-    /// The lemmas in the text of a user's dictionary of inflections, which is called `file`.
+    /// Reads the text of a user's dictionary of inflections. `file` names it in errors.
     fn read_dictionary(&self, _text: &str, file: &str) -> Result<Inflections> {
         Err(Error::Input(format!("{file}: this language takes no dictionary of inflections")))
     }
@@ -99,7 +101,7 @@ pub trait Language: Sync {
     }
 }
 
-/// How much of its surroundings a marked label names, besides the language's features.
+/// The Markovization that marked labels get, in addition to the language's features.
 #[derive(Clone, Copy, Debug)]
 pub struct Context {
     /// How many of its children a helper names; `None` for all.

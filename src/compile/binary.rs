@@ -1,4 +1,5 @@
-//! Any grammar as rules of at most two children, with the same derivations and weights.
+//! Binarization: rewrites any grammar so that no rule has more than two children, and keeps its
+//! derivations and their weights.
 //!
 //! `A -> B C D` becomes `A -> B H` with the rule's weight and `H -> C D` with weight 1. A word
 //! among several children gets a helper of its own. Rules with the same ending share helpers.
@@ -50,10 +51,10 @@ pub struct BinaryRule {
     pub lhs: Symbol,
     /// The right side.
     pub body: Body,
-    /// Above zero.
+    /// The rule's weight, which is above zero.
     pub prob: f64,
-    /// The user's rule that this one begins; `None` for a helper's rule. The origins of a
-    /// derivation in preorder are the user's leftmost derivation.
+    /// The user's rule whose first step this is, or `None` for a helper's rule. Reading the origins
+    /// of a derivation in preorder gives the leftmost derivation in the user's grammar.
     pub origin: Option<RuleId>,
 }
 
@@ -66,7 +67,8 @@ pub enum Helper {
     Sequence(Symbol, Symbol),
 }
 
-/// A way for `parent` to cover exactly the words of `child`.
+/// A rule by which `parent` covers exactly the words of `child`: a unary rule, or a binary rule
+/// whose other child derives the empty string.
 #[derive(Clone, Copy, Debug)]
 pub struct UnaryEdge {
     /// A position in [`Binary::rules`].
@@ -87,16 +89,17 @@ pub struct UnaryEdge {
 pub struct Binary {
     /// The number of symbols, helpers included.
     pub symbols: usize,
-    /// What each of the last symbols stands for.
+    /// What each helper stands for. The helpers have the highest symbol ids.
     pub helpers: Vec<Helper>,
     /// The rules.
     pub rules: Vec<BinaryRule>,
     /// The start symbol.
     pub start: Symbol,
-    /// For each symbol, whether it can derive nothing.
+    /// For each symbol, whether it can derive the empty string.
     pub nullable: Vec<bool>,
-    /// For each symbol, whether it can derive any word. One that cannot may well rewrite to itself
-    /// with weight 1, so it must stay out of the closures.
+    /// For each symbol, whether it can derive a string that is not empty. A symbol that cannot may
+    /// well rewrite to itself with weight 1, so it must stay out of the closures over unary rules,
+    /// which would diverge.
     pub has_words: Vec<bool>,
 }
 
@@ -143,7 +146,8 @@ impl Binary {
         binary
     }
 
-    /// The lexical rules, numbered as in [`Binary::rules`]. This must be the form of `grammar`.
+    /// The lexicon of the lexical rules, which keep their positions in [`Binary::rules`] as their
+    /// numbers. `grammar` must be the grammar that was binarized.
     pub fn lexicon(&self, grammar: &Grammar) -> Lexicon {
         let rules = self.rules.iter().zip(0..).filter_map(|(rule, number)| {
             let item = match rule.body {
@@ -228,7 +232,8 @@ impl Binary {
         )
     }
 
-    /// The name of a symbol for a message. A helper goes by that of a user's symbol above it.
+    /// The name by which an error message calls a symbol. The user never saw a helper, so it takes
+    /// the name of one of the user's symbols whose rules use it.
     pub fn name<'a>(&self, grammar: &'a Grammar, mut symbol: Symbol) -> &'a str {
         while self.helper(symbol).is_some() {
             let uses = |rule: &&BinaryRule| rule.body.children().any(|child| child == symbol);
@@ -237,7 +242,8 @@ impl Binary {
         grammar.symbols.text(symbol)
     }
 
-    /// The least set of symbols that each have a rule with `needed(its body)` children in the set.
+    /// Finds the symbols that have some property, by propagating it from children to parents. A
+    /// symbol has it if, in one of its rules, at least `needed(body)` children have it.
     fn derivable(&self, needed: impl Fn(Body) -> usize) -> Vec<bool> {
         let numbered = self.rules.iter().enumerate();
         let uses = Rows::grouped(
@@ -261,6 +267,8 @@ impl Binary {
         found
     }
 
+    /// The symbol that stands for an item of a longer rule: the item itself, or a helper for a
+    /// word.
     fn symbol_for(&mut self, item: Item, known: &mut FxHashMap<Helper, Symbol>) -> Symbol {
         match item {
             Item::Symbol(symbol) => symbol,
@@ -269,6 +277,7 @@ impl Binary {
         }
     }
 
+    /// The symbol of a helper. On first use, the symbol and its one rule are added.
     fn helper_for(&mut self, helper: Helper, known: &mut FxHashMap<Helper, Symbol>) -> Symbol {
         *known.entry(helper).or_insert_with(|| {
             let lhs = Symbol::new(self.symbols);

@@ -1,7 +1,20 @@
-//! A sparse chart of pieces under a mask of labels, in any semiring.
+//! The inside pass of a DOP model: a sparse chart of pieces, in any semiring.
 //!
-//! The caller says what each cell is made from, so that a cell can be a span of a sentence or a
-//! node of a given tree.
+//! The caller says what each cell is made from, so a cell can be a span of a sentence or a node of
+//! a given tree. For a cell c, a piece P with children L and R, and a label X:
+//!
+//! ```text
+//! inside[c][P]       = Σ inside[l][L] inside[r][R] p      over the pairs of cells (l, r) of c
+//! inside[c][site(X)] = Σ weight(F) inside[c][F]           over the fragments F with root X
+//! ```
+//!
+//! A piece with one child takes that child's weight, from the same cell or from one below. The
+//! factor p is 1, except in Goodman's reduction, where it is the probability of choosing a subtree
+//! or a site for each child. Unary pieces over sites can form cycles, which a [`Closure`] sums.
+//!
+//! An *entry* is a piece in a cell. `pieces` and `inside` hold the entries of all cells, one cell
+//! after another. A *recording* chart also keeps its `edges`, for the outside pass and for the
+//! search for derivations.
 
 use std::ops::Range;
 
@@ -26,13 +39,14 @@ pub type EntryId = u32;
 /// Stands in for an entry or a number that is not there.
 pub const NONE: u32 = u32::MAX;
 
-/// Bisecting a list of uses for a label costs about as much as reading this many.
+/// Finding one label in a list of uses by bisection costs about as much as scanning this many uses.
 const BISECTION_COST: usize = 12;
 
-/// The size of a cell's quick test for a piece.
+/// The number of bits in a cell's filter, [`Cell::bits`].
 const BITS: usize = 2048;
 
-/// One way to build a piece. That a fragment fills the site in its cell is not recorded.
+/// One way to build an entry from others. The substitution of a fragment at a site is not stored as
+/// an edge; [`PieceChart::substitutions`] makes those when they are needed.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     pub head: EntryId,
@@ -44,26 +58,29 @@ pub struct Edge {
 /// What a cell is made from.
 #[derive(Clone, Copy, Default)]
 pub struct Sources<'a> {
-    /// The labels that it may hold, in order; `None` for all.
+    /// The labels that the cell may hold, in ascending order, or `None` for all.
     pub labels: Option<&'a [Symbol]>,
-    /// The pieces that a word gives, with their weights.
+    /// The pieces directly above the cell's word, with their weights.
     pub leaves: &'a [(Piece, f64)],
-    /// Pairs of cells that it joins.
+    /// The pairs of cells, left and right, whose pieces combine in this one.
     pub splits: &'a [(usize, usize)],
-    /// Cells that it is one unary rule above.
+    /// The cells whose pieces can be the only child of a piece in this one.
     pub below: &'a [usize],
-    /// Whether unary rules apply within it.
+    /// Whether a piece in this cell can be the only child of another in the same cell.
     pub climbs: bool,
 }
 
 pub struct Cell<W> {
     pub entries: Range<usize>,
-    /// The unary edges between its own entries come last, children before parents.
+    /// The cell's range in [`PieceChart::edges`]. Unary edges between its own entries come last,
+    /// children before parents.
     pub edges: Range<usize>,
     pub index: FxHashMap<Piece, EntryId>,
-    /// A bit for each piece of `index`, by its number. Others share it, but a clear bit is sure.
+    /// A one-hash Bloom filter over the pieces in `index`. If a piece's bit is clear, the piece is
+    /// absent.
     bits: [u64; BITS / 64],
-    /// The entries with uses as a left child and as a right one, and where those uses lie.
+    /// The entries that can be a left child, and those that can be a right child, each with the
+    /// range of its uses in [`PieceIndex::uses`].
     keys: [Vec<(EntryId, Range<u32>)>; 2],
     pub chains: Chains<W>,
 }
@@ -79,9 +96,10 @@ impl<W> Cell<W> {
 pub struct Chains<W> {
     /// The cell's sites. A site's position here is its *number*.
     pub sites: Vec<EntryId>,
-    /// Each piece that is a chain over a site, that site's number, and the chain's weight.
+    /// Each entry that is a unary chain over a site, with that site's number and the chain's
+    /// weight.
     pub pieces: Vec<(EntryId, u32, W)>,
-    /// Sums the ways from site to site.
+    /// The closure over the ways in which a unary fragment leads from one site to another.
     pub closure: Option<Closure<W>>,
 }
 
@@ -94,10 +112,10 @@ pub struct PieceChart<'a, W> {
     pub inside: Vec<W>,
     pub edges: Vec<Edge>,
     pub cells: Vec<Cell<W>>,
-    /// Whether to keep edges, and entries that nothing is built from.
+    /// Whether the chart keeps its edges, and also the entries that no larger piece can use.
     records: bool,
     pub max_bytes: usize,
-    /// The size up to which the memory budget has been asked.
+    /// The size in bytes up to which the chart may grow before the memory budget is asked again.
     granted: usize,
     /// For each label, whether the cell being filled may hold it.
     allowed: Vec<bool>,
@@ -164,7 +182,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
                 self.add(piece, [NONE; 2], weight, W::one());
             }
         }
-        // Set aside, so that the chart can grow while they are read.
+        // The cells are taken out of `self` for the moment, so that entries can be added while they
+        // are read.
         let cells = std::mem::take(&mut self.cells);
         for &(left, right) in sources.splits {
             self.join(&cells[left], LEFT, &cells[right], sources.labels);
@@ -193,7 +212,9 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         }
     }
 
-    /// Builds the pieces that are listed under a child in `own` and have the other in `other`.
+    /// Builds the binary pieces that have one child in the cell `own`, on the side `place`, and the
+    /// other child in the cell `other`. Only pieces that are indexed under the first of these are
+    /// found, so the caller tries both ways round.
     fn join(&mut self, own: &Cell<W>, place: usize, other: &Cell<W>, labels: Option<&[Symbol]>) {
         let rules: &PieceIndex = &self.model.rules;
         for (entry, span) in &own.keys[place] {
@@ -209,7 +230,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
                 }
                 _ => {
                     for found in uses {
-                        // One branch, which is seldom taken, is easier to predict than two.
+                        // `&` makes one branch, which is seldom taken and so easier to predict than
+                        // two.
                         if self.allowed[found.label.index()] & other.may_have(found.sibling) {
                             self.pair(*entry, place, found, other);
                         }
@@ -228,7 +250,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         }
     }
 
-    /// Adds an edge whose tails weigh `below`; returns its head and what that gained.
+    /// Adds an edge into `piece`, whose tails together weigh `below`. Returns the entry of `piece`,
+    /// and the weight that was added to it.
     #[inline]
     fn add(&mut self, piece: Piece, tails: [EntryId; 2], weight: f64, below: W) -> (EntryId, W) {
         let gain = if weight == 1.0 { below } else { below.mul(&W::from_prob(weight)) };
@@ -258,7 +281,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         self.site_numbers[label.index()] as usize
     }
 
-    /// Lets the cell's fragments fill its sites, with all the unary chains before and after.
+    /// Substitutes the cell's fragments at its sites. With `climbs`, it also applies all unary
+    /// chains, both below the substitutions and above them.
     fn substitute(&mut self, first_entry: usize, climbs: bool) -> Result<Chains<W>> {
         let rules = &self.model.rules;
         let first_edge = self.edges.len();
@@ -283,8 +307,9 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             }
         }
 
-        // A site's weight is not final until the closure has summed the cycles through it. So the
-        // chains above each site are first gathered with their own weights alone.
+        // A site's weight is not final until the closure has summed the cycles through it. So first
+        // collect the chains above each site with only their own weights, and multiply the site's
+        // weight in afterwards.
         let (mut pieces, mut links, mut number) = (Vec::new(), Vec::new(), 0);
         while climbs && number < sites.len() {
             pending.push((sites[number], W::one()));
@@ -317,7 +342,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         }
         sites.iter().zip(sums).for_each(|(&site, sum)| self.inside[site as usize] = sum);
 
-        // In the reduction, a piece can be climbed once for each site below it.
+        // In the reduction, the same unary edge can be reached once for each site below it, so
+        // remove the repeats.
         let mut within = self.edges.split_off(first_edge);
         within.sort_unstable_by_key(|edge| (self.pieces[edge.tails[0] as usize], edge.head));
         within.dedup_by_key(|edge| (edge.tails[0], edge.head));
@@ -325,7 +351,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         Ok(Chains { sites, pieces, closure })
     }
 
-    /// Makes the entries of the cell being filled ready for larger cells.
+    /// Finishes the cell being filled: drops the entries that are not needed, and indexes the rest
+    /// for use in larger cells. Returns the cell's number.
     fn close(&mut self, first_entry: usize, first_edge: usize, mut chains: Chains<W>) -> usize {
         let rules = &self.model.rules;
         let start = Piece::site(self.model.pcfg().start);
@@ -363,8 +390,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
         self.cells.len() - 1
     }
 
-    /// About how much memory the chart takes. An entry is also in its cell's index and keys, and a
-    /// search for derivations holds the edges three times over.
+    /// An estimate of the chart's memory. An entry is also in its cell's `index` and `keys`, and a
+    /// search for derivations makes two more copies of the edges.
     pub fn bytes(&self) -> usize {
         self.pieces.len() * (size_of::<W>() + 32) + self.edges.len() * size_of::<Edge>() * 3
     }
@@ -382,7 +409,8 @@ impl<'a, W: Closed> PieceChart<'a, W> {
             ));
         }
         if bytes > self.granted {
-            // There must be room for the vectors to double. Other threads grow too, so ask often.
+            // Leave room for the vectors to double. Other threads' charts grow too, so ask again
+            // soon.
             memory::require(2 * bytes, "the chart of this sentence")?;
             self.granted = bytes + bytes / 4;
         }

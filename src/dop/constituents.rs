@@ -9,10 +9,11 @@ use crate::forest::Posterior;
 use crate::names::Id;
 use crate::semiring::Wide;
 
-/// A smaller gain is rounding.
+/// A gain smaller than this is a rounding error.
 const LEAST_GAIN: f64 = 1e-9;
 
-/// A way to build an entry from earlier choices. None changes, so none is part of itself.
+/// One way to build an entry, from earlier choices for its children. A choice never changes once it
+/// is made, so following the children cannot lead round a cycle.
 #[derive(Clone, Copy)]
 struct Choice {
     entry: EntryId,
@@ -22,12 +23,13 @@ struct Choice {
 
 struct Choices {
     all: Vec<Choice>,
-    /// For each entry, its best so far.
+    /// For each entry, the position in `all` of its best choice so far.
     best: Vec<u32>,
 }
 
 impl Choices {
-    /// Takes the edge if it betters its head, and says whether it did.
+    /// Makes `edge` the best choice for its head if it scores higher than the present one, and
+    /// returns whether it did.
     fn offer(&mut self, edge: &Edge, gain: f64) -> bool {
         let (mut tails, mut score) = ([NONE; 2], gain);
         for (at, &tail) in edge.tails.iter().enumerate().filter(|(_, tail)| **tail != NONE) {
@@ -46,7 +48,7 @@ impl Choices {
         self.all.get(choice as usize).map_or(f64::NEG_INFINITY, |choice| choice.score)
     }
 
-    /// The entries of the unary chain that an entry's best choice begins.
+    /// The entries of the unary chain that starts at `entry` and follows the best choices down.
     fn chain(&self, entry: EntryId) -> impl Iterator<Item = EntryId> {
         let below = |choice: &&Choice| match choice.tails {
             [only, NONE] => self.all.get(only as usize),
@@ -58,8 +60,9 @@ impl Choices {
 }
 
 impl PieceChart<'_, Wide> {
-    /// Each node scores its posterior less `threshold`; a label that a unary chain repeats is
-    /// right only once. The chart must be recording, and its cells these `spans`.
+    /// The derivation with the highest score, where each node scores its posterior minus
+    /// `threshold`. A label that is repeated in a unary chain can be correct only once. The chart
+    /// must be recording, and `spans` gives the span of each of its cells.
     pub fn best_constituents(
         &self,
         goal: EntryId,

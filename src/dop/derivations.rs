@@ -16,17 +16,19 @@ use crate::{Error, Result, Tree};
 /// Fragments that build a tree when each fills the leftmost open site.
 #[derive(Clone, Debug)]
 pub struct Derivation {
-    /// In the user's labels and words. A helper shows only where a fragment begins or ends at one.
+    /// The fragments, in the user's labels and words. A helper is shown only where it is a
+    /// fragment's root or one of its sites.
     pub fragments: Vec<Tree>,
     /// The natural log of the product of their weights.
     pub logprob: f64,
 }
 
-/// A derivation as its pieces in preorder, each with its number of tails. A site is followed by
-/// the fragment that fills it, and whatever has no tail stands over the next word.
+/// A derivation as a list of its pieces in preorder, each with its number of children. A site is
+/// followed by the fragment that fills it. A piece without children stands over the next word.
 pub type Steps = Vec<(Piece, u8)>;
 
-/// A recording chart's edges by head, with those from fragments to sites.
+/// A recording chart as a hypergraph: its edges grouped by head, including the substitutions of
+/// fragments at sites.
 struct Graph<'a> {
     chart: &'a PieceChart<'a, Best>,
     edges: Rows<Edge>,
@@ -34,7 +36,8 @@ struct Graph<'a> {
 
 impl Forest for Graph<'_> {
     type Node = EntryId;
-    /// The number of tails, and the true log weight, whatever the search charges for a fragment.
+    /// The edge's number of tails, and its true log weight. The weight that guides the search
+    /// differs when the search is for the shortest derivation.
     type Label = (u8, f64);
 
     fn estimate(&self, entry: EntryId) -> f64 {
@@ -65,8 +68,8 @@ impl Forest for Graph<'_> {
 }
 
 impl PieceChart<'_, Best> {
-    /// Hands `sink` the `k` best derivations of `goal`, or all if there are fewer, each with its
-    /// log probability.
+    /// Calls `sink` with each of the `k` best derivations of `goal` and its log probability. There
+    /// may be fewer than `k`.
     pub fn derivations(
         &self,
         goal: EntryId,
@@ -86,7 +89,8 @@ impl PieceChart<'_, Best> {
             if search.derivation(goal, rank, visit)?.is_none() {
                 break;
             }
-            // Around a cycle, each derivation can be longer than the last.
+            // With a cycle, each derivation can be longer than the last, so their memory must be
+            // bounded.
             drawn += 2 * size_of_val(&steps[..]);
             if drawn > self.max_bytes {
                 let message = format!("{k} derivations need more than max_memory; lower k");
@@ -106,7 +110,7 @@ impl PieceChart<'_, Best> {
     }
 }
 
-/// Draws derivations of one sentence, with one table of names.
+/// Turns the derivations of one sentence into trees that share one table of names.
 pub struct Drawer<'a> {
     model: &'a Model,
     names: Names,
@@ -130,17 +134,19 @@ impl<'a> Drawer<'a> {
         self.draw(steps, true)
     }
 
-    /// What turns drawn nodes into trees.
+    /// Returns a function that makes a [`Tree`] of the nodes from [`Drawer::tree`] or
+    /// [`Drawer::fragments`].
     pub fn finish(self) -> impl Fn(Vec<Node>) -> Tree + use<> {
         let names = Arc::new(self.names);
         move |nodes| Tree { nodes, names: Arc::clone(&names), origin: None }
     }
 
-    /// One tree, or if `cut`, one for each fragment.
+    /// The nodes of the whole tree, or with `cut` those of each fragment.
     fn draw(&mut self, steps: &Steps, cut: bool) -> Vec<Vec<Node>> {
         let (grammar, pieces) = (self.model.pcfg(), &self.model.pieces);
         let (mut trees, mut words) = (vec![Builder::default()], self.tokens.iter());
-        // For each unfinished step: its tails to come, their tree, and whether it opened a node.
+        // For each unfinished step: how many of its children are still to come, which tree they go
+        // in, and whether the step opened a node.
         let mut open: Vec<(u8, usize, bool)> = Vec::new();
         let mut at_root = true;
         for &(piece, tails) in steps {

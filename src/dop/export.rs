@@ -13,13 +13,13 @@ use crate::tree::{Builder, Names, Node};
 use crate::{Result, Treebank};
 
 impl Model {
-    /// The number of fragments; in the reduction, of the subtrees that stand for them.
+    /// The number of fragments. For the reduction, it is the number of distinct subtrees.
     pub fn size(&self) -> usize {
         self.weighted().count()
     }
 
-    /// The fragments and their weights. Refinements, word classes and the helpers at which a
-    /// fragment can begin show under their own names.
+    /// The fragments and their weights. Refined symbols, word classes and helpers that can be a
+    /// fragment's root are shown under their own names.
     pub fn fragments(&self, job: &Job) -> Result<(Treebank, Vec<f64>)> {
         self.need_fragments("list of fragments")?;
         let grammar = self.pcfg();
@@ -108,14 +108,15 @@ impl Model {
         })
     }
 
-    /// The fragments of the model's distribution.
+    /// Each fragment with its weight, without the word classes that lie outside the distribution.
     fn weighted(&self) -> impl Iterator<Item = (Piece, f64)> {
         let inside = self.pieces.iter().filter(|&(.., body)| !self.is_outside(body));
         let weighted = inside.map(|(piece, ..)| (piece, self.pieces.weights[piece.index()]));
         weighted.filter(|&(_, weight)| weight > 0.0)
     }
 
-    /// Whether this is a word class that an unsmoothed model keeps beside its distribution.
+    /// Whether this is a class of unknown words in an unsmoothed model, whose weight is not part of
+    /// the distribution.
     fn is_outside(&self, body: Body) -> bool {
         !self.recipe.smooth && matches!(body, Body::Word(word) if self.pcfg().is_class(word))
     }

@@ -12,10 +12,11 @@ use crate::parallel::Job;
 use crate::semiring::{Best, Closed, Wide};
 use crate::{Error, Result, Tree};
 
-/// What the search for the shortest derivation charges for a fragment, in nats. No difference in
-/// probability between the derivations of a sentence comes near it.
+/// The cost in nats that the search for the shortest derivation adds for each fragment. It is far
+/// larger than any difference in log probability between a sentence's derivations, so those only
+/// break ties.
 const FRAGMENT_COST: f64 = 1e6;
-/// The part of a sentence's probability that may be rounding.
+/// The fraction of a sentence's probability that may be rounding error.
 const ROUNDING: f64 = 1e-11;
 
 /// The tree that an objective chose.
@@ -25,9 +26,10 @@ pub struct Parse {
     pub tree: Tree,
     /// The natural log of the sum over all the tree's derivations.
     pub logprob: f64,
-    /// The derivation that was chosen, or else the tree's best. The reduction has none.
+    /// The derivation that the objective chose, or else the tree's most probable one. It is `None`
+    /// under the reduction.
     pub derivation: Option<Derivation>,
-    /// For the most probable parse, whether no tree can be more probable.
+    /// For the most probable parse: whether it was proved that no other tree is more probable.
     pub proved: Option<bool>,
 }
 
@@ -87,7 +89,8 @@ impl Model {
     }
 
     /// The tree with the most expected correct constituents. The best of all bracketings is quick
-    /// to find, and the model mostly derives it; if not, the chart's own derivations are searched.
+    /// to find, and the model can usually derive it. If it cannot, the derivations in the chart are
+    /// searched instead.
     fn most_constituents(&self, task: Task) -> Result<Parse> {
         let (tokens, threshold) = (&task.sentence.tokens, task.search.threshold);
         let mut chart = PieceChart::<Wide>::recording(self, task.search.max_bytes, task.job);
@@ -104,9 +107,10 @@ impl Model {
         self.joined(drawer.finish()(tree), None, task)
     }
 
-    /// The parse for the tree of a derivation, in which nodes with gaps are split. If that is no
-    /// tree's split form, the derivation is not the joined tree's, and the model may give that tree
-    /// no probability at all. The most probable tree then takes its place.
+    /// The parse for a derivation's tree, in which discontinuous nodes are still split. If that is
+    /// not the split form of any tree, the derivation does not belong to the joined tree, and the
+    /// model may give the joined tree no probability at all. In that case the most probable tree is
+    /// returned instead.
     fn joined(&self, split: Tree, chosen: Option<Derivation>, task: Task) -> Result<Parse> {
         let (tree, is_exact) = self.pcfg().parts.join_checked(split, task.job)?;
         let parse = self.scored(tree, chosen.filter(|_| is_exact), task)?;
@@ -142,7 +146,8 @@ impl Model {
         self.joined(to_tree(tree), Some(Derivation { fragments, logprob }), task)
     }
 
-    /// The distinct trees of the `k` best derivations with their whole probabilities, best first.
+    /// The distinct trees of the `k` best derivations, each with its probability summed over all
+    /// its derivations, best first.
     fn candidates(&self, task: Task) -> Result<Vec<(Tree, f64)>> {
         let Task { search, job, .. } = task;
         let mut chart = PieceChart::<Best>::recording(self, search.max_bytes, job);
@@ -169,8 +174,8 @@ impl Model {
             }
         }
         if found.is_empty() {
-            // Each derivation had a stray part. If pruning has left none without parts, the error
-            // makes the caller prune less.
+            // Every derivation had a part without its partners, so try again without any parts. If
+            // pruning has left no such derivation, the error makes the caller prune less.
             return match self.candidates(Task { without_gaps: true, ..task }) {
                 Err(Error::NoParse(_)) if task.kept.is_none() => Ok(Vec::from_iter(impossible)),
                 outcome => outcome,
@@ -180,14 +185,16 @@ impl Model {
         Ok(found)
     }
 
-    /// The best candidate. It is proved best if all other trees together weigh no more.
+    /// The most probable of the candidates. It is proved to be the best of all trees if the trees
+    /// that are not candidates together weigh no more than it does.
     fn most_probable_parse(&self, task: Task) -> Result<Parse> {
         let mut candidates = self.candidates(task)?;
         let suffices = |total: f64| {
             let share = |(_, logprob): &(Tree, f64)| (logprob - total).exp();
             1.0 - candidates.iter().map(share).sum::<f64>() <= share(&candidates[0]) + ROUNDING
         };
-        // The pruned total is a lower bound, and often spares the unpruned chart.
+        // The pruned total is a lower bound on the true one. If the proof fails even with that,
+        // there is no need to fill an unpruned chart.
         let proved = suffices(self.total(task)?)
             && (task.kept.is_none()
                 || match self.total(Task { kept: None, ..task }) {

@@ -1,4 +1,9 @@
-//! The posteriors of labelled spans, summed over all derivations in a chart.
+//! The outside pass of a DOP model, which gives the posteriors of labelled spans.
+//!
+//! It goes through the recorded edges of each cell in reverse. An edge adds its head's outside
+//! weight, times its own weight and its other tail's inside weight, to the outside weight of each
+//! tail. `outside` has a weight for each entry. The goal starts with one over the total, so outside
+//! times inside is an expected count.
 
 use super::chart::{Cell, EntryId, NONE, PieceChart};
 use crate::Result;
@@ -32,7 +37,7 @@ impl PieceChart<'_, Wide> {
                 let expected = match edge.tails {
                     [NONE, _] => above,
                     [tail, NONE] => {
-                        // A site has had its share through the closure.
+                        // A site has already received this weight, through the closure in `enter`.
                         if !self.is_site(tail) {
                             outside[left].add(&above);
                         }
@@ -65,7 +70,8 @@ impl PieceChart<'_, Wide> {
         Ok(posterior)
     }
 
-    /// Completes the outside weights of a cell's sites, and passes them to its fragments.
+    /// Completes the outside weights of a cell's sites by summing the unary cycles, and passes them
+    /// down to the fragments that fill those sites.
     fn enter(&self, cell: &Cell<Wide>, outside: &mut [Wide], by_label: &mut [Wide]) {
         let chains = &cell.chains;
         let mut sums: Vec<_> = chains.sites.iter().map(|&site| outside[site as usize]).collect();

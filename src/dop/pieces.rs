@@ -43,15 +43,17 @@ impl Body {
 pub struct Pieces {
     pub labels: Vec<Symbol>,
     pub bodies: Vec<Body>,
-    /// Each piece's weight as a fragment; 0 for a mere part.
+    /// Each piece's weight as a fragment, which is 0 if the piece is only a part of fragments.
     pub weights: Vec<f64>,
-    /// Only the reduction has these. Its pieces are whole subtrees, each standing for all of its
-    /// fragments. For each: the odds that a parent's fragment includes it, against ending in a site.
+    /// This is empty except in the reduction. There each piece is a whole subtree, and stands for
+    /// all the fragments at its root. The entry is the odds that a parent's fragment continues into
+    /// the piece, against ending there in a site.
     pub odds: Vec<f64>,
 }
 
 impl Pieces {
-    /// Only the sites of this many labels.
+    /// The pieces of a model that has `labels` labels and no fragments yet: one site for each
+    /// label.
     pub fn sites(labels: usize) -> Self {
         let mut pieces = Self::default();
         (0..labels).for_each(|label| _ = pieces.push(Symbol::new(label), Body::Site));
@@ -91,7 +93,8 @@ impl Pieces {
         }
     }
 
-    /// What can stand in a child's place: itself, and in the reduction also its site.
+    /// The pieces that can stand in a child's place, with their probabilities: the child itself,
+    /// and in the reduction also the site of its label.
     fn choices(&self, child: Piece) -> impl Iterator<Item = (Piece, f64)> {
         let choices = match self.odds.get(child.index()).filter(|odds| odds.is_finite()) {
             None => [(child, 1.0), (child, 0.0)],
@@ -111,7 +114,8 @@ pub struct Interner {
 }
 
 impl Interner {
-    /// Roughly the most memory that the pieces so far take, while their lists and table double.
+    /// An estimate of the peak memory of the pieces so far, allowing for their lists and table to
+    /// double.
     pub fn bytes(&self) -> usize {
         self.pieces.len() * 4 * (size_of::<(Symbol, Body, Piece)>() + size_of::<f64>())
     }

@@ -19,17 +19,19 @@ pub struct Use {
     pub parent: Piece,
     /// The parent's other child, if it has one.
     pub sibling: Piece,
-    /// In the reduction, the probability of this choice between subtrees and sites; else 1.
+    /// In the reduction, the probability of this choice of subtrees and sites for the children.
+    /// Otherwise it is 1.
     pub weight: f64,
 }
 
-/// All that a chart asks about a piece, within one cache line.
+/// Everything that a chart needs to know about a piece, packed into one cache line.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub struct Facts {
     pub weight: f64,
     pub label: Symbol,
-    /// Where its uses in each place begin, and where the last end.
+    /// The offsets in [`PieceIndex::uses`] of its uses as [`LEFT`], [`RIGHT`] and [`ALONE`] child,
+    /// and the end of the last.
     pub bounds: [u32; 4],
     /// Whether any piece is built from it.
     pub is_child: bool,
@@ -37,15 +39,17 @@ pub struct Facts {
 
 pub struct PieceIndex {
     pub facts: Vec<Facts>,
-    /// By piece, by place, and then by label. A pair of children is listed only under the one with
-    /// fewer parents, so that the lists of sites and other common pieces stay short.
+    /// The uses of all pieces, sorted by piece, by place and by the parent's label. A binary piece
+    /// is listed only under the child that has fewer parents, so that the lists of sites and other
+    /// common pieces stay short.
     pub uses: Vec<Use>,
-    /// The pieces right above words, each as a lexical rule of weight 1 that has the piece's number.
+    /// The pieces directly above words. Each is a lexical rule of weight 1, whose number is the
+    /// piece's.
     pub lexicon: Lexicon,
 }
 
 impl PieceIndex {
-    /// The most memory for a piece: in the reduction it has four uses.
+    /// The most memory that the index takes for a piece. In the reduction, a piece has four uses.
     pub const BYTES_A_PIECE: usize = size_of::<Facts>() + 4 * size_of::<Use>() + 48;
 
     pub fn new(pieces: &Pieces, grammar: &Grammar) -> Self {

@@ -37,7 +37,7 @@ struct ModelV1<'a> {
     max_bytes: usize,
     /// A saved grammar, with a version of its own.
     pcfg: &'a [u8],
-    /// The label, the body, and the weight of a piece that is a fragment.
+    /// For each piece: its label, its body, and its weight if it is a fragment.
     pieces: Vec<(u32, BodyV1, Option<f64>)>,
     odds: Vec<f64>,
 }
@@ -115,7 +115,8 @@ impl ModelV1<'_> {
     /// The pieces, if every id, weight and size is in range.
     fn pieces(self, kind: Kind, grammar: &Grammar) -> Option<Pieces> {
         let mut pieces = Pieces::sites(grammar.symbols.len());
-        // Sharing could make a short file stand for a fragment too large to draw.
+        // Pieces share their children, so a short file could describe a fragment too large to
+        // build. Bound each piece's size.
         let mut sizes = vec![1; pieces.len()];
         for (label, body, weight) in self.pieces {
             let label = Symbol(label);

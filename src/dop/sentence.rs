@@ -15,7 +15,7 @@ use crate::{Error, Result};
 pub struct Task<'a> {
     pub sentence: &'a Sentence,
     pub kept: Option<&'a Kept>,
-    /// Whether the chart leaves out the parts of nodes with gaps.
+    /// Whether the chart leaves out the symbols for parts of discontinuous nodes.
     pub without_gaps: bool,
     pub search: &'a Search,
     pub job: &'a Job<'a>,
@@ -53,8 +53,8 @@ impl Model {
         self.pruner.each(sentences, search.prune, job, work)
     }
 
-    /// The pieces right above a token, each with the token's share of its terminal. A forced tag
-    /// has no piece for the word, so it is a site that nothing needs to fill.
+    /// The pieces directly above a token, each with the token's share of its terminal. If the user
+    /// forced a tag that the word lacks, there is no such piece, so the tag's site stands for it.
     pub(super) fn leaves(&self, token: Token) -> Vec<(Piece, f64)> {
         let mut found = Vec::new();
         let is_forced = self.rules.lexicon.read(self.pcfg(), token, &mut found);
@@ -62,7 +62,8 @@ impl Model {
         found.iter().map(|emission| (piece(emission), emission.prob)).collect()
     }
 
-    /// Why a sentence has no derivation. The PCFG knows the same words, and names those it lacks.
+    /// The error for a sentence without a derivation. If a word is unknown, the PCFG's parser
+    /// supplies the message, since it has the same words.
     fn no_parse(&self, Task { sentence, job, .. }: Task) -> Error {
         let grammar = self.pcfg();
         if sentence.look_up(grammar).iter().any(|token| token.terminal.is_none())

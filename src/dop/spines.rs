@@ -1,7 +1,8 @@
 //! From productions of any length to pieces and to the rules of the pruning PCFG.
 //!
-//! A long production leans to the right on helpers, and a word with siblings gets a helper tag.
-//! No fragment is rooted in such a helper, so they change no derivation and no probability.
+//! A production with more than two children is binarized to the right with helpers, and a word that
+//! has siblings gets a helper tag. No fragment is rooted in such a helper, so they change no
+//! derivation and no probability.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,7 +17,8 @@ use crate::tree::labels::ROOT;
 /// One production, in binary form.
 #[derive(Default)]
 struct Spine {
-    /// The label and then its helpers, top down; none for a tag over its word.
+    /// The production's label and then its helpers, from the top down. It is empty for a tag over
+    /// its word.
     nodes: SmallVec<[Symbol; 2]>,
     /// Each child's label, or its tag and word.
     children: SmallVec<[(Symbol, Option<Name>); 2]>,
@@ -28,7 +30,8 @@ pub struct Spines<'a> {
 }
 
 impl<'a> Spines<'a> {
-    /// Adds to `rules` the binary rules of each production, as often as `count` says.
+    /// Binarizes each production, and adds its binary rules to `rules` with the weight that `count`
+    /// gives.
     pub fn new(
         productions: &'a Productions,
         count: impl Fn(Production) -> f64,
@@ -75,8 +78,8 @@ impl<'a> Spines<'a> {
         Self { productions, spines }
     }
 
-    /// The piece of a production. `children` has those of its labelled children, the first on top,
-    /// with `None` for a site, and loses them.
+    /// The piece for one use of a production. The pieces of its nonterminal children are popped
+    /// from the stack `children`, which has the first child on top and `None` for a site.
     pub fn piece(
         &self,
         production: Production,

@@ -1,7 +1,8 @@
 //! The derivations of a given tree: their sum, their number, and the best of them.
 //!
-//! The user's tree shows neither helpers nor refinements. Each node is a cell for the symbols that
-//! show as its label, and each run of its last children is a cell for helpers.
+//! The user's tree shows neither helpers nor refinements, so the chart must consider them all. Each
+//! node gets a cell for the symbols that are shown as its label. Each sequence of its last children
+//! gets a cell for helpers.
 
 use super::Model;
 use super::chart::{EntryId, PieceChart, Sources};
@@ -13,7 +14,8 @@ use crate::tree::TreeRef;
 use crate::tree::root::RootFit;
 use crate::{Result, Tree};
 
-/// A child that is read and waits for its parent.
+/// A child that has been processed and waits for its parent: a word with the pieces above it, or a
+/// node with its cell, if that is not empty.
 enum Child {
     Word(Vec<(Piece, f64)>),
     Node(Option<usize>),
@@ -96,8 +98,9 @@ impl<W: Closed> PieceChart<'_, W> {
         Ok(top.and_then(|cell| self.goal(cell)))
     }
 
-    /// The cell of a node, given its children from right to left. With `backs_off`, the node is the
-    /// start symbol, whose back-off rules are the only unary rules that involve helpers.
+    /// Fills the cell of a node, given its children from right to left. `backs_off` says that the
+    /// node is the start symbol, whose back-off rules are the only unary rules that involve
+    /// helpers.
     fn fill_node(
         &mut self,
         label: &str,
@@ -109,7 +112,8 @@ impl<W: Closed> PieceChart<'_, W> {
         if let [Child::Word(leaves)] = children {
             own.leaves = leaves;
         }
-        // The cells that cover all children so far, and the pairs that do.
+        // `rest` has the cells that cover all the children seen so far, and `splits` the pairs of
+        // cells that do so together.
         let (mut rest, mut splits) = (Vec::new(), Vec::new());
         for (at, child) in children.iter().enumerate() {
             let cell = match child {

@@ -24,8 +24,8 @@ pub struct Builder {
     pub features: FeatureTable<Symbol>,
     pub(super) words: Vocabulary<Word>,
     rules: Vec<Rule>,
-    /// Each rule under the hash of its sides, or under the next free number after that. Keeping
-    /// the sides themselves here would double the memory.
+    /// An index from the hash of a rule's sides to its id. After a collision, the next free key is
+    /// used. Storing the sides themselves as keys would double the memory.
     ids: FxHashMap<u32, RuleId>,
     /// The word classes that the grammar will have.
     pub unknown: Option<UnknownWords>,
@@ -53,7 +53,7 @@ impl Builder {
         }
     }
 
-    /// The symbol called `name`; a new one stands for itself.
+    /// The symbol called `name`. If it is new, its role is [`Role::Plain`].
     pub fn symbol(&mut self, name: &str) -> Symbol {
         self.symbol_as(name, Role::Plain)
     }
@@ -105,7 +105,7 @@ impl Builder {
         }
     }
 
-    /// Makes room for this many more rules, which then need no room to double.
+    /// Reserves exactly the room for this many more rules, which avoids the waste of doubling.
     pub fn reserve(&mut self, rules: usize) {
         self.rules.reserve_exact(rules);
         self.ids.reserve(rules);

@@ -18,19 +18,20 @@ enum Label {
     Shown(Name),
 }
 
-/// Draws derivations of one sentence as trees that share one table of names.
+/// Turns derivations of one sentence into trees that share one table of names.
 pub struct TreeMaker<'a> {
     grammar: &'a Grammar,
     names: Names,
     labels: Vec<Label>,
     tokens: Vec<Name>,
-    /// For each rule in progress: the items still to draw, and whether it opened a node.
+    /// For each rule in progress: the items still to be added, and whether the rule opened a node.
     open: Vec<(&'a [Item], bool)>,
     trees: Vec<Vec<Node>>,
 }
 
 impl<'a> TreeMaker<'a> {
-    /// The leaves will be `tokens`. Past their end, they are the grammar's own terminals.
+    /// A maker of trees whose leaves are `tokens`. Any further leaves are spelt as the grammar's
+    /// own terminals.
     pub fn new(grammar: &'a Grammar, tokens: &[impl AsRef<str>]) -> Self {
         let mut names = Names::default();
         let tokens = tokens.iter().map(|token| names.strings.intern(token.as_ref())).collect();
@@ -43,7 +44,8 @@ impl<'a> TreeMaker<'a> {
         self.push_with_words(derivation, &[]);
     }
 
-    /// The same, with `words` for the rules that leave their word open, from left to right.
+    /// Like [`TreeMaker::push`], with `words` for the rules that leave their word open, from left
+    /// to right.
     pub fn push_with_words(&mut self, derivation: &[RuleId], words: &[Word]) {
         let grammar = self.grammar;
         let mut rules = derivation.iter().map(|id| &grammar.rules[id.index()]);
@@ -79,7 +81,8 @@ impl<'a> TreeMaker<'a> {
                     let mut label = self.label(symbol);
                     let rule = rules.next();
                     if rule.is_none() {
-                        // Words further right have no known place in the sentence.
+                        // This symbol is not expanded, so the position in the sentence of any later
+                        // word is unknown.
                         position = self.tokens.len();
                         label = label.or_else(|| Some(self.names.strings.intern(UNFINISHED)));
                     }
@@ -92,7 +95,8 @@ impl<'a> TreeMaker<'a> {
             }
         }
         let mut nodes = tree.finish();
-        // A tree needs one root, so a helper at the top goes only if it has just one subtree.
+        // A helper at the top is removed only if it has a single subtree, because a tree needs one
+        // root.
         if label.is_none()
             && nodes.get(1).is_some_and(|n| !n.is_word() && n.size() + 1 == nodes.len())
         {

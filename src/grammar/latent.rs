@@ -1,8 +1,9 @@
 //! What the symbols of a latent grammar refine.
 //!
 //! Such a grammar derives one visible tree in many ways. It holds one or more *members*, which are
-//! grammars trained apart, and a back-off. Each symbol of a member is a *subsymbol* of a *base*
-//! symbol (`NP`, or `NP` with features), and bases that trees show alike share a *coarse* symbol.
+//! separately trained grammars, and a back-off. Each symbol of a member is a *subsymbol* of a
+//! *base* symbol, such as `NP` or `NP` with features. Bases that trees show under the same label
+//! share a *coarse* symbol.
 
 use std::sync::Arc;
 
@@ -24,14 +25,16 @@ pub struct Lineage {
     pub coarse: u32,
     /// The member that it belongs to; `None` in the back-off.
     pub member: Option<u16>,
-    /// A 1, and then a bit for each split that made it.
+    /// Its path in the hierarchy of splits, as bits: a leading 1, and then one bit for each split
+    /// that made it.
     pub path: u32,
 }
 
 /// The table of what each symbol refines.
 #[derive(Clone, Debug, Default)]
 pub struct Latent {
-    /// By symbol. One without a lineage, or past the end, is shared by all members: the start is.
+    /// The lineage of each symbol. A symbol that has none, or lies past the end, is shared by all
+    /// members, as the start symbol is.
     pub lineages: Vec<Option<Lineage>>,
     /// The names of the bases.
     pub bases: Vocabulary<Base>,
@@ -51,8 +54,8 @@ impl Latent {
 }
 
 impl Grammar {
-    /// This grammar as a latent one of one member, given the name of each symbol's base. Its roles
-    /// already hide the subsymbols, and each rule has one word, or one or two symbols.
+    /// This grammar as a latent grammar with one member, given the name of each symbol's base. Its
+    /// roles must already show each subsymbol as its label. Fails unless [`Grammar::is_binary`].
     pub fn with_latent(&self, bases: &[impl AsRef<str>]) -> Result<Self> {
         assert_eq!(bases.len(), self.symbols.len(), "one base for each symbol");
         if !self.is_binary() {

@@ -54,11 +54,12 @@ pub struct Emission {
     pub prob: f64,
 }
 
-/// The lexical rules of a grammar, which are those that rewrite a symbol to one word, by word.
+/// A grammar's lexical rules, which rewrite a symbol to one terminal, indexed by terminal.
 #[derive(Debug)]
 pub struct Lexicon {
     form: Form,
-    /// For each symbol, one of its lexical rules. A factored tag has no other.
+    /// For each symbol, the number of one of its lexical rules, if it has any. A tag of a factored
+    /// lexicon has only this one.
     rules: Vec<Option<u32>>,
     /// For each symbol, the total probability of its lexical rules.
     masses: Vec<f64>,
@@ -83,7 +84,8 @@ impl Lexicon {
     }
 
     /// The lexicon of a model that has the terminals of `grammar` but its own rules, such as the
-    /// grammar's binary form. Each of `rules` comes with the one item of its right side.
+    /// grammar's binary form. Each of `rules` is a lexical rule's right side, with its tag, number
+    /// and probability.
     pub fn new(
         grammar: &Grammar,
         symbols: usize,
@@ -188,9 +190,9 @@ impl Lexicon {
         }
     }
 
-    /// The words of a coarser grammar of `count` symbols, in which each symbol x of this one has
-    /// become `coarse[x]` and makes up the part `shares[x]` of its uses. The subtags of one tag must
-    /// have become the same symbol.
+    /// The word choices of a coarser grammar with `count` symbols. Each symbol x of this grammar is
+    /// merged into `coarse[x]`, and accounts for the fraction `shares[x]` of that symbol's uses.
+    /// All the subtags of one tag must be merged into the same symbol.
     pub fn merged(&self, coarse: &[Symbol], shares: &[f64], count: usize) -> WordChoices {
         let terms = match &self.form {
             Form::WrittenOut(by_word) => {

@@ -10,7 +10,8 @@ use crate::{Error, Result, memory};
 
 /// The probability that `ROOT` rewrites to a preterminal, and so to a sentence of one word.
 const ONE_WORD: f64 = 0.05;
-/// The most nonterminal children that a nonterminal may expect. Below 1, all trees are finite.
+/// The most that a nonterminal's expected number of nonterminal children may be. If it is below 1,
+/// trees are finite with probability 1.
 const MAX_OFFSPRING: f64 = 0.9;
 
 impl Grammar {
@@ -73,7 +74,8 @@ fn scale(rules: &mut [Rule], total: f64) {
     rules.iter_mut().for_each(|rule| rule.prob *= factor);
 }
 
-/// Scales the rules to a total of 1, with less and less weight on children that branch again.
+/// Scales the rules to a total of 1, and shifts weight away from children that branch again until
+/// their expected number is at most [`MAX_OFFSPRING`].
 fn make_subcritical(rules: &mut [Rule], branches: impl Fn(Symbol) -> bool) {
     let offspring = |rule: &Rule| rule.children().filter(|&child| branches(child)).count() as i32;
     scale(rules, 1.0);

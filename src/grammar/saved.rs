@@ -26,10 +26,10 @@ struct RulesV1 {
     start: u32,
     left_sides: Vec<u32>,
     lengths: Vec<u32>,
-    /// All right sides end to end. Words are numbered after the symbols. In a grammar with word
-    /// choices no rule names a word, and the number of the first word means [`Item::AnyWord`].
+    /// All the right sides, concatenated. Words are numbered after the symbols. In a grammar with
+    /// word choices no rule names a word, and the number of the first word means [`Item::AnyWord`].
     items: Vec<u32>,
-    /// Each distinct weight once: an estimated grammar has few.
+    /// The distinct weights, which `weight_ids` points into. An estimated grammar has few.
     weights: Vec<f64>,
     weight_ids: Vec<u32>,
 }
@@ -66,7 +66,8 @@ struct GrammarV3 {
 
 #[derive(Default, Serialize, Deserialize)]
 struct FeaturesV3 {
-    /// Each distinct list of names with values once, since subsymbols share them.
+    /// The distinct lists of (name, value) pairs. Each is stored once, since the subsymbols of a
+    /// symbol share theirs.
     lists: Vec<Vec<(String, String)>>,
     /// For each symbol, the number of its list; empty if no symbol has features.
     numbers: Vec<u32>,
@@ -160,8 +161,9 @@ impl GrammarV3 {
         let mut grammar = Grammar { parts: parts.into(), is_unweighted, name, ..rules.open()? };
         word_choices.add_to(&mut grammar).ok_or_else(|| unfit("lexicon"))?;
         grammar.features = features.open(&grammar).ok_or_else(|| unfit("table of features"))?;
-        let writing =
-            writing.map(|it| it.open().ok_or_else(|| damaged("a list of words is wrong")));
+        let writing = writing.map(|it| {
+            it.open().ok_or_else(|| damaged("its lists of abbreviations and clitics are not valid"))
+        });
         grammar.writing = writing.transpose()?.map(Arc::new);
         if let Some(latent) = latent {
             let latent = latent.open(&grammar).ok_or_else(|| unfit("table of subsymbols"))?;

@@ -1,11 +1,13 @@
 //! The probability of a tree in the user's own symbols.
 //!
 //! Such a tree shows neither helpers nor refinements, so it stands for many derivations. An inside
-//! pass sums them: at each node, the children are parsed as a short sentence, in which only
-//! helpers may span a part and only symbols shown as the node's label may span the whole.
+//! pass sums them. At each node, the children are parsed as if they were a short sentence. Only
+//! helpers may span some of the children, and only symbols that are shown as the node's label may
+//! span them all.
 //!
-//! Right sides are kept in tries: one for each label, and one for each family of helpers, which
-//! are those that can meet under one label. A node is parsed with its label's family only.
+//! The right sides of rules are kept in tries: one for each label, and one for each *family* of
+//! helpers, which is a set of helpers that can occur under the same label. A node is parsed with
+//! only its label's trie and its label's family.
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
@@ -25,25 +27,28 @@ use crate::{Error, Result, Tree};
 /// A node of the trie of right sides.
 type State = u32;
 
-/// Something on a rule's right side that can stand for a word, a subtree or a row of siblings.
+/// An item of a rule's right side, as something that can cover a word, a subtree or a sequence of
+/// siblings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cover {
     /// A nonterminal.
     Symbol(Symbol),
     /// A terminal among other items.
     Word(Word),
-    /// The right side of any lexical rule of this tag. The rule's probability is in the cover's
-    /// weight, so the tries need only one entry for all the words of a tag.
+    /// The right side of any lexical rule of this tag. The rule's probability is put into the
+    /// cover's weight, so the tries need only one entry for all the words of a tag.
     WordOf(Symbol),
 }
 
 /// The weight with which each cover derives some part of a tree.
 pub type Covers = FxHashMap<Cover, Wide>;
 
-/// The rules in progress at one position: for each state, the weight by starting position.
+/// The partly matched rules that end at one position: for each state of a trie, the weight from
+/// each starting position.
 type Column = FxHashMap<State, FxHashMap<usize, Wide>>;
 
-/// The tries with which the children of a node are parsed.
+/// The roots of the two tries with which a node's children are parsed: that of its label's rules,
+/// and that of its helpers' rules.
 #[derive(Clone, Copy, Debug)]
 struct Roots {
     own: State,
@@ -58,7 +63,7 @@ pub struct TreeScorer {
     next: FxHashMap<(State, Cover), State>,
     /// The left side and weight of each rule that ends at a state.
     ends: Rows<(Symbol, Wide)>,
-    /// Whether some right side goes on from a state.
+    /// For each state, whether some longer right side continues from it.
     goes_on: Vec<bool>,
     helpers: usize,
     lexicon: Lexicon,
@@ -72,7 +77,8 @@ impl TreeScorer {
         if rules().any(|rule| rule.rhs.is_empty() && is_helper(rule.lhs)) {
             return Err(unscorable("rewrite to nothing"));
         }
-        // The first symbol with a label stands for all with that label, and a helper for itself.
+        // Symbols with the same label share a trie, so map each to the first of them. A helper maps
+        // to itself.
         let mut firsts = FxHashMap::default();
         let symbols = grammar.symbols.len();
         let first_of = |at| {
@@ -181,8 +187,9 @@ impl TreeScorer {
         covers(&found, Some((word, 1.0)))
     }
 
-    /// The symbols shown as `like` is, with their weights over `children`. In a partial tree, those
-    /// after the first `begun` are still to be expanded, so no helper has begun at one of them.
+    /// The symbols that have the same label as `like`, with their weights over `children`. In a
+    /// partial tree, the children after the first `begun` are still to be expanded, so no helper
+    /// may start at one of them.
     pub fn node(
         &self,
         like: Symbol,
@@ -201,7 +208,8 @@ impl TreeScorer {
         begun: usize,
         job: &Job,
     ) -> Result<Covers> {
-        // The helpers' rules, and the node's own, which all start at 0.
+        // `columns` has the helpers' rules in progress, and `own` has the node's own rules, which
+        // all start at the first child.
         let mut columns = vec![Column::default(); children.len() + 1];
         let mut own = vec![FxHashMap::<State, Wide>::default(); children.len() + 1];
         own[0].insert(roots.own, Wide::one());
@@ -212,7 +220,8 @@ impl TreeScorer {
             }
             let (earlier, later) = columns.split_at_mut(at + 1);
             let (own_earlier, own_later) = own.split_at_mut(at + 1);
-            // What ends after this child, by start. Each span is final before a wider one uses it.
+            // The covers that end after this child, by their start. Narrower spans are taken first,
+            // so each is final before a wider one uses it.
             let mut agenda = BTreeMap::from([(at, child.borrow().clone())]);
             let mut last = (usize::MAX, 0);
             while let Some((from, covers)) = agenda.pop_last() {
@@ -258,7 +267,7 @@ impl TreeScorer {
     }
 }
 
-/// The covers of a token that has these emissions, and this share of a terminal.
+/// The covers of a token, from its emissions and from its terminal with the token's share of it.
 fn covers(emissions: &[Emission], terminal: Option<(Word, f64)>) -> Covers {
     let under_tags = emissions.iter().map(|it| (Cover::WordOf(it.tag), it.prob.into()));
     under_tags.chain(terminal.map(|(word, share)| (Cover::Word(word), share.into()))).collect()

@@ -1,7 +1,7 @@
 //! Recovering roles and features from the names of symbols, where no table came with them.
 //!
-//! That is so in a grammar's text, which is decoded only if the user asks, and for the features of
-//! saved grammars before version 3. No other code reads a feature from a name.
+//! That is needed for a grammar read from text, which is decoded only if the user asks, and for the
+//! features of grammars saved before version 3. No other code reads a feature from a name.
 
 use super::{Grammar, Symbol};
 use crate::Result;
@@ -24,8 +24,8 @@ impl Grammar {
         Ok(grammar)
     }
 
-    /// The features in names such as `VP^<form=finite,gap=NP>`; failing that, the frames in verbs'
-    /// tags such as `VBD^<NP>`.
+    /// The features that are spelt in names such as `VP^<form=finite,gap=NP>`. If there are none,
+    /// the subcategorization frames in verb tags such as `VBD^<NP>`.
     pub(super) fn spelt_features(&self) -> FeatureTable<Symbol> {
         let marked = self.symbols.iter().filter(|it| self.roles[it.0.index()] != Role::Plain);
         let marked: Vec<_> =
@@ -48,7 +48,8 @@ impl Grammar {
                 && marks.label.starts_with(['V', 'v'])
                 && !marks.label.starts_with("VP")
         });
-        // A tag's parent is spelt in the same way, but only a frame is likely to be one of these.
+        // Parent annotation is spelt in the same way as a frame. These two values are likely only
+        // as frames, so they decide.
         if verbs.clone().any(|(_, marks)| matches!(marks.inside, "0" | "SBAR")) {
             for (symbol, marks) in verbs {
                 table.set(symbol, Features::from_iter([(FRAME, marks.inside)]));
@@ -65,7 +66,7 @@ impl Grammar {
     }
 }
 
-/// A name cut at its first pair of angle brackets.
+/// A symbol's name, cut into its label and the text inside its first pair of angle brackets.
 #[derive(Clone, Copy)]
 struct Marks<'a> {
     label: &'a str,
@@ -82,7 +83,8 @@ impl<'a> Marks<'a> {
         Some(Self { label, is_helper: marks.starts_with('|'), inside })
     }
 
-    /// The features inside. A value may hold commas, as in `next=,`.
+    /// The features inside the brackets, as (name, value) pairs. A value may hold commas, as in
+    /// `next=,`.
     fn pairs(self) -> Vec<(&'a str, &'a str)> {
         let pair = |text: &'a str| {
             let (name, value) = text.split_once('=')?;

@@ -14,7 +14,8 @@ use crate::parallel::Job;
 
 impl Grammar {
     /// The same rules, starting at `name`. If trees show several symbols as `name`, the start is a
-    /// new symbol that stands for any of them, as often as the grammar's trees have each.
+    /// new symbol that stands for any of them, each in proportion to its expected count in the
+    /// grammar's trees.
     pub fn with_start(mut self, name: &str, job: &Job) -> Result<Self> {
         let starts = self.starts(name)?;
         if let [start] = starts[..] {
@@ -26,8 +27,10 @@ impl Grammar {
             counts.fill(1.0);
         }
         let starts: Vec<_> = starts.into_iter().filter(|it| counts[it.index()] > 0.0).collect();
-        // Merging rules keeps one derivation for each tree. A latent grammar's parser sums over
-        // derivations anyway, and rules that leave their word open cannot be merged.
+        // Merging the symbols' rules keeps one derivation for each tree, so it is preferred. A
+        // helper that chooses among the symbols is used instead in a latent grammar, whose parser
+        // sums over derivations anyway, and for rules that leave their word open, which cannot be
+        // merged.
         let is_open = |rule: &Rule| rule.leaves_word_open() && starts.contains(&rule.lhs);
         if self.latent.is_some() || self.rules.iter().any(is_open) {
             self.start = self.add_symbol(name, Role::Helper);
@@ -44,7 +47,8 @@ impl Grammar {
         Ok(self)
     }
 
-    /// The symbols that `name` stands for as a start: those shown as it, or else the one called so.
+    /// The symbols that `name` stands for as a start: those that trees show as `name`, or else the
+    /// symbol with that name.
     pub fn starts(&self, name: &str) -> Result<Vec<Symbol>> {
         if name == self.symbols.text(self.start) {
             return Ok(vec![self.start]);
@@ -54,7 +58,8 @@ impl Grammar {
             |&symbol: &Symbol| self.shown(symbol) == Some(name) && totals[symbol.index()] > 0.0;
         let mut refinements: Vec<_> =
             (0..totals.len()).map(Symbol::new).filter(is_refinement).collect();
-        // A normal form's new start only repeats the symbol that it was made from.
+        // The new start symbol of a normal form only repeats the symbol that it was made from, so
+        // it must not be counted too.
         if refinements.len() > 1
             && !self.rules.iter().any(|rule| rule.rhs.contains(&Item::Symbol(self.start)))
         {
@@ -63,7 +68,8 @@ impl Grammar {
         Ok(if refinements.is_empty() { vec![self.left_side(name)?] } else { refinements })
     }
 
-    /// How often a tree has each symbol, on average. It is infinite where the trees need not end.
+    /// The expected number of each symbol's nodes in a tree. It is infinite for a critical or
+    /// supercritical grammar.
     pub fn expected_counts(&self, job: &Job) -> Result<Vec<f64>> {
         let rules = self.rules.iter().filter(|rule| rule.prob > 0.0);
         let parents = rules
@@ -78,8 +84,9 @@ impl Grammar {
         self.symbols.fresh(name)
     }
 
-    /// A new symbol with the rules of all of `symbols`. Rules that differ only in a helper become
-    /// one, whose helper is merged in the same way, so that a tree still has one derivation.
+    /// Adds a symbol that has the rules of all of `symbols`, weighted by their `counts`. Rules that
+    /// differ only in a helper become one rule, whose helper is merged in the same way, so that a
+    /// tree still has one derivation.
     fn add_merged(
         &mut self,
         symbols: Vec<Symbol>,
@@ -94,7 +101,8 @@ impl Grammar {
         let (mut agenda, mut merged) = (vec![(top, symbols)], FxHashMap::default());
         while let Some((lhs, members)) = agenda.pop() {
             job.check()?;
-            // By the place of the helper, if any, and the other items: the weight and the helpers.
+            // Rules are grouped by the position of their helper, if any, and their other items.
+            // Each group has its total weight and its set of helpers.
             let mut groups = BTreeMap::<_, (f64, BTreeSet<Symbol>)>::new();
             for (member, share) in shares(&members, counts) {
                 for rule in by_lhs[member.index()].iter().map(|id| &self.rules[id.index()]) {
@@ -134,7 +142,8 @@ impl Grammar {
     }
 }
 
-/// Each symbol with its part of their `counts`; equal parts if those say nothing.
+/// Each symbol with its fraction of their total count. The fractions are equal if that total is
+/// zero or infinite.
 fn shares(symbols: &[Symbol], counts: &[f64]) -> Vec<(Symbol, f64)> {
     let total: f64 = symbols.iter().map(|symbol| counts[symbol.index()]).sum();
     let share = |symbol: Symbol| match total.is_normal() {

@@ -1,10 +1,11 @@
 //! Reading the text of grammars.
 //!
 //! Each reader adds rules to a [`Draft`], which checks their weights. The formats of other programs
-//! are fixed (`tools`, `berkeley`). Typed grammars vary: `notation` finds which of the documented
-//! notations a file keeps to, and `typed` reads it through `lines` and `tokens`. Unless the caller
-//! named the format, `doubts` then catches what would be taken for words or comments by mistake.
-//! Every pass goes over the text itself, so memory is needed only for the rules.
+//! are fixed, and are read by `tools` and `berkeley`. Grammars that people type vary: `notation`
+//! finds which of the documented notations a file uses, and `typed` reads it with the help of
+//! `lines` and `tokens`. Unless the caller named the format, `doubts` then catches text that would
+//! be taken for words or comments by mistake. Every pass reads the text itself, so memory is needed
+//! only for the rules.
 
 mod berkeley;
 mod doubts;
@@ -32,7 +33,7 @@ use crate::parallel::Job;
 pub enum GrammarFormat {
     /// Any typed notation.
     Text,
-    /// The same, but the start is the first left side unless `%start` names one.
+    /// Like `Text`, but the start symbol is the first left side unless `%start` names another.
     Nltk,
     /// Mark Johnson's `.lt`.
     Johnson,
@@ -55,11 +56,12 @@ pub struct Source<'a> {
     pub rules: &'a str,
     /// The second file of a format that has two.
     pub lexicon: Option<&'a str>,
-    /// `None` lets the text show it.
+    /// The format, or `None` to detect it from the text.
     pub format: Option<GrammarFormat>,
     /// Whether the weights are counts.
     pub normalize: bool,
-    /// Whether the file is named like rules that go with a lexicon.
+    /// Whether the file's name, such as `x.rules`, suggests that its words are in a separate
+    /// lexicon.
     pub named_like_rules: bool,
 }
 
@@ -68,7 +70,7 @@ pub fn is_rule(line: &str) -> bool {
     lines::arrow_head(line.trim()).is_some()
 }
 
-/// The grammar in a text, the lines of its rules, and what the user should hear of.
+/// Reads a grammar. Returns it with the line of each rule, and with warnings for the user.
 pub fn read(source: Source, job: &Job) -> Read<(Grammar, RuleLines, Vec<String>)> {
     let Source { rules, normalize, named_like_rules, .. } = source;
     let format = source.format.map_or_else(|| detect(source), Ok)?;
@@ -99,7 +101,7 @@ pub fn read(source: Source, job: &Job) -> Read<(Grammar, RuleLines, Vec<String>)
     Ok((grammar, lines, warnings))
 }
 
-/// The format that the first line shows.
+/// Detects the format from the first line, and from whether there is a lexicon.
 fn detect(source: Source) -> Read<GrammarFormat> {
     let first = lines::statements(source.rules).next().map_or("", |(_, line)| line);
     let is_berkeley = berkeley::is_rule(first);

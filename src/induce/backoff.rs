@@ -1,6 +1,7 @@
 //! The rules that give every sequence of tokens a parse.
 //!
-//! One sentence in a million is a loose row of pieces, each a tag or a common phrase:
+//! With a probability of one in a million, a sentence is a flat *row* of pieces, each of which is a
+//! tag or a common phrase:
 //!
 //! ```text
 //! ROOT -> ROW        ROW -> piece ROW | tag
@@ -16,12 +17,12 @@ use crate::names::{Id, Role};
 
 /// The probability that the start symbol backs off.
 pub(super) const BACKOFF: f64 = 1e-6;
-/// The probability that a row goes on after a piece.
+/// The probability that a row continues after a piece.
 const GO_ON: f64 = 0.75;
 /// The number of phrase labels that can be pieces.
 const PHRASES: usize = 8;
 
-/// A smoothed grammar whose weights are counts, with the back-off added.
+/// Adds the back-off to a smoothed grammar whose weights are still counts.
 pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
     let (start, mut totals) = (counts.start, counts.totals());
     let mut builder = Builder::like(&counts);
@@ -31,8 +32,8 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
     }
     let is_tag = |symbol: &Symbol| words[symbol.index()] > 0;
 
-    // One refinement of each label, so that a row has one derivation. Smoothing has given all of a
-    // tag's words to its refinement with the most words.
+    // Use only one refinement of each label, so that a row has one derivation. For a tag it is the
+    // refinement with the most words, to which smoothing has given all the tag's words.
     let mut symbols: Vec<Symbol> = (0..totals.len()).map(Symbol::new).collect();
     symbols.sort_by_key(|symbol| Reverse((words[symbol.index()], totals[symbol.index()] as u64)));
     let mut labels = FxHashSet::default();
@@ -43,7 +44,8 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
     let (mut tags, phrases): (Vec<_>, Vec<_>) = symbols.into_iter().partition(is_tag);
     let phrases = phrases.into_iter().filter(|&phrase| phrase != start).take(PHRASES);
     let label = counts.symbols.text(start);
-    // Words without a tag have hidden ones. Trees show no difference among those, so they are merged.
+    // Words without a tag of their own have helper tags. Those look the same in trees, so they are
+    // merged into one.
     let hidden: FxHashSet<_> =
         tags.iter().copied().filter(|&tag| counts.shown(tag).is_none()).collect();
     let merged =
@@ -60,8 +62,9 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
     let pieces = phrases.chain(tags.iter().copied()).collect();
 
     let row = builder.fresh(&format!("{label}|<...>"), Role::Helper);
-    // Unless the start only ever wraps one phrase, a row under it could repeat an ordinary tree.
-    // It then gets a node of its own.
+    // If the start symbol has any rule other than one over a single phrase, a row directly under it
+    // could look like an ordinary tree and give that tree a second derivation. The row then gets a
+    // visible node of its own.
     let mut start_rules = counts.rules.iter().filter(|rule| rule.lhs == start);
     let mut top = row;
     if !start_rules.all(|rule| matches!(&rule.rhs[..], [Item::Symbol(child)] if !is_tag(child))) {

@@ -2,9 +2,10 @@
 //!
 //! Some groups of features pass through a rule independently, as agreement and negative polarity
 //! do. If "no owl had ever" and "the owl has" are in the trees, then "no owl has ever" is English
-//! too. So the rules that differ only in such features make a *family*. The values of one group on a
-//! rule's parent and children are a *pattern*, and each combination of the groups' patterns is
-//! expected as often as their shares in the family imply.
+//! too. The rules that differ only in such features form a *family*. The values that one group's
+//! features have on a rule's parent and children form a *pattern*. If the groups are independent,
+//! the expected count of a combination of patterns is the family's count times each pattern's
+//! relative frequency.
 
 use std::collections::BTreeMap;
 
@@ -18,11 +19,11 @@ use crate::names::Id;
 /// A combination that is expected this often and still is not seen is taken to be impossible.
 const TOO_OFTEN: f64 = 10.0;
 
-/// One of a symbol's [`keys`], for each symbol of a rule, the parent first.
+/// For each symbol of a rule, parent first, one of that symbol's [`keys`].
 type Sides<'a> = Vec<&'a str>;
 
-/// Counts to add to the rules of a grammar of counts, given the `groups` of independent features.
-/// A combination expected e times gets at least e / (1 + e), unless that is below `least`.
+/// The counts to add to a grammar's rules, given the `groups` of independent features. A
+/// combination whose expected count is e is raised to e / (1 + e), unless that is below `least`.
 pub fn missing_combinations(counts: &Grammar, groups: &[Vec<&str>], least: f64) -> Vec<Rule> {
     let keys = keys(counts, groups);
     let by_keys = keys.iter().enumerate().map(|(symbol, keys)| {
@@ -54,7 +55,8 @@ pub fn missing_combinations(counts: &Grammar, groups: &[Vec<&str>], least: f64) 
                     ([&chosen[..], &[pattern]].concat(), expected * count / total)
                 })
             });
-            // Each group only lowers the expectation, so a combination that is too rare can go now.
+            // Each further group can only lower the expected count, so a combination that is
+            // already too rare is dropped now.
             combinations = longer.filter(|&(_, expected)| discounted(expected) >= least).collect();
         }
         for (chosen, expected) in combinations.into_iter().filter(|it| it.1 < TOO_OFTEN) {
@@ -86,7 +88,8 @@ fn keys(counts: &Grammar, groups: &[Vec<&str>]) -> Vec<Vec<String>> {
     let keys = counts.symbols.iter().map(|(symbol, name)| {
         let (features, mut keys) =
             (counts.features.of(symbol), vec![String::new(); 1 + groups.len()]);
-        // A tag's features belong to its words, and so to its family.
+        // A tag's features depend on its words and cannot vary freely, so they all go in the
+        // family's key.
         if is_tag[symbol.index()] {
             keys[0] = name.into();
             return keys;

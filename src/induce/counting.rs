@@ -48,7 +48,7 @@ pub fn count_rules(banks: &[(&Treebank, f64)], job: &Job) -> Result<Grammar> {
     Ok(counts)
 }
 
-/// A number for the rule at the first of `nodes`, if it has one child or two.
+/// A key that identifies the rule at the first of `nodes`, if the rule has one or two children.
 #[inline]
 fn short_key(nodes: &[Node]) -> Option<u128> {
     let code = |node: Node| u128::from(node.name.0) << 2 | u128::from(node.is_word()) << 1 | 1;

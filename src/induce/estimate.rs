@@ -44,7 +44,8 @@ pub fn estimate(
     let grammar = match latent {
         Some(options) => {
             let mut base = relative_frequencies(smoothed);
-            // Three digits are all that the estimates have, and saved files then compress well.
+            // The estimates are good to only about three digits, and rounding them makes saved
+            // files compress well.
             let rounded = |prob: f64| f64::from_bits((prob.to_bits() + (1 << 43)) >> 44 << 44);
             base.rules.iter_mut().for_each(|rule| rule.prob = rounded(rule.prob));
             latent::refine(&base, banks, &latent::Options { unseen: &unseen, ..*options }, job)?

@@ -1,8 +1,13 @@
 //! Latent annotations, learned by splitting and merging symbols (Petrov et al. 2006).
 //!
-//! A cycle splits each symbol in two, lets EM find out over the training trees how the halves
-//! differ, and merges back the half of the splits that matter least. Grammars trained from
-//! different seeds make different mistakes, so several can be joined as an ensemble (Petrov 2010).
+//! A cycle splits each symbol in two, runs EM over the training trees to learn how the halves
+//! differ, and merges back the half of the splits that raise the likelihood least. Grammars trained
+//! from different seeds make different mistakes, so several can be joined as an ensemble (Petrov
+//! 2010).
+//!
+//! `corpus` numbers the trees' rules, `model` holds the counts and splits and merges them, and `em`
+//! is the kernel. `thinning` drops the rarest rules, and `assembly` and `lexicon` build the
+//! finished grammar.
 
 mod assembly;
 mod corpus;
@@ -31,24 +36,25 @@ pub const MAX_ENSEMBLE: usize = 32;
 
 /// EM iterations after a split, and after a merge.
 const ITERATIONS: [usize; 2] = [25, 8];
-/// The part of a cycle's splits that is merged back.
+/// The fraction of a cycle's splits that is merged back.
 const MERGED: f64 = 0.5;
 
 /// How to train.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    /// Cycles of splitting and merging. With none, the base grammar only gets its latent form.
+    /// The number of cycles of splitting and merging. With 0, the base grammar is only put into the
+    /// form of a latent grammar.
     pub cycles: usize,
     /// The number of members. Each takes the seed after that of the one before.
     pub ensemble: usize,
     /// The seed of the first member.
     pub seed: u64,
-    /// The finished grammar leaves out rules expected fewer times than this in the training trees.
-    /// Without it, the smaller the treebank, the rarer the rules that stay.
+    /// Rules whose expected count in the training trees is below this are left out of the finished
+    /// grammar. By default the threshold depends on the treebank, and is lower for a smaller one.
     pub least_count: Option<f32>,
     /// Counts to add to rules of the base grammar's symbols, beyond those in the trees.
     pub unseen: &'a [Rule],
-    /// Told of each EM iteration, on the calling thread.
+    /// A function that is called after each EM iteration, on the calling thread.
     pub observer: Option<&'a (dyn Fn(Progress) -> Result<()> + Sync)>,
 }
 
@@ -71,12 +77,13 @@ pub struct Progress {
     pub cycle: usize,
     /// Its number of symbols.
     pub symbols: usize,
-    /// The natural log of the trees' probability, for each word.
+    /// The log-likelihood of the trees per word, in nats.
     pub log_likelihood: f64,
 }
 
-/// A latent grammar from trees with weights, which are binarized and have each word alone under a
-/// tag. `base` has their labels as symbols, and gives the words, classes and P(word | tag).
+/// Trains a latent grammar on weighted trees, which must be binarized and have each word alone
+/// under a tag. `base` has their labels as its symbols, and supplies the words, the classes and
+/// P(word | tag).
 pub fn refine(
     base: &Grammar,
     trees: &[(&Treebank, f64)],
@@ -90,7 +97,9 @@ pub fn refine(
         return Err(Error::Limit(limits));
     }
     if ensemble == 0 || (ensemble > 1 && cycles == 0) {
-        let error = Error::Input(format!("an ensemble of {ensemble} has nothing to train"));
+        let error = Error::Input(format!(
+            "cannot train an ensemble of {ensemble} grammars with {cycles} cycles"
+        ));
         return Err(error.with_remedy(
             "give cycles= and ensemble= from 1",
             "give --cycles and --ensemble from 1",
@@ -105,7 +114,7 @@ pub fn refine(
         members.push(Member::new(&corpus, &model, options.least_count));
         if !members[member].rules.iter().any(|rule| rule.parent.0 == TOP) {
             let error = Error::Input(format!(
-                "no tree is left of the rules seen {} times",
+                "the rules that are expected {} times or more derive no tree",
                 options.least_count.unwrap_or_default()
             ));
             return Err(error.with_remedy("give a lower least_count=", "give more trees"));
@@ -155,7 +164,8 @@ fn train(
     Ok(model)
 }
 
-/// The memory of the last cycle, if the commonest symbols keep most of their splits.
+/// An estimate of the memory of the last cycle, assuming that the commonest symbols keep most of
+/// their splits.
 fn expected_bytes(corpus: &Corpus, cycles: usize) -> usize {
     let most = 2.0 * 1.7_f64.powi(cycles as i32 - 1);
     let size = |category: usize| {
@@ -168,6 +178,6 @@ fn expected_bytes(corpus: &Corpus, cycles: usize) -> usize {
         .map(|rule| size(rule.parent) * rule.left.map_or(1.0, size) * runs(rule.right));
     let words =
         corpus.categories.iter().enumerate().map(|(at, tag)| tag.words.len() as f64 * runs(at));
-    // EM holds the weights and their sums; words have their emissions too.
+    // EM holds each rule's weights and their sums. Words also need their emissions.
     ((2.0 * rules.sum::<f64>() + 4.0 * words.sum::<f64>()) * (size_of::<Run>() + 4) as f64) as usize
 }

@@ -1,4 +1,9 @@
-//! Marking trees with their parents, siblings and verb frames, in any language.
+//! Markovization: marks labels with their parents and siblings, without any knowledge of the
+//! language.
+//!
+//! Verbs' tags can also be marked with a rough subcategorization frame. That assumes only that
+//! those tags begin with V, and works best with Penn's phrase labels. A
+//! [`Language`](crate::language::Language) can give better frames.
 
 use std::sync::Arc;
 
@@ -11,10 +16,10 @@ use crate::tree::transform::Transform;
 use crate::tree::{Binarization, Factor, Names, TreeRef, Treebank};
 use crate::{Error, Result};
 
-/// The most sisters that decide a frame. Binarization must remember as many.
+/// The most sisters after a verb that decide its frame. Binarization must remember as many.
 const LOOKAHEAD: usize = 2;
 
-/// Phrases that can follow any verb.
+/// Phrases that can follow any verb, and so are not part of its frame.
 const ADJUNCTS: [&str; 4] = ["ADVP", "PRT", "PRN", "INTJ"];
 
 /// The frame of a verb with no phrase after it.
@@ -28,7 +33,7 @@ pub struct Options {
     /// How many levels a phrase's label names, its own included: 1 means no parent. Above 1, tags
     /// name their parents too (Klein and Manning 2003).
     pub vertical: usize,
-    /// Whether a verb's tag names its frame, and not its parent.
+    /// Whether a verb's tag is marked with its subcategorization frame, in place of its parent.
     pub verb_frames: bool,
 }
 
@@ -73,7 +78,8 @@ impl Transform for Options {
             let problem = "verb frames need tags that begin with V, and none does";
             return Err(Error::Input(problem.into()));
         }
-        // Binarization would undo the marks, if it knew of them.
+        // `binarize` first undoes every label that has a role, so hide the roles of the marked tags
+        // from it.
         let roles = std::mem::take(&mut names.roles);
         let origins: Vec<_> = (0..bank.len()).map(|index| bank.origin(index).cloned()).collect();
         let binary = Treebank::new(Arc::new(names), nodes, origins.clone())

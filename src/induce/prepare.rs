@@ -11,9 +11,12 @@ use crate::tree::transform::Transform;
 use crate::tree::{Builder, Names, Step, Treebank};
 use crate::{Error, Result, memory};
 
-/// Each treebank after the steps of `cleaning`, then under the root label that all share and with
-/// each word alone under a tag, and then after `marking`. An earlier binarization is undone first,
-/// and nodes with gaps are split.
+/// Prepares each treebank for counting:
+///
+/// 1. Any earlier binarization is undone, and discontinuous nodes are split.
+/// 2. The steps of `cleaning` are applied.
+/// 3. Every tree gets the same root label, and every word a tag of its own.
+/// 4. `marking` is applied.
 pub fn prepare_with(
     banks: &[&Treebank],
     cleaning: &[&dyn Transform],

@@ -10,9 +10,9 @@ use crate::{Error, Grammar, Result};
 
 /// The tags of a grammar that have frames.
 pub struct VerbFrames {
-    /// The words of those tags.
+    /// The lexicon of the tags that have frames.
     lexicon: Lexicon,
-    /// How often a sentence has each symbol, on average.
+    /// The expected number of each symbol's nodes in a sentence's tree.
     uses: Vec<f64>,
 }
 
@@ -29,8 +29,8 @@ impl VerbFrames {
         Ok(Self { lexicon, uses: grammar.expected_counts(job)? })
     }
 
-    /// The probability of each frame, given that `token` is a main verb, the likeliest first.
-    /// There are none for a token that the lexicon lacks or never has as one.
+    /// The probability of each frame, given that `token` is a main verb, most probable first. The
+    /// list is empty if the lexicon lacks the token, or never has it as a main verb.
     pub fn of(&self, grammar: &Grammar, token: &str) -> Vec<(String, f64)> {
         let known = grammar.terminal_after(None, token).filter(|found| !found.unknown);
         let Some(word) = known.map(|found| found.word) else { return Vec::new() };

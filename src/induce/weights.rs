@@ -1,9 +1,9 @@
 //! Short lists of weights, such as a word's counts under its tags.
 
-/// Smoothing lends no tag, and no refinement, that is less probable than this.
+/// Smoothing gives a word no new tag or refinement whose probability would be below this.
 pub const LEAST_PROB: f64 = 0.02;
 
-/// Positions, in order, with weights.
+/// A sparse vector: (position, weight) pairs, sorted by position.
 pub type Weights = Vec<(usize, f64)>;
 
 /// The sum of the weights at each position.
@@ -34,7 +34,8 @@ pub fn normalized(mut weights: Weights) -> Weights {
     weights
 }
 
-/// Where a distribution's long tail begins. Large tag sets keep all that are near the likeliest.
+/// The least probability that is kept in a distribution whose largest is `likeliest`. In a large
+/// tag set even that may be small, so everything within a factor of ten of it is kept.
 pub fn least_kept(likeliest: f64) -> f64 {
     LEAST_PROB.min(likeliest / 10.0)
 }

@@ -12,7 +12,7 @@ use crate::tree::{Name, Names, Treebank};
 pub struct Labeller {
     /// The table, with the role and the features of each new label.
     pub names: Names,
-    /// The spelling of the last label, whose memory is used again.
+    /// A buffer for spelling labels, which saves an allocation for each.
     text: String,
 }
 
@@ -30,7 +30,8 @@ impl Labeller {
         }
     }
 
-    /// The label of a helper that has these features, and groups some children of a `label`.
+    /// The label of a helper that has these features and groups some children of a phrase labelled
+    /// `label`.
     pub fn helper(&mut self, label: &str, features: &[(&str, &str)]) -> Name {
         self.marked(label, features, true)
     }

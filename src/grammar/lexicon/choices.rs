@@ -14,15 +14,16 @@ use crate::names::Id;
 use crate::rows::Rows;
 use crate::{Result, memory};
 
-/// Which word an [`Item::AnyWord`] is, given its tag. It is empty in a grammar whose rules name
-/// their words. In any other grammar, no rule names a word.
+/// The distribution of the word that an [`Item::AnyWord`] stands for, given its tag. It is empty in
+/// a grammar whose rules name their words. If it is not empty, no rule names a word.
 #[derive(Clone, Debug, Default)]
 pub struct WordChoices(pub(super) Option<Arc<FactoredTable>>);
 
 impl WordChoices {
-    /// Choices in which the subtags of a tag share its words. `subtags` has each tag's subtags with
-    /// their priors, and `tags` each terminal's tags. For each entry of `tags`, `own` has the word's
-    /// own weights by the subtags' places, in order. `factored.rs` has the formula.
+    /// Word choices in which the subtags of a tag share its words. `subtags` lists each tag's
+    /// subtags with their priors, and `tags` lists each terminal's tags. For each entry of `tags`,
+    /// `own` has the word's own weights, sorted by the subtag's place in its tag. `factored.rs` has
+    /// the formula.
     pub fn factored(
         subtags: Rows<(Symbol, f32)>,
         tags: Rows<WordTag>,
@@ -35,7 +36,7 @@ impl WordChoices {
         Self(Some(Arc::new(table)))
     }
 
-    /// The probability of a subtag given its tag, which the words' weights imply.
+    /// The probability of a subtag given its tag, as the weights of the words imply it.
     pub fn share(&self, subtag: Symbol) -> f64 {
         self.0.as_ref().map_or(0.0, |table| table.share(subtag))
     }
@@ -48,8 +49,8 @@ impl WordChoices {
 }
 
 impl Grammar {
-    /// The same distribution with a rule for each word, for whatever reads or changes rules one by
-    /// one. If any rules had to be written out, the result is no longer a latent grammar.
+    /// The same distribution with a rule for each word, for code that reads or changes rules one by
+    /// one. If the lexicon was factored, the result is no longer marked as a latent grammar.
     pub fn written_out(&self) -> Result<Cow<'_, Self>> {
         let Some(table) = &self.word_choices.0 else { return Ok(Cow::Borrowed(self)) };
         let count = self.written_out_len();

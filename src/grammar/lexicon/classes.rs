@@ -14,9 +14,9 @@ use crate::{Result, id_type, store};
 
 /// The most characters in a suffix, unless the language sets another number.
 const LONGEST_SUFFIX: usize = 4;
-/// The rare words that must share a suffix for it to make a class.
+/// The number of rare words that must share a suffix for it to get a class of its own.
 const SUFFIX_SUPPORT: usize = 20;
-/// How many words' worth of trust a class puts in the tags of the class above it.
+/// The pseudo-count with which a class's tags are smoothed towards those of its parent class.
 const PARENT_WEIGHT: f64 = 3.0;
 
 const ANY: Class = Class(0);
@@ -30,9 +30,9 @@ id_type! {
 /// The rules by which a token finds its class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scheme {
-    /// Those of this file.
+    /// By the token's shape and suffix, as this file defines them.
     ShapeAndSuffix,
-    /// The Berkeley parser's, which `signatures.rs` has.
+    /// By the Berkeley parser's signatures, which `signatures.rs` defines.
     Berkeley,
 }
 
@@ -40,27 +40,28 @@ pub(super) enum Scheme {
 #[derive(Clone, Debug)]
 pub struct UnknownWords {
     pub(super) scheme: Scheme,
-    /// Such as `lower`, `lower:ing` or `capital=NN`.
+    /// The name of each class, such as `lower`, `lower:ing` or `capital=NN`.
     pub(super) keys: Vocabulary<Class>,
-    /// For each class, the part of it that one token gets.
+    /// For each class, the fraction of its probability that a single unknown token gets.
     pub(super) shares: Vec<f64>,
-    /// For each known word in lower case, the class of a token that is the word with capitals. For
-    /// other words it holds [`ANY`].
+    /// For each known word that is in lower case, the class of its capitalized form. For other
+    /// words the entry is [`ANY`].
     pub(super) capitalized: Vec<Class>,
     /// Whether the treebank mostly makes a hyphen inside a word a token of its own.
     pub splits_hyphens: bool,
-    /// If set, a first word that the lexicon lacks is looked up in lower case too. The listed words,
-    /// which are the function words in ascending order, are found that way anywhere in a sentence.
+    /// If this is set, a capitalized first word that the lexicon lacks is also looked up in lower
+    /// case. The listed words, which are the function words sorted by id, are looked up that way
+    /// anywhere in a sentence.
     pub caseless: Option<Vec<Word>>,
 }
 
 /// A known word, as evidence for the classes.
 pub struct Evidence<'a> {
-    /// Its tags, each with its part of the word's uses.
+    /// The word's tags, each with its fraction of the word's occurrences.
     pub tags: Vec<(usize, f64)>,
     /// The label of its commonest tag.
     pub usual_label: &'a str,
-    /// That tag.
+    /// Its commonest tag.
     pub usual_tag: usize,
     /// Whether it is rare enough to resemble words never seen.
     pub rare: bool,
@@ -71,14 +72,15 @@ pub struct Evidence<'a> {
 struct ClassCounts {
     parent: Class,
     tags: BTreeMap<usize, f64>,
-    /// The sum of those counts and of the parent's weight.
+    /// The sum of the counts in `tags`, plus [`PARENT_WEIGHT`] if the class has a parent.
     total: f64,
     /// The tags that are kept, with their probabilities, likeliest first.
     likely: Vec<(usize, f64)>,
 }
 
 impl ClassCounts {
-    /// The probability of a tag. `earlier` holds the classes above, and is empty for [`ANY`].
+    /// The smoothed probability of a tag in this class. `earlier` holds the classes with lower ids,
+    /// which include its ancestors, and is empty for [`ANY`].
     fn prob(&self, tag: usize, earlier: &[Self]) -> f64 {
         let at = self.parent.index();
         let parent = earlier.get(at).filter(|parent| parent.total > 0.0);
@@ -86,8 +88,9 @@ impl ClassCounts {
         (self.tags.get(&tag).unwrap_or(&0.0) + lent) / self.total
     }
 
-    /// Finds the likely tags. One that the class only inherits can be likely only if it is so in
-    /// the parent, which spares each of thousands of classes a pass over thousands of tags.
+    /// Fills in `total` and `likely`. A tag that the class only inherits can be likely only if it
+    /// is likely in the parent. That saves a pass over thousands of tags for each of thousands of
+    /// classes.
     fn settle(&mut self, earlier: &[Self], least: fn(f64) -> f64) {
         let inherited = earlier.get(self.parent.index()).map_or(&[][..], |parent| &parent.likely);
         let weight = if inherited.is_empty() { 0.0 } else { PARENT_WEIGHT };
@@ -173,8 +176,9 @@ impl UnknownWords {
         )
     }
 
-    /// Berkeley's classes, whose names are appended to the known `words`. Its weights are
-    /// already those of one token. A token that fits no class gets the first.
+    /// The classes of a Berkeley grammar, whose `names` are appended to the known `words`.
+    /// Berkeley's weights are already those of a single token, so every share is 1. A token that
+    /// fits no class gets the first.
     pub fn of_signatures(names: &[&str], words: &mut Vocabulary<Word>) -> Self {
         let capitalized = vec![Class::default(); words.len()];
         let mut keys = Vocabulary::default();
@@ -225,12 +229,13 @@ impl UnknownWords {
         word.index() >= self.known_words()
     }
 
-    /// The part of a class that one token gets.
+    /// The fraction of a class's probability that a single unknown token gets.
     pub(super) fn share(&self, class: Word) -> f64 {
         self.shares[class.index() - self.known_words()]
     }
 
-    /// The known word that a token with a capital stands for, if this lexicon reads it so.
+    /// The known lower-case word that a capitalized token stands for, if [`UnknownWords::caseless`]
+    /// allows that here.
     pub(super) fn lowered(
         &self,
         token: &str,
@@ -256,7 +261,7 @@ impl UnknownWords {
     }
 }
 
-/// The known word that a token starting with a capital becomes in lower case.
+/// If a token starts with a capital and its lower-case form is a known word, returns that word.
 fn lower_case_twin(token: &str, words: &Vocabulary<Word>, capitalized: &[Class]) -> Option<Word> {
     let twin =
         token.starts_with(char::is_uppercase).then(|| words.get(&token.to_lowercase()))??;
@@ -268,7 +273,7 @@ fn class_keys(token: &str) -> impl Iterator<Item = String> {
     let shape = shape(token);
     let mut suffix = String::new();
     let mut letters = token.chars();
-    // A suffix leaves a stem.
+    // The first letter is never part of a suffix, so that a stem is left.
     letters.next();
     let letters = letters
         .rev()

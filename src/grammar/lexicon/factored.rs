@@ -6,9 +6,9 @@
 //! P(w | x) = P(w | t) (own(x | t, w) + shared(t, w) prior(x)) / Z(x)
 //! ```
 //!
-//! The bracket is P(x | t, w). In it, `own` lists only the subtags that the word was seen under,
-//! and the prior is the distribution of subtags that rare words have in common. Z(x) makes the
-//! subtag's words sum to 1, so it is P(x | t).
+//! The term in brackets is P(x | t, w). In it, `own` lists only the subtags that the word was seen
+//! under, and `prior` is the distribution of subtags among rare words. Z(x) makes the probabilities
+//! of the subtag's words sum to 1, so it equals P(x | t).
 
 use std::sync::OnceLock;
 
@@ -23,7 +23,8 @@ pub struct WordTag {
     pub tag: u32,
     /// P(w | t).
     pub prob: f32,
-    /// The part of the word's uses under the tag that goes to the subtags by their priors.
+    /// The fraction of the word's uses under the tag that is divided among the subtags by their
+    /// priors.
     pub shared: f32,
 }
 
@@ -69,8 +70,8 @@ impl FactoredTable {
         Self { subtags, tags, own, scales, places, entropies: OnceLock::new() }
     }
 
-    /// The table of this many symbols, each of which is a tag with one subtag. For each terminal,
-    /// `terms` lists symbols with weights, which are added up where a symbol is listed again.
+    /// A table in which each of `symbols` symbols is a tag with a single subtag. For each terminal,
+    /// `terms` lists symbols with weights. The weights of a repeated symbol are added.
     pub fn unsplit(symbols: usize, terms: &Rows<(Symbol, f64)>) -> Self {
         let (mut subtags, mut tags, mut own) = (Rows::default(), Rows::default(), Rows::default());
         (0..symbols).for_each(|symbol| subtags.push([(Symbol::new(symbol), 1.0)]));
@@ -98,7 +99,7 @@ impl FactoredTable {
         }
     }
 
-    /// The same for one entry of [`FactoredTable::tags`].
+    /// Like [`FactoredTable::emissions`], for one entry of [`FactoredTable::tags`].
     #[inline]
     fn entry_emissions(&self, entry: usize, mut visit: impl FnMut(Symbol, f64)) {
         let WordTag { tag, prob, shared } = self.tags.entries()[entry];
@@ -130,7 +131,8 @@ impl FactoredTable {
         (0..self.tags.len()).map(|word| sums[self.tags.span(word)].iter().sum()).collect()
     }
 
-    /// The same sums apart for each of a terminal's tags, which is named by its first subtag.
+    /// The sums of [`FactoredTable::mix`], kept separate for each of a terminal's tags. A tag is
+    /// identified by its first subtag.
     pub fn mix_by_tag(&self, weights: &[f64]) -> Rows<(Symbol, f64)> {
         let mut sums = self.mix_entries(weights).into_iter();
         self.tags.map(|entry| {
@@ -139,7 +141,7 @@ impl FactoredTable {
         })
     }
 
-    /// The same sums apart for each entry of [`FactoredTable::tags`].
+    /// The sums of [`FactoredTable::mix`], kept separate for each entry of [`FactoredTable::tags`].
     fn mix_entries(&self, weights: &[f64]) -> Vec<f64> {
         let subtags = self.subtags.entries().iter().zip(&self.scales);
         let scaled: Vec<f64> =
@@ -193,8 +195,9 @@ impl FactoredTable {
 
     fn entropies(&self) -> &[f64] {
         self.entropies.get_or_init(|| {
-            // For a word with no weights of its own, P(w | x) is a factor of the word times a factor
-            // of the subtag. So the sums over such words are taken once for each tag.
+            // For a word without weights of its own, P(w | x) is a factor that depends on the word
+            // times one that depends on the subtag. So the sums over such words are taken only once
+            // for each tag.
             let mut bits = vec![0.0; self.places.len()];
             let mut plain = vec![(0.0, 0.0); self.subtags.len()];
             for (at, entry) in self.tags.entries().iter().enumerate() {

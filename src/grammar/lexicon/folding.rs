@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Characters, and the plain one that they all stand for.
+/// Sets of characters that look alike, each with the plain character that they are folded to.
 const LOOK_ALIKES: [(&str, char); 3] = [
     ("’ʼ´′＇", '\''),
     ("\u{2010}\u{2011}\u{2012}\u{2212}\u{fe63}\u{ff0d}", '-'),
@@ -14,8 +14,9 @@ const LOOK_ALIKES: [(&str, char); 3] = [
 /// Opening quotes, which are apostrophes only in a word.
 const APOSTROPHES_IN_WORDS: [char; 2] = ['‘', '`'];
 
-/// A token in NFC, without Latin ligatures and invisible characters, and with plain apostrophes,
-/// hyphens and spaces. It is borrowed exactly when it is its own key.
+/// A token in Unicode NFC, without Latin ligatures and invisible characters, and with plain
+/// apostrophes, hyphens and spaces. The result is borrowed if and only if the token was folded
+/// already.
 pub fn folded(token: &str) -> Cow<'_, str> {
     if token.is_ascii() && !token.contains('`') {
         return token.into();

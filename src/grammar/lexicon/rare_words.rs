@@ -9,8 +9,9 @@
 //! ```
 //!
 //! Here s is a smoothing constant, and U(x) is P(x | a rare word) / c(x). The dump has no counts,
-//! so they are estimated. A word's count is proportional to how often the grammar expects it, and
-//! U is the mean of the classes' weights, each taken as often as rare words fall in it.
+//! so they are estimated. A word's count is taken to be proportional to its expected frequency
+//! under the grammar. U is the mean of the classes' weights, where each class counts as often as
+//! rare words fall into it.
 
 use smallvec::smallvec;
 
@@ -27,14 +28,15 @@ use crate::rows::Rows;
 const WORD_SMOOTHING: f64 = 0.1;
 /// The smoothing constant for classes.
 const CLASS_SMOOTHING: f64 = 0.5;
-/// Words seen more often than this borrow next to nothing.
+/// Words seen more often than this would borrow almost nothing, and so borrow no tags.
 const MOST_TO_BORROW: f64 = 100.0;
-/// Words seen at most this often teach the classes.
+/// Words seen at most this often count as rare when the classes' counts are estimated.
 const MOST_TO_TEACH: f64 = 20.0;
 
 impl Grammar {
-    /// A latent grammar from a Berkeley dump, with the tags that its rare words and its classes
-    /// borrow. Each subtag's words are scaled to keep their total. Without classes nothing is lent.
+    /// Adds the borrowed tags of rare words and classes to a latent grammar that was read from a
+    /// Berkeley dump. Each subtag's words are rescaled to keep their total. A grammar without
+    /// classes is returned unchanged.
     pub fn with_borrowed_tags(self, job: &Job) -> Result<Self> {
         let (Some(latent), Some(unknown)) = (&self.latent, &self.unknown) else { return Ok(self) };
         let (lexicon, known) = (Lexicon::of(&self, |_| true), unknown.known_words());
@@ -94,7 +96,7 @@ impl Grammar {
     }
 }
 
-/// About how often training saw each of the `known` words, and then each class.
+/// Estimates how often Berkeley's training saw each of the `known` words, and then each class.
 fn estimated_counts(
     grammar: &Grammar,
     lexicon: &Lexicon,
@@ -106,7 +108,8 @@ fn estimated_counts(
         uses.fill(1.0);
     }
     let mut counts = lexicon.mix(&uses);
-    // Nearly half of a treebank's distinct words are seen once, so the lower quartile is one of them.
+    // Nearly half of a treebank's distinct words occur once, so the word at the lower quartile has
+    // the count 1.
     let mut sorted: Vec<_> = counts[..known].iter().copied().filter(|&it| it > 0.0).collect();
     sorted.sort_unstable_by(f64::total_cmp);
     let once = sorted.get(sorted.len() / 4).copied().unwrap_or(1.0);
@@ -115,7 +118,8 @@ fn estimated_counts(
     let Some(unknown) = &grammar.unknown else { return Ok(counts) };
     for (word, text) in grammar.words.iter().take(known) {
         let count = counts[word.index()];
-        // The class of a word with a capital depends on whether it came first, which is not known.
+        // The class of a capitalized word depends on whether it began its sentence. That is not
+        // known, so each case gets half of the count.
         for first in [true, false].into_iter().filter(|_| count <= MOST_TO_TEACH) {
             counts[unknown.classify(text, &grammar.words, first).index()] += count / 2.0;
         }

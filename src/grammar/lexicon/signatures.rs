@@ -12,7 +12,8 @@ pub fn is_signature(entry: &str) -> bool {
     entry.strip_prefix(PREFIX).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
-/// A token's signature, and then ever less of it, for a lexicon that lacks the whole.
+/// A token's signature, followed by ever shorter prefixes of it, to try if the lexicon lacks the
+/// whole.
 pub fn signatures(
     token: &str,
     words: &Vocabulary<Word>,

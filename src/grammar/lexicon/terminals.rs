@@ -20,7 +20,8 @@ const BRACKETS: [(&str, &str); 6] = [
     ("}", "-RCB-"),
 ];
 
-/// What a token is to a grammar: P(token | tag) is `share` times the weight of `tag -> word`.
+/// The terminal that stands for a token. P(token | tag) is `share` times the weight of
+/// `tag -> word`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Terminal {
     /// The word itself, or its class.
@@ -46,7 +47,8 @@ impl Terminal {
 pub struct Token<'a> {
     /// The user's spelling.
     pub text: &'a str,
-    /// `None` if the grammar has neither the word nor classes.
+    /// The token's terminal, or `None` if the grammar has neither this word nor classes of unknown
+    /// words.
     pub terminal: Option<Terminal>,
     /// The tag that the user gave it, if any.
     pub tag: Option<&'a str>,
@@ -87,8 +89,8 @@ impl Grammar {
         self.look_up(tokens, &[]).into_iter().map(|token| token.terminal)
     }
 
-    /// The terminal that a token spells, apart from typography and from the capital of a `first`
-    /// word. A token that could only be given a class has none.
+    /// The known word that a token matches, ignoring typography and the capital of a `first` word.
+    /// It is `None` for a token that could only be given a class.
     pub fn word(&self, token: &str, first: bool) -> Option<Word> {
         spelt(&self.words, token).or_else(|| {
             let unknown = self.unknown.as_ref().filter(|_| token.len() <= LONGEST_WORD)?;
@@ -107,7 +109,8 @@ impl Grammar {
         })
     }
 
-    /// The class of any token inside a sentence, a known word too; `None` if there are no classes.
+    /// The class that a token would have inside a sentence if it were unknown. It is `None` if the
+    /// grammar has no classes.
     pub(super) fn class_of(&self, token: &str) -> Option<Terminal> {
         let unknown = self.unknown.as_ref()?;
         Some(Terminal::class(unknown.classify(&folded(token), &self.words, false), unknown))
@@ -119,14 +122,15 @@ impl Grammar {
     }
 }
 
-/// Whether the word after this token takes a capital as a sentence's first word does.
+/// Whether the word after this token may be capitalized as a sentence's first word is, as after an
+/// opening quote or a colon.
 pub fn precedes_first_word(token: &str) -> bool {
     matches!(token, "-LRB-" | "-LSB-")
         || !(token.contains(char::is_alphanumeric) || matches!(token, "," | "-" | "/" | "&"))
 }
 
-/// The word that is `token`, or else has its [`folded`] key, or else is how a treebank would write
-/// its brackets and quotes.
+/// Finds a token among `words`: as it is spelt, or else by its [`folded`] key, or else with its
+/// brackets and quotes written as treebanks write them.
 pub fn spelt(words: &Vocabulary<Word>, token: &str) -> Option<Word> {
     words.get(token).or_else(|| {
         let key = (token.len() <= LONGEST_WORD).then(|| folded(token))?;

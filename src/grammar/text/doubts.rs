@@ -1,7 +1,8 @@
-//! Catches what the reader would take for a word or a comment by mistake.
+//! Catches tokens that would be taken for words or comments by mistake: unsupported notation, and
+//! misspelt nonterminals.
 //!
-//! A weight that is not read makes rules equally likely, and every number wrong, so it is refused.
-//! Any other slip only costs parses, and draws a warning.
+//! A weight that is not recognized would make the rules equally likely and every number wrong, so
+//! it is an error. Any other slip only loses parses, and gets a warning.
 
 use std::sync::LazyLock;
 
@@ -14,7 +15,7 @@ use super::lines::{Head, Line};
 use super::notation::Notation;
 use super::tokens::{Alternative, Written};
 
-/// A probability in any notation: `{0.8}`, `80%`, `0,8`, `p=0.8`, `(1/4)`.
+/// Matches a probability in notations that we do not read: `{0.8}`, `80%`, `0,8`, `p=0.8`, `(1/4)`.
 static WEIGHT: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"-?0?[.,][0-9]+|1[.,]0+|[0-9.]+%|[0-9.]+[eE]-[0-9]+";
     let bare = format!(r"[\[({{<]?(\w*[^\w.,-])?({number})[\])}}>]?[,;.]?");
@@ -45,14 +46,16 @@ enum Case {
 pub struct Doubts<'a, 'b> {
     notation: &'b Notation<'a>,
     named_like_rules: bool,
-    /// The cases of the left sides.
+    /// The patterns of capitalization that the left sides have.
     cases: FxHashSet<Case>,
     /// Each doubtful name, with its first line.
     slips: FxHashMap<(Slip, &'a str), u32>,
-    /// The uses of names with letters but no rules, and how many of them could be tags.
+    /// The number of occurrences of names that have letters but no rules, and (below) how many of
+    /// those look like tags.
     words: usize,
     tags: usize,
-    /// The line of the first rule, and the word that begins and the word that ends every rule.
+    /// The line of the first rule; and the word that begins every rule and the word that ends every
+    /// rule, if there are such words.
     shared_ends: Option<(u32, [Option<&'a str>; 2])>,
     uses_symbols: bool,
 }
@@ -74,7 +77,7 @@ impl<'a, 'b> Doubts<'a, 'b> {
         }
         let is_long = rule.tokens.len() > 1;
         if rule.weight.is_none() {
-            // Alone, `0.5` and `50%` are words of a file that quotes none.
+            // In a file that quotes no words, `0.5` or `50%` alone on a right side is a word.
             let is_no_word = |name: &&str| {
                 is_long || self.notation.quotes_words || name.contains(['(', '{', '<', '='])
             };
@@ -110,7 +113,8 @@ impl<'a, 'b> Doubts<'a, 'b> {
         let is_symbol = |name| self.notation.syntax.left_sides.contains(name);
         let (own, is_table) = (case(name), self.notation.syntax.is_table);
         let is_like_symbols = self.cases.contains(&own);
-        // `PP*`, `(PP)`, `VP;` and `<N><V>`. In a treebank's table, `S.` alone is a word.
+        // This catches a symbol with extra marks, such as `PP*`, `(PP)`, `VP;` or `<N><V>`. In a
+        // table of rules from a treebank, `S.` alone is a word.
         let inner = name
             .trim_start_matches(['(', '{'])
             .trim_end_matches([')', '}', '*', '+', '?', ',', ';', '.']);
@@ -123,18 +127,21 @@ impl<'a, 'b> Doubts<'a, 'b> {
             let is_lower = name.contains(char::is_lowercase) && !name.contains(char::is_uppercase);
             (is_lower && !is_like_symbols).then_some(Slip::MissingQuotes)
         } else {
-            // A capitalized word on its own is a name, and `I` and `A` are English words.
+            // A capitalized word that is alone on its right side is a proper name, and `I` and `A`
+            // are English words.
             let is_tag_like = beside_symbol || own == Case::Upper && name != "A";
             (is_like_symbols && own != Case::Lower && name != "I" && is_tag_like)
                 .then_some(Slip::MissingRules)
         }
     }
 
-    /// The warnings about the whole file. Fails if its counts or its lexicon were missed.
+    /// The warnings about the whole file. Fails if the file seems to have counts that were not
+    /// read, or to need a lexicon.
     pub fn warnings(self) -> Read<Vec<String>> {
         let Notation { syntax, quotes_words, unread_counts, lines, .. } = self.notation;
         let (first_line, shared_ends) = self.shared_ends.unwrap_or_default();
-        // Without any word that has letters, the numbers are the words of a grammar over digits.
+        // If no word has letters, this is a grammar over digits, and the numbers really are its
+        // words.
         let has_words = self.words > 0 || *quotes_words;
         if syntax.head != Head::Arrow && !quotes_words && 3 * self.tags > 2 * self.words {
             return Err(TextFault::lacks_lexicon("a BitPar or disco-dop grammar"));
@@ -189,20 +196,22 @@ impl Slip {
     }
 }
 
-/// The fault of a line that may be right as it stands, with the way to say so.
+/// An error for a line that could also be right as it stands. Its remedy says how to have the line
+/// read literally.
 fn refusal(line: u32, fault: String) -> TextFault {
     let remedy = "if it is a word, quote the words or give {}";
     TextFault::new(line, fault).mended_by(remedy, "format=\"text\"", "--grammar-format text")
 }
 
-/// The first fields of a comment, up to any prose: all of `p = 0.8`, and none of `about 80%`.
+/// The first fields of a comment, up to any prose: all of `p = 0.8`, but none of `about 80%`. A
+/// weight may be hidden there.
 fn before_prose(comment: &str) -> impl Iterator<Item = &str> {
     let is_prose = |field: &str| {
         let field = field.to_lowercase();
         let names_weight = field.starts_with("prob") || field == "weight";
         field.len() > 2 && field.chars().all(char::is_alphabetic) && !names_weight
     };
-    // Rules are often numbered from `(1)`.
+    // `(1)` is not a weight: people often number their rules from it.
     fields(comment).take(3).take_while(move |field| !is_prose(field) && *field != "(1)")
 }
 

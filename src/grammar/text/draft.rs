@@ -16,7 +16,7 @@ pub const TOTAL_SLACK: f64 = 0.02 + ROUNDING;
 /// The error of floating-point sums.
 const ROUNDING: f64 = 1e-9;
 const WHAT: &str = "the grammar's rules";
-/// Rules between two looks at Ctrl-C.
+/// The number of rules between two checks for an interruption.
 const RULES_A_CHECK: usize = 4096;
 
 /// Whether a left side's total is 1, but for rounding.
@@ -32,7 +32,8 @@ pub enum WeightKind {
     AsWritten,
     /// Counts, to be divided by their left side's total.
     Counts,
-    /// Like counts, but with noise among them: a share too small for a double is zero.
+    /// Scores, which are divided like counts. A share too small for a double becomes zero, where
+    /// for counts it is an error.
     Scores,
     /// Counts if any left side totals more than 1, and otherwise probabilities.
     Either,
@@ -46,7 +47,7 @@ pub struct Draft<'a> {
     pub start: Option<String>,
     /// What the weights are.
     pub weights: WeightKind,
-    /// What the user should hear of.
+    /// Warnings for the user.
     pub warnings: Vec<String>,
     lines: RuleLines,
     left_sides: Vec<LeftSide>,
@@ -56,7 +57,7 @@ pub struct Draft<'a> {
     job: &'a Job<'a>,
 }
 
-/// Each rule as it was written, with its line; 0 if it has none.
+/// For each rule as it was written, its id and its line. The line is 0 if it is not known.
 #[derive(Default)]
 pub struct RuleLines(Vec<(RuleId, u32)>);
 
@@ -191,7 +192,8 @@ impl RuleLines {
         self.fault(fault, |id| cycle.contains(&id)).mended_by("lower a weight on it", "", "")
     }
 
-    /// A fault on the first line of the rules that are `guilty`, which lists any others.
+    /// An error that is placed on the first line of the rules that `guilty` selects, and that lists
+    /// the lines of all of them.
     fn fault(&self, fault: String, guilty: impl Fn(RuleId) -> bool) -> TextFault {
         let lines: BTreeSet<_> = self.0.iter().filter(|at| guilty(at.0)).map(|at| at.1).collect();
         let first = lines.first().copied().unwrap_or(0);

@@ -31,18 +31,18 @@ impl TextFault {
         Self { line: (line > 0).then_some(line), ..Error::Grammar(message.into()).into() }
     }
 
-    /// A line that is not the `wanted` thing.
+    /// An error for a line whose `text` is not what was `wanted`.
     pub fn expected(line: u32, wanted: &str, text: &str) -> Self {
         Self::new(line, format!("expected {wanted}, not {}", excerpt(text)))
     }
 
-    /// The same fault, with a remedy in which `{}` stands for an argument or its option.
+    /// Adds a remedy, in which `{}` stands for the Python `argument` or the command's `option`.
     pub fn mended_by(self, remedy: &str, argument: &str, option: &str) -> Self {
         let (python, command) = (remedy.replace("{}", argument), remedy.replace("{}", option));
         Self { error: self.error.with_remedy(python, command), ..self }
     }
 
-    /// The same fault, for weights that may be counts.
+    /// Adds the remedy for weights that may be counts.
     pub fn unless_counts(self) -> Self {
         self.mended_by("if the weights are counts, use {}", "normalize=True", "--normalize")
     }
@@ -53,7 +53,7 @@ impl TextFault {
         fault.mended_by("name its lexicon with {}", "lexicon=", "--lexicon")
     }
 
-    /// The same fault, placed in the lexicon.
+    /// Marks the error as being in the lexicon file.
     pub fn of_lexicon(self) -> Self {
         Self { in_lexicon: true, ..self }
     }

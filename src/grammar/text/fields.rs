@@ -2,10 +2,10 @@
 
 use super::fault::{Read, TextFault, excerpt};
 
-/// An arrow comes before any shorter one that it ends with.
+/// The arrows. Each is listed before any shorter arrow that it ends with.
 const ARROWS: [&str; 10] = ["-->", "->", "–>", "—>", "→", "⟶", "==>", "=>", "⇒", "::="];
 
-/// A double below this has fewer than nine digits.
+/// A double below this is subnormal, and has fewer than nine significant digits.
 pub const LEAST_PRECISE: f64 = 1e-314;
 
 /// Only ASCII white space separates: a no-break space may be part of a word.
@@ -15,7 +15,7 @@ pub fn is_blank(letter: char) -> bool {
 
 /// The lines that are not blank, without the blanks around them, each with its number.
 pub fn numbered(text: &str) -> impl Iterator<Item = (u32, &str)> + Clone {
-    // Files that were joined have a byte-order mark in the middle.
+    // A file that was concatenated from several may have byte-order marks in the middle.
     let lines = text.split('\n').map(|line| line.trim_start_matches('\u{feff}'));
     (1..).zip(lines.map(|line| line.trim_matches(is_blank))).filter(|(_, line)| !line.is_empty())
 }
@@ -70,7 +70,7 @@ pub fn weight(field: &str, line: u32) -> Read<f64> {
     }
 }
 
-/// Whether the double `tiny` kept all the digits of the `number` that it was read from.
+/// Whether the double `tiny` has kept all the digits of the text `number` that it was read from.
 fn spells(number: &str, tiny: f64) -> bool {
     let digits = |number: &str| {
         let is_hexadecimal = number.contains(['x', 'X']);
@@ -83,7 +83,7 @@ fn spells(number: &str, tiny: f64) -> bool {
 
 fn value(field: &str) -> Option<f64> {
     let unsigned = field.strip_prefix(['-', '+']).unwrap_or(field);
-    // Rust would also read `inf`, `nan` and a second sign.
+    // Check the first character, because Rust would also accept `inf`, `nan` and a second sign.
     let decimal = |text: &str| {
         let begins_well = text.starts_with(|first: char| first.is_ascii_digit() || first == '.');
         begins_well.then(|| text.parse::<f64>().ok())?
@@ -119,7 +119,7 @@ pub fn json_length(text: &str) -> Option<usize> {
     Some(end + 2)
 }
 
-/// The name in `word"…"` or `symbol"…"`.
+/// Decodes the JSON string in `word"…"` or `symbol"…"`.
 pub fn unescaped(token: &str, line: u32) -> Read<String> {
     let units = || {
         let mut letters = token.split_once('"')?.1.strip_suffix('"')?.chars();
@@ -142,7 +142,8 @@ pub fn unescaped(token: &str, line: u32) -> Read<String> {
     String::from_utf16(&units).map_err(|_| fault("valid Unicode"))
 }
 
-/// Refuses no-break spaces and their kin, which look like blanks in text copied from a page.
+/// Refuses no-break spaces and other special spaces, which look like blanks in text copied from a
+/// web page.
 pub fn check_spaces(text: &str, line: u32) -> Read<()> {
     let is_special = |letter: &char| {
         matches!(letter, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}')

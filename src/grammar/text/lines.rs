@@ -12,7 +12,8 @@ use crate::parallel::Job;
 
 const LINES_THAT_SHOW_THE_HEAD: usize = 1000;
 
-/// How every rule of a file begins.
+/// The *head* of a rule is the part of its line before the right side. All the rules of a file have
+/// the same kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Head {
     /// `S ->`, perhaps after a weight.
@@ -27,7 +28,7 @@ pub enum Head {
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub number: u32,
-    /// As it is written.
+    /// The left side, as it is written.
     pub lhs: &'a str,
     /// A weight before the left side.
     pub weight: Option<&'a str>,
@@ -43,7 +44,8 @@ pub enum Statement<'a> {
 }
 
 impl Head {
-    /// An arrow if the first rule plainly has one, and else the head that fits most lines.
+    /// The head of a file's rules. It is an arrow if the first rule has one between blanks, and
+    /// otherwise the head that fits the most lines.
     pub fn of(text: &str) -> Self {
         let has_head = |line: &&str| start(line, 0).is_none() && !line.starts_with('|');
         let text = statements(text).map(|(_, line)| line);
@@ -57,15 +59,16 @@ impl Head {
         heads.into_iter().max_by_key(fitting).unwrap_or(Self::Arrow)
     }
 
-    /// Calls `visit` with each statement, and fails at a line that is none.
+    /// Calls `visit` with each statement. Fails at a line that is neither a rule nor a start
+    /// symbol.
     pub fn read<'a>(
         self,
         text: &'a str,
         job: &Job,
         mut visit: impl FnMut(Statement<'a>) -> Read<()>,
     ) -> Read<()> {
-        // A bar at the end of one line or the start of the next joins their alternatives, so a
-        // line waits until the next is known.
+        // A bar at the end of one line or the start of the next joins their alternatives. So each
+        // line is held back until the next has been seen.
         let mut waiting: Option<Line> = None;
         for (number, text) in statements(text) {
             if number.is_multiple_of(1024) {

@@ -1,4 +1,4 @@
-//! Which of the documented notations a typed grammar keeps to.
+//! Decides which of the documented notations a typed grammar uses.
 //!
 //! One line cannot show whether `0.9` is a weight or `;` a word, so the whole file decides:
 //!
@@ -115,8 +115,8 @@ impl<'a> Notation<'a> {
         Ok(())
     }
 
-    /// The mark, which may be empty, that most often comes before a number at the end of a line;
-    /// and those numbers.
+    /// The mark that most often comes before a number at the end of a line, and the numbers that
+    /// follow it. The mark may be empty.
     fn commonest_ending(&self, job: &Job) -> Read<(&'a str, Vec<&'a str>)> {
         memory::require(2 * self.lines * size_of::<&str>(), "the grammar's rules")?;
         let has_comments = !self.syntax.left_sides.contains("#");
@@ -127,11 +127,12 @@ impl<'a> Notation<'a> {
             }
             Ok(())
         })?;
-        // The empty mark sorts first, and is to win a tie.
+        // The empty mark sorts first, so reversing makes it win a tie.
         Ok(by_mark.into_iter().rev().max_by_key(|(_, numbers)| numbers.len()).unwrap_or_default())
     }
 
-    /// Whether the file, read as a table, has no alternatives, and few quotes and comments.
+    /// Whether the file can be a table: read as one, it has no alternatives, and few quoted words
+    /// and comments.
     fn fits_table(&self, job: &Job) -> Read<bool> {
         let (mut words, mut quoted, mut comments, mut has_bars) = (0, 0, 0, false);
         self.each_rule(job, |_, rule| {

@@ -9,13 +9,13 @@ use super::trailing::{TIGHT_MARKS, marked_number};
 use crate::memory;
 
 const QUOTES: [(char, char); 4] = [('\'', '\''), ('"', '"'), ('‘', '’'), ('“', '”')];
-/// What a treebank cuts off a word, with an apostrophe that opens no quotation.
+/// Clitics that treebanks make tokens of. Their apostrophe does not open a quotation.
 const CLITICS: [&str; 7] = ["'s", "'re", "'ve", "'ll", "'d", "'m", "'em"];
 
 /// What has to be known of a file to cut its right sides into tokens.
 pub struct Syntax<'a> {
     pub head: Head,
-    /// As they are written.
+    /// The left sides of all rules, as they are written.
     pub left_sides: FxHashSet<&'a str>,
     /// If weights end their rules, the mark before them, which may be empty.
     pub mark: Option<&'a str>,
@@ -64,7 +64,7 @@ impl<'a> Alternative<'a> {
         })
     }
 
-    /// Calls `visit` with each rule of a line. They take turns in `self`, to save allocations.
+    /// Calls `visit` with each rule of a line. `self` is reused for each, to save allocations.
     pub fn read(
         &mut self,
         line: &Line<'a>,
@@ -72,11 +72,13 @@ impl<'a> Alternative<'a> {
         mut visit: impl FnMut(&Self) -> Read<()>,
     ) -> Read<()> {
         let fault = |message: &str| Err(TextFault::new(line.number, message));
-        // Every second byte may be a name, which is held here, in the rule and in its key.
+        // At worst every second byte is a name, and each name is stored here, in the rule and in
+        // its key.
         memory::require(line.body.len() * 2 * size_of::<Written>(), "a rule's right side")?;
         self.tokens.clear();
         (self.weight, self.comment) = (line.weight, "");
-        // Whether a weight has followed some of the rule, and whether one is the last thing read.
+        // `closed`: a weight has followed some of the rule's tokens. `after_weight`: the last thing
+        // read was a weight.
         let (mut closed, mut after_weight) = (false, false);
         let (mut rest, mut at_field) = (line.body.trim_start_matches(is_blank), true);
         while !rest.is_empty() {
@@ -127,7 +129,8 @@ impl<'a> Alternative<'a> {
 }
 
 impl Syntax<'_> {
-    /// What `text` begins with, and its length. `rule` holds what came before it.
+    /// The lexeme that `text` begins with, and its length. `rule` holds what came before it on this
+    /// right side.
     fn lexeme<'a>(
         &self,
         text: &'a str,
@@ -135,12 +138,14 @@ impl Syntax<'_> {
         rule: &Alternative,
         after_weight: bool,
     ) -> (Lexeme<'a>, usize) {
-        // With an arrow, `N -> 12` has a word. Without one, even an empty rule has a weight.
+        // In `N -> 12`, the number is a word. In a notation without arrows, even an empty rule ends
+        // in a weight.
         let is_lone = rule.tokens.is_empty() && self.mark == Some("") && self.head == Head::Arrow;
         if let Some((number, length)) = self.trailing_weight(text).filter(|_| !is_lone) {
             return (Lexeme::Weight(number), length);
         }
-        // A left side is one symbol wherever it stands, whatever it holds: ADVP|PRT, N[3], '', #.
+        // A name that is some rule's left side is one symbol wherever it stands, whatever
+        // characters it has: ADVP|PRT, N[3], '', #.
         let field = if at_field { first_field(text).0 } else { "" };
         let is_syntax = field == "|" && !self.is_table || field == "#" && after_weight;
         if !is_syntax && self.left_sides.contains(field) {

@@ -10,7 +10,7 @@ use crate::grammar::Item;
 
 const COLLINS_KINDS: [&str; 3] = ["NONTERMINAL", "UNARYRULE", "BINARYRULE"];
 
-/// Adds a rule whose `children` are each a name, and whether it is a word.
+/// Adds a rule. Each of its `children` is a name, with whether that is a word.
 pub fn add<'a>(
     draft: &mut Draft,
     lhs: &str,
@@ -125,7 +125,8 @@ pub fn bitpar(rules: &str, lexicon: &str, is_discodop: bool, draft: &mut Draft) 
                 ));
             }
             [count, lhs, ref rhs @ ..] if is_number(count) && !rhs.is_empty() => (count, lhs, rhs),
-            // disco-dop's other layout says in which order the children's words come.
+            // In disco-dop's other layout, a yield function gives the order of the children's
+            // words.
             [lhs, ref rhs @ .., order, count] if matches!(rhs.len(), 1 | 2) && is_yield(order) => {
                 if order != &"01"[..rhs.len()] {
                     let fault =
@@ -151,7 +152,8 @@ pub fn bitpar(rules: &str, lexicon: &str, is_discodop: bool, draft: &mut Draft) 
         if is_discodop {
             draft.start = Some(root);
         } else if !first_field(rules.trim_start()).0.contains('.') {
-            // Counts were not written by us, and may have been sorted.
+            // We write probabilities, so a file of counts came from elsewhere, and its lines may
+            // have been sorted.
             draft.warnings.push(format!(
                 "as in BitPar, the start symbol is the first parent, {first}, and not {root}"
             ));

@@ -46,7 +46,7 @@ pub fn marked_number<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)
     let text = text.strip_prefix(mark)?.trim_start_matches(is_blank);
     let end = text.find(|letter| is_blank(letter) || letter == '|' || letter == '#');
     let (field, rest) = text.split_at(end.unwrap_or(text.len()));
-    // People number their rules in comments, as `# (1)`.
+    // `# (1)` is a comment that numbers the rule, and not a weight.
     Some((number(field).filter(|&number| mark != "#" || number == field)?, rest))
 }
 

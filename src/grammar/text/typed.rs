@@ -20,7 +20,7 @@ pub struct Hints {
     pub counts: bool,
     /// Its format was named, so it is read as documented and nothing in it is doubted.
     pub is_literal: bool,
-    /// Its file is named like rules that go with a lexicon.
+    /// The file's name suggests that its words are in a separate lexicon.
     pub named_like_rules: bool,
 }
 
@@ -39,7 +39,7 @@ pub fn read(text: &str, hints: Hints, draft: &mut Draft, job: &Job) -> Read<()> 
         doubts.as_mut().map_or(Ok(()), |doubts| doubts.inspect(line, rule))?;
         let builder = &mut draft.builder;
         let lhs = builder.symbol(&line.name()?);
-        // A punctuation tag is spelt like its word, and nobody means `, -> ,` as a cycle.
+        // A punctuation tag is spelt like its word, and nobody who writes `, -> ,` means a cycle.
         let is_own_word = !notation.quotes_words
             && rule.tokens == [Written::Symbol(line.lhs)]
             && !line.lhs.contains(char::is_alphabetic) | is_bracket_name(line.lhs);
@@ -74,8 +74,8 @@ fn is_bracket_name(name: &str) -> bool {
     name.len() == 5 && name.starts_with('-') && name.ends_with("B-")
 }
 
-/// Sets the start symbol that these lines name. Several with weights, as Columbia's format allows,
-/// go under a helper that chooses one.
+/// Sets the start symbol that these lines name. Columbia's format allows several, with weights, and
+/// then a new helper chooses among them.
 fn add_start(starts: &[Line], draft: &mut Draft) -> Read<()> {
     let Some(first) = starts.first() else { return Ok(()) };
     let mut choices = Vec::new();

@@ -5,8 +5,9 @@
 //! ROOT -> ROOT|<backoff>               one sentence in a million
 //! ```
 //!
-//! The back-off is the grammar of the coarse symbols, with loose rows as in any treebank grammar.
-//! So every text has a parse, and every tree that the coarse grammar derives has a probability.
+//! The back-off is the treebank grammar of the coarse symbols, with the usual [back-off
+//! rows](crate::induce::backoff) of its own. So every text has a parse, and every tree that the
+//! coarse grammar derives has a probability.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -35,7 +36,8 @@ pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) 
     job.check()?;
     let word_choices =
         word_choices(base, corpus, members, SMOOTHING.words, |tag| assembly.subtags(members, tag));
-    // With these weights, the subtags of one member together choose words as their tag does.
+    // Each tag of the back-off rewrites to the first member's subtags. With these weights, that
+    // mixture gives words the probabilities that they have under the unsplit tag.
     for (category, tag) in corpus.categories.iter().enumerate() {
         let Some(&backoff) = backoff_tags.get(&assembly.coarse[category]) else { continue };
         for place in 0..members[0].subsymbols[category].paths.len() {
@@ -54,15 +56,16 @@ pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) 
 struct Assembly<'a> {
     base: &'a Grammar,
     corpus: &'a Corpus,
-    /// Its weights are counts.
+    /// The grammar so far, whose weights are still counts.
     grammar: Grammar,
-    /// Its bases are the categories.
+    /// The lineages so far. There is one base for each category.
     latent: Latent,
-    /// For each category, the first that has the same coarse symbol.
+    /// For each category, the first category that has the same coarse symbol.
     coarse: Vec<usize>,
-    /// For each category, the label that it shows, or that its nodes are parts of.
+    /// For each category, the label that trees show for it. For a helper, it is the label of the
+    /// phrases that it occurs in.
     labels: Vec<&'a str>,
-    /// By member and subsymbol.
+    /// The grammar's symbol for each (member, subsymbol).
     symbols: FxHashMap<(usize, Subsymbol), Symbol>,
 }
 
@@ -100,7 +103,8 @@ impl<'a> Assembly<'a> {
         };
         let mut assembly =
             Self { base, corpus, grammar, latent, coarse, labels, symbols: FxHashMap::default() };
-        // Where the root label also stands lower down, its own subsymbols show it.
+        // If the root label also occurs lower down, the start symbol is hidden, and that label's
+        // own subsymbols stand at the top of trees.
         assembly.add_symbol(
             start,
             if corpus.top_is_added { Role::Helper } else { Role::Plain },
@@ -184,7 +188,8 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    /// Returns the back-off's symbol for each coarse tag, which has no rules yet.
+    /// Adds the back-off. Returns its symbol for each coarse tag, to which the caller must still
+    /// add rules.
     fn add_backoff(&mut self) -> Result<BTreeMap<usize, Symbol>> {
         let (corpus, mut counts) = (self.corpus, Builder::default());
         let word = [Item::Word(counts.word(""))];
@@ -212,7 +217,8 @@ impl<'a> Assembly<'a> {
                 .map(|child| Item::Symbol(symbol(child)))
                 .collect();
             counts.add(symbol(rule.parent), &children, rule.count);
-            // A loose row needs a visible node above it.
+            // A back-off row needs a visible node above it, so it hangs under the root label and
+            // not under the hidden top.
             if rule.parent == TOP
                 && corpus.top_is_added
                 && corpus.categories[rule.right].words.is_empty()
@@ -227,7 +233,7 @@ impl<'a> Assembly<'a> {
         for (symbol, name) in counts.symbols.iter() {
             let category = categories.get(symbol.index()).copied();
             let tag = category.filter(|&category| !corpus.categories[category].words.is_empty());
-            // A tag of the back-off hands on to subtags, which show the label.
+            // A tag of the back-off is a helper: it rewrites to subtags, and those show the label.
             let role =
                 if tag.is_some() { Role::Helper } else { counts.roles[symbol.index()].clone() };
             let mark = if role == Role::Helper && !name.contains("|<") { '|' } else { '^' };

@@ -13,9 +13,10 @@ use crate::{Error, Grammar, Result, memory};
 
 /// A task ends at the first tree that takes it past this many nodes.
 const TASK_NODES: usize = 2048;
-/// The tasks in a wave.
+/// The number of tasks in a *wave*, whose inside and outside vectors are in memory at the same
+/// time.
 pub const WAVE: usize = 32;
-/// In place of a child that a node lacks.
+/// Marks a child that a node does not have.
 pub const NONE: u32 = u32::MAX;
 /// The category at the top of every tree, which is never split.
 pub const TOP: usize = 0;
@@ -25,7 +26,7 @@ pub const TOP: usize = 0;
 pub struct Category {
     /// The symbol of the base grammar.
     pub base: Symbol,
-    /// The weight of its nodes.
+    /// The weighted count of its nodes.
     pub count: f64,
     /// For a tag, its terminals with their counts; empty for a phrase.
     pub words: Vec<(Option<Word>, f64)>,
@@ -36,28 +37,28 @@ pub struct Category {
 pub struct BaseRule {
     /// The category of the parent.
     pub parent: usize,
-    /// That of the left child, which a unary rule lacks.
+    /// The category of the left child, or `None` for a unary rule.
     pub left: Option<usize>,
-    /// That of the last child.
+    /// The category of the right or only child.
     pub right: usize,
-    /// The weight of its nodes.
+    /// The weighted count of its uses.
     pub count: f64,
 }
 
-/// A node, after its children.
+/// A node of a training tree. Nodes are stored after their children.
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     /// Its category.
     pub category: u32,
-    /// The number of its rule; for a tag, that of its word among the category's.
+    /// The number of its rule. For a tag, it is the position of its word in [`Category::words`].
     pub choice: u32,
-    /// The left child's place in the task, or [`NONE`].
+    /// The left child's position in the task, or [`NONE`].
     pub left: u32,
-    /// The last child's place in the task; [`NONE`] for a tag.
+    /// The right or only child's position in the task, or [`NONE`] for a tag.
     pub right: u32,
 }
 
-/// A node, with where it is.
+/// A node together with its position in a wave.
 #[derive(Clone, Copy, Debug)]
 pub struct Occurrence {
     /// A copy of the node.
@@ -71,7 +72,7 @@ pub struct Occurrence {
 /// The trees that one thread takes at a time.
 #[derive(Debug, Default)]
 pub struct Task {
-    /// The nodes of all of them.
+    /// The nodes of all the task's trees.
     pub nodes: Vec<Node>,
     /// Each tree's nodes and weight.
     pub trees: Vec<(Range<usize>, f32)>,
@@ -80,15 +81,17 @@ pub struct Task {
 /// The training trees.
 #[derive(Debug, Default)]
 pub struct Corpus {
-    /// [`TOP`] is the first.
+    /// The categories, of which [`TOP`] is the first.
     pub categories: Vec<Category>,
     /// The unary and binary rules.
     pub rules: Vec<BaseRule>,
     /// The trees.
     pub tasks: Vec<Task>,
-    /// For each wave, the nodes of each rule and then of each tag.
+    /// For each wave, a row of nodes for each rule, followed by a row for each category, which has
+    /// its nodes as a tag.
     pub waves: Vec<Rows<Occurrence>>,
-    /// Whether [`TOP`] is a node added above the trees, whose root label also stands lower down.
+    /// Whether [`TOP`] is an extra node above the trees. It is if their root label also occurs
+    /// lower down, and so must be split like any other.
     pub top_is_added: bool,
 }
 
@@ -132,7 +135,7 @@ impl Corpus {
         Ok(corpus)
     }
 
-    /// The weight of all words.
+    /// The weighted number of words in the trees.
     pub fn words(&self) -> f64 {
         self.categories.iter().filter(|tag| !tag.words.is_empty()).map(|tag| tag.count).sum()
     }
@@ -236,7 +239,8 @@ impl CorpusBuilder {
         Node { category: category as u32, choice: choice as u32, left: NONE, right: NONE }
     }
 
-    /// Counts a rule that no node stands for. Smoothing spreads it over the subsymbols.
+    /// Adds a count for a rule that no node of the trees has. Smoothing spreads it over the
+    /// subsymbols.
     fn add_unseen(&mut self, rule: &Rule) -> Option<usize> {
         let find = |symbol, is_tag| self.categories.get(&(symbol, is_tag)).copied();
         let children = rule.children().map(|child| find(child, false).or(find(child, true)));
@@ -245,7 +249,7 @@ impl CorpusBuilder {
         Some(self.count_rule(parent, children.pop(), right, rule.prob))
     }
 
-    /// Returns the rule's number.
+    /// Adds `count` to a rule, and returns the rule's number.
     fn count_rule(
         &mut self,
         parent: usize,

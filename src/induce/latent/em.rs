@@ -1,8 +1,21 @@
-//! EM over fixed trees, and what merging a pair of subsymbols would cost.
+//! EM over fixed trees, and the loss in likelihood from merging a pair of subsymbols.
 //!
-//! The trees go in waves. Threads first share a wave's trees, and find each node's inside and
-//! outside vector. Then they share the rules, and each rule sums over its own nodes in order. So
-//! no count is held once for each thread, and no sum depends on how many there are.
+//! The trees are given, so the only sums are over subsymbols. For a node whose rule is A → B C,
+//! with a, b and c ranging over the subsymbols of those:
+//!
+//! ```text
+//! inside[node][a]   = Σ_b,c P(a → b c) inside[left][b] inside[right][c]
+//! outside[left][b]  = Σ_a,c P(a → b c) outside[node][a] inside[right][c]     and so for right
+//! count(a → b c)   += P(a → b c) outside[node][a] inside[left][b] inside[right][c]
+//! ```
+//!
+//! A tag's inside vector is its word's probability under each subtag. A rule's
+//! [`Block`](crate::blocks::Block) holds counts, and P is a count divided by that of a.
+//!
+//! The trees are processed in waves. First the threads divide a wave's trees among them, and
+//! compute each node's inside and outside vectors. Then they divide the rules, and each rule's
+//! counts are summed over its own nodes in order. So no thread needs its own copy of the counts,
+//! and no sum depends on the number of threads.
 //!
 //! An inside vector is scaled to sum to 1, and an outside vector so that the product of the two is
 //! the node's posterior times the tree's weight.
@@ -16,9 +29,10 @@ use crate::blocks::{NO_CHILD, Run, numbers};
 use crate::parallel::{Job, lock};
 use crate::simd::{InstructionSet, Kernel, prefetch};
 
-/// Inside weights below this part of their node's are taken as zero.
+/// An inside weight below this fraction of its node's total is set to zero.
 const TINY: f32 = 1e-12;
-/// A rule with more nodes than this in a wave sums them apart first, to keep their digits.
+/// If a rule has more nodes than this in a wave, they are summed separately first and then added to
+/// the total, which loses fewer digits in `f32`.
 const MANY: usize = 64;
 
 /// A rule's nodes lie far apart, so their vectors are fetched this many nodes ahead.
@@ -30,10 +44,11 @@ struct Vectors {
     /// Where each node's vectors begin, and where the last one's end.
     starts: Vec<u32>,
     inside: Vec<Run>,
-    /// After a node is done, what its counts need: a tag's posterior, or a phrase's outside
-    /// weights divided by all that its inside weights were divided by.
+    /// The outside vectors. Once a node is done, its vector is replaced by what counting needs. For
+    /// a tag that is the posterior. For a phrase it is the outside weights, multiplied by the same
+    /// scales as its inside weights were.
     outside: Vec<Run>,
-    /// What each phrase's inside weights were multiplied by.
+    /// For each phrase, the factor that made its inside weights sum to 1.
     scales: Vec<f32>,
     scratch: Vec<Run>,
 }
@@ -93,7 +108,8 @@ impl Vectors {
                     (logs, product) = (logs + product.ln(), 1.0);
                 }
             }
-            // Dropped runs may, very rarely, leave a tree with no derivation. It then teaches nothing.
+            // Very rarely, dropping small weights leaves a tree without a derivation. It then
+            // contributes no counts.
             if logs.is_finite() {
                 likelihood += f64::from(*weight) * (logs + product.ln());
                 self.outside[self.starts[nodes.end - 1] as usize].0[0] = *weight;
@@ -112,7 +128,8 @@ impl Vectors {
         likelihood
     }
 
-    /// Returns what the node adds to its tree's probability: a logarithm and a factor.
+    /// Computes a node's inside vector. Returns the scale that was divided out of it, as a
+    /// logarithm and a factor, from which the tree's probability is recovered.
     #[inline(always)]
     fn inside(&mut self, model: &Model, node: Node, at: u32) -> (f32, f32) {
         let (category, span) =
@@ -254,8 +271,9 @@ impl<'a> Trainer<'a> {
         Ok((Model::from_counts(corpus, categories, blocks, model.smoothing), likelihood))
     }
 
-    /// For each pair, given as (category, first place), the log-likelihood lost if it is merged at
-    /// one node at a time, summed over its nodes. The pairs are in order.
+    /// For each pair of subsymbols, given as (category, place of the first), an estimate of the
+    /// log-likelihood that merging them would lose. It is the sum, over the category's nodes, of
+    /// the loss from merging them at that node alone. `pairs` must be sorted.
     pub fn merge_losses(&self, model: &Model, pairs: &[(usize, usize)]) -> Result<Vec<f64>> {
         let first_pair = |category| pairs.partition_point(|pair| pair.0 < category);
         let starts: Vec<_> = (0..=model.subsymbols.len()).map(first_pair).collect();

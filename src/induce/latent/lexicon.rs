@@ -1,7 +1,8 @@
 //! The subtags of each word, as a factored lexicon.
 //!
-//! A word's subtags are those that it was seen under, smoothed towards those of all rare words.
-//! A word never seen under a tag, and a class of unknown words, have only those of rare words.
+//! A word's distribution over subtags comes from its expected counts, smoothed towards the
+//! distribution of all rare words. A word that was never seen under a tag gets the rare words'
+//! distribution, and so does a class of unknown words.
 
 use rustc_hash::FxHashMap;
 
@@ -14,11 +15,13 @@ use crate::grammar::{Item, Symbol, WordChoices};
 use crate::names::Id;
 use crate::rows::Rows;
 
-/// A word's own weight under a subtag is left out below this part of what the prior gives it.
+/// A word's own weight under a subtag is dropped if it is below this fraction of what the prior
+/// gives it.
 const LEAST_OWN: f32 = 0.2;
 
-/// The words of the members' subtags. `subtags_of` gives the finished grammar's symbols for a tag.
-/// Each word gets `smoothing` uses' worth of the subtags of rare words.
+/// The factored lexicon of all members' subtags. `subtags_of` gives the finished grammar's symbols
+/// for a tag. Each word is smoothed towards the subtags of rare words with the pseudo-count
+/// `smoothing`.
 pub fn word_choices(
     base: &Grammar,
     corpus: &Corpus,
@@ -57,7 +60,8 @@ pub fn word_choices(
                 for place in 0..it.paths.len() {
                     let weight = uses[place] / (count + smoothing);
                     if it.paths.len() == 1 {
-                        // Not rounded, so that the member is just what it would be alone.
+                        // This is not rounded, so that the member has exactly the probabilities
+                        // that it would have alone.
                         own.add((first, 1.0 - shared));
                     } else if weight > LEAST_OWN * shared * numbers(&it.prior)[place] {
                         own.add((first + place as u16, rounded(weight)));
@@ -72,7 +76,8 @@ pub fn word_choices(
     WordChoices::factored(subtags, entries, own)
 }
 
-/// An estimate to two or three digits, which is all that it has. Saved files then compress well.
+/// Rounds an estimate to two or three digits, which is all that it is good to. Saved files then
+/// compress well.
 fn rounded(weight: f32) -> f32 {
     f32::from_bits((weight.to_bits() + 0x8000) & !0xffff)
 }

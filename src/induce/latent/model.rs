@@ -17,16 +17,19 @@ pub const LEAST_TO_SPLIT: f32 = 20.0;
 /// Any smaller count is taken as zero.
 const TINY: f32 = 1e-10;
 
-/// How far training departs from plain EM. The default is not at all.
+/// The ways in which training departs from plain EM. With the default of all zeros, it does not.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Smoothing {
-    /// A rule with n nodes moves `rules / (rules + n)` of them to independent subsymbols.
+    /// For a rule with n nodes, the fraction `rules / (rules + n)` of its count is spread as if the
+    /// subsymbols of its parent and children were independent.
     pub rules: f32,
-    /// A word's subtags get this many uses' worth of those of rare words.
+    /// The pseudo-count with which a word's subtags are smoothed towards those of rare words.
     pub words: f32,
-    /// A run is dropped for good below this part of one node, or of an even share of a rare rule.
+    /// A [`Run`] of a rule's counts is dropped for good if its sum is below this. For a rare rule
+    /// the bound is scaled down, in proportion to the count that a run would have under an even
+    /// split.
     pub drop: f32,
-    /// EM follows no subsymbol down from a node where its posterior is below this.
+    /// The outside pass ignores a subsymbol at a node if its posterior there is below this.
     pub negligible: f32,
 }
 
@@ -37,15 +40,15 @@ pub const SMOOTHING: Smoothing =
 /// The subsymbols of one category.
 #[derive(Clone, Debug, Default)]
 pub struct Subsymbols {
-    /// For each, a 1 and then a bit for each split that made it.
+    /// The path of each subsymbol, as in [`Lineage::path`](crate::grammar::latent::Lineage::path).
     pub paths: Vec<u32>,
-    /// Their counts.
+    /// The expected count of each subsymbol.
     pub counts: Vec<Run>,
-    /// One over those.
+    /// The reciprocals of `counts`.
     pub scales: Vec<Run>,
-    /// For a tag, the counts of each word, a vector after a vector.
+    /// For a tag, each word's expected counts under the subtags, one vector after another.
     pub word_counts: Vec<Run>,
-    /// For a tag, the subtags of rare words.
+    /// For a tag, the distribution of subtags among its rare words.
     pub prior: Vec<Run>,
     /// For a tag, each word's probability under each subtag, scaled to sum to 1.
     pub emissions: Vec<Run>,
@@ -54,13 +57,13 @@ pub struct Subsymbols {
 }
 
 impl Subsymbols {
-    /// The length of a vector over these subsymbols.
+    /// The length, in runs, of a vector over these subsymbols.
     #[inline(always)]
     pub fn runs(&self) -> usize {
         self.counts.len()
     }
 
-    /// Each one's part of the category's nodes.
+    /// Each subsymbol's fraction of the category's count.
     fn shares(&self) -> Vec<Run> {
         let total: f32 = numbers(&self.counts).iter().sum();
         self.counts.iter().map(|&run| run * (1.0 / total)).collect()
@@ -72,7 +75,8 @@ impl Subsymbols {
         let size = |word: &[Run]| word.iter().map(|run| run.sum()).sum::<f32>().max(TINY);
         self.prior = vec![Run::ZERO; width];
         for word in self.word_counts.chunks(width) {
-            // Each word votes by its rarity, so a tag with no rare words still has a prior.
+            // Every word contributes to the prior, and rarer words more, so that a tag without rare
+            // words still has one.
             let vote = 1.0 / (size(word) * size(word).max(1.0));
             for at in 0..width {
                 self.counts[at] += word[at];
@@ -111,15 +115,16 @@ fn reciprocals(counts: &[Run]) -> Vec<Run> {
 /// The expected counts of every refined rule and word.
 #[derive(Clone, Debug)]
 pub struct Model {
-    /// For each category.
+    /// The subsymbols of each category.
     pub subsymbols: Vec<Subsymbols>,
-    /// For each rule of the corpus.
+    /// The counts of the refinements of each of the corpus's rules.
     pub blocks: Vec<Block>,
     /// How it is smoothed.
     pub smoothing: Smoothing,
 }
 
-/// For each category, the new subsymbols that each old one's counts go to.
+/// For each category and each of its old subsymbols, the range of new subsymbols that get its
+/// counts.
 type Mapping = Vec<Vec<Range<usize>>>;
 
 impl Model {
@@ -200,8 +205,8 @@ impl Model {
         Block { children, weights: sums }
     }
 
-    /// Splits each subsymbol that is common enough into two . Also gives
-    /// each new pair, as its category and first place.
+    /// Splits in two each subsymbol that is common enough. Also returns each new pair, as its
+    /// category and the place of its first half.
     pub fn split(
         &self,
         corpus: &Corpus,
@@ -249,7 +254,8 @@ impl Model {
         self.mapped(corpus, paths, &mapping, 0, job)
     }
 
-    /// The same counts under new subsymbols. A count that goes to several is shared at random.
+    /// The same counts under new subsymbols. A count that goes to several is divided among them at
+    /// random.
     fn mapped(
         &self,
         corpus: &Corpus,
@@ -303,8 +309,8 @@ impl Model {
     }
 }
 
-/// Shares counts out at random. EM is slow to leave an even split, above all where the halves
-/// differ only several levels down, so the shares are far from even.
+/// Divides counts at random. EM is slow to move away from an even split, especially where the
+/// halves differ only several levels further down, so the shares are far from even.
 struct Sharer {
     rng: Pcg64,
     shares: [f32; 8],

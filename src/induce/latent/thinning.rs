@@ -1,15 +1,16 @@
 //! From a trained model to the few rules that matter.
 //!
-//! Nearly all refined rules are expected a fraction of a time in the training trees. Without them
-//! a grammar is some twenty times smaller, and predicts almost as well.
+//! Nearly all refined rules have an expected count far below 1 in the training trees. Without them
+//! a grammar is about twenty times smaller, and predicts almost as well.
 
 use super::corpus::Corpus;
 use super::model::{Model, Subsymbols};
 use crate::blocks::numbers;
 
-/// By default a member keeps about this many rules,
+/// By default, the threshold on counts is chosen so that a member keeps about this many rules.
 const USUAL_RULES: usize = 60_000;
-/// by a least count in this range. In a small treebank most rules are rare, and they are needed.
+/// The range of that default threshold. In a small treebank most rules are rare, and they are
+/// needed.
 const USUAL_LEAST: [f32; 2] = [0.001, 0.1];
 
 /// A subsymbol, as its category and its place there.
@@ -32,13 +33,13 @@ pub struct RefinedRule {
 pub struct Member {
     /// The rules that are kept. Each of their subsymbols derives some words.
     pub rules: Vec<RefinedRule>,
-    /// For each category.
+    /// The subsymbols of each category.
     pub subsymbols: Vec<Subsymbols>,
 }
 
 impl Member {
-    /// The rules of `model` with a count of `least` or more, and the largest of each base rule
-    /// that has such a count.
+    /// Keeps the refined rules of `model` whose count is at least `least`. A base rule whose total
+    /// count reaches `least` always keeps its largest refinement.
     pub fn new(corpus: &Corpus, model: &Model, least: Option<f32>) -> Self {
         let least = least.unwrap_or_else(|| usual_least(model));
         let mut rules = Vec::new();
@@ -56,7 +57,8 @@ impl Member {
                     });
                 }
             });
-            // The base rule keeps its count, and so the grammar its mean length.
+            // Rescale what is left to the base rule's count, so that the grammar keeps its mean
+            // sentence length.
             let kept: f64 = rules[first..].iter().map(|rule| rule.count).sum();
             rules[first..].iter_mut().for_each(|refined| refined.count *= rule.count / kept);
         }
