@@ -43,7 +43,7 @@ WITHOUT_CLASSES = LEXICON.replace("UNK", "word")
 def load(folder, lexicon, warning):
     (folder / "g.grammar").write_text(RULES)
     (folder / "g.lexicon").write_text(lexicon)
-    with pytest.warns(PcfgrsWarning, match=f"4 self-loops.*{warning}"):
+    with pytest.warns(PcfgrsWarning, match=f"4 self-loops and 1 shortcuts.*{warning}"):
         return Grammar.load(folder / "g.grammar", folder / "g.lexicon")
 
 
@@ -58,7 +58,7 @@ def with_classes(tmp_path):
 
 
 def test_substates_are_summed_and_hidden(grammar):
-    expected = math.log(0.8 / 1.2 * 0.75 * (0.6 + 0.1) / 2 * 0.75)
+    expected = math.log(0.8 * 0.75 * (0.6 + 0.1) / 2 * 0.75)
     best = Parser(grammar).parse("owls hoot")
     assert str(best.tree) == "(ROOT (S (NP (NN owls)) (VP (VB hoot))))"
     assert (grammar.start, best.logprob) == ("ROOT", pytest.approx(expected))
@@ -66,10 +66,10 @@ def test_substates_are_summed_and_hidden(grammar):
     assert len(Parser(grammar).parse("bats owls hoot").tree.children[0].children) == 3
 
 
-def test_a_chain_keeps_its_middle_node(grammar):
+def test_a_chain_counts_once_and_keeps_its_middle_node(grammar):
     best = Parser(grammar).parse("hoot")
     assert str(best.tree) == "(ROOT (S (VP (VB hoot))))"
-    assert best.prob == pytest.approx(0.4 / 1.2 * 0.75)
+    assert best.prob == pytest.approx(0.2 * 0.75)
 
 
 def test_unknown_words_take_berkeleys_classes(with_classes):

@@ -1,8 +1,8 @@
 //! The Berkeley parser's text dump: `NP_3 -> DT_0 NN_1 2.5E-4`, and `NN owl [0.01, 3.0E-5]`.
 //!
 //! Its unary rules are not the grammar's own, but the best chain of at most two from each substate
-//! to each other, and a loop of weight 1 for the empty chain. The loops are dropped. A chain of two
-//! gets its middle node back, so that trees have the nodes that Berkeley's have.
+//! to each other, and a loop of weight 1 for the empty chain. The loops and the chains of two are
+//! dropped: our parsers follow unary rules to any depth, and would otherwise count a chain twice.
 
 use std::collections::BTreeMap;
 
@@ -61,7 +61,14 @@ pub fn read(rules: &str, lexicon: &str, draft: &mut Draft) -> Read<()> {
             (child, None) => drop(unary.insert((lhs, child), (weight, number))),
         }
     }
-    add_unary(&unary, draft)?;
+    let mut chains = 0;
+    for (&(parent, child), &(weight, line)) in &unary {
+        if is_chain(&unary, parent, child, weight) {
+            chains += 1;
+        } else {
+            draft.add(parent, &[Item::Symbol(child)], Some(weight), line)?;
+        }
+    }
     let classes = read_lexicon(lexicon, draft).map_err(TextFault::of_lexicon)?;
     (draft.weights, draft.start) = (WeightKind::Scores, draft.left_side(START));
     let unknown = match classes {
@@ -71,8 +78,8 @@ pub fn read(rules: &str, lexicon: &str, draft: &mut Draft) -> Read<()> {
         ),
     };
     draft.warnings.push(format!(
-        "a Berkeley grammar: {loops} self-loops are dropped, and each substate's weights are \
-         divided by their total; {unknown}"
+        "a Berkeley grammar: {loops} self-loops and {chains} shortcuts for unary chains are \
+         dropped, and each substate's weights are divided by their total; {unknown}"
     ));
     Ok(())
 }
@@ -95,33 +102,14 @@ fn substate(builder: &mut Builder, name: &str) -> Symbol {
     })
 }
 
-/// Adds the unary rules. One whose weight is that of a chain of two others goes through a symbol
-/// that is shown as the chain's middle, and that has no other rule.
-fn add_unary(unary: &Unary, draft: &mut Draft) -> Read<()> {
-    let mut middles = BTreeMap::new();
-    for (&(parent, child), &(weight, line)) in unary {
-        let mut firsts = unary.range((parent, Symbol(0))..=(parent, Symbol(u32::MAX)));
-        let middle = firsts.find(|&(&(_, middle), &(first, _))| {
-            let is_product =
-                |&(second, _): &(f64, u32)| (first * second - weight).abs() <= ROUNDING * weight;
-            first >= weight && unary.get(&(middle, child)).is_some_and(is_product)
-        });
-        let mut below = child;
-        if let Some((&(_, middle), _)) = middle {
-            let builder = &mut draft.builder;
-            let shown = label(builder.name(middle)).unwrap_or_default().to_owned();
-            let name = format!("{shown}>{}", builder.name(child));
-            let role =
-                if shown.starts_with('@') { Role::Helper } else { Role::Refined(shown.into()) };
-            below = builder.symbol_as(&name, role);
-            middles.insert(below, (child, line));
-        }
-        draft.add(parent, &[Item::Symbol(below)], Some(weight), line)?;
-    }
-    for (middle, (child, line)) in middles {
-        draft.add(middle, &[Item::Symbol(child)], Some(1.0), line)?;
-    }
-    Ok(())
+/// Whether the rule from `parent` to `child` has the weight of a chain of two other rules.
+fn is_chain(unary: &Unary, parent: Symbol, child: Symbol, weight: f64) -> bool {
+    let mut firsts = unary.range((parent, Symbol(0))..=(parent, Symbol(u32::MAX)));
+    firsts.any(|(&(_, middle), &(first, _))| {
+        let is_product =
+            |&(second, _): &(f64, u32)| (first * second - weight).abs() <= ROUNDING * weight;
+        first >= weight && unary.get(&(middle, child)).is_some_and(is_product)
+    })
 }
 
 /// Adds the lexical rules, and returns the number of classes of unknown words.
