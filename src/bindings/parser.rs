@@ -73,6 +73,32 @@ impl PyParser {
     fn tree_labels(&self) -> &Labels {
         self.labels.get_or_init(|| Labels::new(self.parser.grammar()))
     }
+
+    /// Each sentence's `k` best trees, with a warning for each list that is not proved.
+    #[allow(clippy::type_complexity)]
+    fn best_trees(
+        &self,
+        py: Python<'_>,
+        sentences: Vec<PySentence>,
+        k: usize,
+        threads: Option<usize>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Vec<Result<Vec<(PyTree, f64)>>>> {
+        let sentences = self::sentences(sentences);
+        let found = run(py, threads, progress, |job| self.parser.best_trees(&sentences, k, job))?;
+        for (sentence, best) in sentences.iter().zip(&found) {
+            if best.as_ref().is_ok_and(|best| !best.is_proved) {
+                let start = sentence.tokens[..sentence.tokens.len().min(6)].join(" ");
+                let message = format!(
+                    "the search for crossing branches reached its limit in the sentence that \
+                     begins {start:?}, so a likelier tree with gaps may be missing"
+                );
+                let kind = py.import("pcfgrs.errors")?.getattr("PcfgrsWarning")?;
+                py.import("warnings")?.call_method1("warn", (message, kind))?;
+            }
+        }
+        Ok(found.into_iter().map(|best| Ok(scored(best?.trees))).collect())
+    }
 }
 
 #[pymethods]
@@ -99,9 +125,8 @@ impl PyParser {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Vec<Py<PyAny>>> {
-        let sentences = self::sentences(sentences);
-        let found = run(py, threads, progress, |job| self.parser.best_trees(&sentences, 1, job))?;
-        outcomes(py, found.into_iter().map(|best| Ok(scored(best?).swap_remove(0))))
+        let found = self.best_trees(py, sentences, 1, threads, progress)?;
+        outcomes(py, found.into_iter().map(|best| Ok(best?.swap_remove(0))))
     }
 
     fn logprobs(
@@ -124,9 +149,7 @@ impl PyParser {
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Vec<Py<PyAny>>> {
-        let sentences = self::sentences(sentences);
-        let found = run(py, threads, progress, |job| self.parser.best_trees(&sentences, k, job))?;
-        outcomes(py, found.into_iter().map(|trees| trees.map(scored)))
+        outcomes(py, self.best_trees(py, sentences, k, threads, progress)?)
     }
 
     fn count(&self, py: Python<'_>, words: PySentence) -> PyResult<Option<num_bigint::BigUint>> {

@@ -8,6 +8,7 @@ use std::slice::from_ref;
 
 use super::batches::Batch;
 use super::chart::Purpose;
+use super::crossing::BestTrees;
 use super::hypergraph::ChartForest;
 use super::sentence::Scanned;
 use super::{Parser, RoundedEngine, Sentence};
@@ -74,7 +75,7 @@ impl Parser {
         sentences: &[Sentence],
         k: usize,
         job: &Job,
-    ) -> Result<Vec<Result<ScoredTrees>>> {
+    ) -> Result<Vec<Result<BestTrees>>> {
         let work = |batch: &Batch| {
             let found =
                 self.best_derivations(batch.scanned, k, job)?.into_iter().zip(batch.sentences);

@@ -19,6 +19,15 @@ use crate::{Error, Result, Tree};
 /// the Potsdam Commentary Corpus, the last number is too few for under 1% of the sentences.
 const SPARE: [usize; 3] = [16, 256, 4096];
 
+/// The best trees of one sentence.
+pub struct BestTrees {
+    /// The trees with their log probabilities, best first.
+    pub trees: ScoredTrees,
+    /// False if the search gave up among derivations that are no split forms, so that a likelier
+    /// tree with gaps may be missing.
+    pub is_proved: bool,
+}
+
 /// The tools for sentences whose best derivations are not split forms. Each is built on first use.
 #[derive(Default)]
 pub(super) struct Fallbacks {
@@ -36,9 +45,9 @@ impl Parser {
         first: ScoredTrees,
         k: usize,
         job: &Job,
-    ) -> Result<ScoredTrees> {
+    ) -> Result<BestTrees> {
         if self.grammar.parts.is_empty() {
-            return Ok(first);
+            return Ok(BestTrees { trees: first, is_proved: true });
         }
         let last_resort = first[0].clone();
         let (mut derived, mut asked, mut found) = (first, k, ScoredTrees::new());
@@ -51,7 +60,7 @@ impl Parser {
                 let (tree, is_exact) = self.grammar.parts.join_checked(split, job)?;
                 found.extend(is_exact.then_some((tree, logprob)));
                 if found.len() == k {
-                    return Ok(found);
+                    return Ok(BestTrees { trees: found, is_proved: true });
                 }
             }
             let Some(spare) = spares.next().filter(|_| !is_all) else { break is_all };
@@ -73,7 +82,7 @@ impl Parser {
         if found.is_empty() {
             found.push(self.joined(last_resort, sentence, job)?);
         }
-        Ok(found)
+        Ok(BestTrees { trees: found, is_proved: is_all })
     }
 
     /// Joins the parts of any derivation's tree, and returns it with its log probability. If the

@@ -3,6 +3,7 @@
 import math
 import pickle
 from collections import Counter
+from contextlib import nullcontext
 from xml.etree import ElementTree
 
 import pytest
@@ -219,7 +220,9 @@ def test_a_sentence_with_stray_parts_in_all_its_best_derivations_gets_a_tree_wit
     train = dop.Model.train if kind == "dop" else Grammar.from_treebank
     model = train(Treebank([tree]), horizontal=0, vertical=1)
     model = model.with_settings(objective="parse", k=2) if kind == "dop" else model
-    parse = Parser(model).parse(["a"] * 30)
+    gives_up = pytest.warns(PcfgrsWarning, match='begins "a a a a a a", so a likelier tree')
+    with nullcontext() if kind == "dop" else gives_up:
+        parse = Parser(model).parse(["a"] * 30)
     assert not parse.tree.is_crossing
     assert -math.inf < parse.logprob == pytest.approx(model.logprob(parse.tree))
 
