@@ -258,5 +258,5 @@ def test_the_result_says_if_a_limit_came_first(tmp_path):
     reader = diffuse(tmp_path, 6000)
     with pytest.warns(PcfgrsWarning, match="may be missing.*24.97%"):
         assert not reader.start().advance("a").analyses(1).is_proved
-    with pytest.warns(PcfgrsWarning, match="two best analyses reached its limit"):
-        reader.metrics(["a"], ratio=True, end=True)
+    assert reader.metrics(["a"], ratio=True, end=True).attrs == {"unproved_ratios": 2}
+    assert diffuse(tmp_path, 100).metrics(["a"], ratio=True, end=True).attrs == {}

@@ -42,8 +42,8 @@ class Notes:
         if not self.unproved_ratios:
             return None
         return (
-            f"at {self.unproved_ratios:,} token(s), the search for the two best analyses reached "
-            "its limit before it had proved them, so the ratio there is of the best two it found"
+            "the ratio is that of the best two analyses among those that were weighed; at "
+            f"{self.unproved_ratios:,} of {self.tokens:,} tokens, no proof rules out a better one"
         )
 
     def about_unknown_words(self) -> str | None:

@@ -363,11 +363,7 @@ def _string(text: Text) -> str:
 
 def _with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """The table, once the caller of a public method has been warned of what the notes hold."""
-    messages: list[str | None] = [
-        *map(str, notes.doubts),
-        notes.about_trees(),
-        notes.about_ratios(),
-    ]
+    messages = [*map(str, notes.doubts), notes.about_trees()]
     if notes.too_long:
         messages.append(
             f"{len(notes.too_long)} sentence(s) over the length limit, or too long for the memory "
@@ -375,8 +371,8 @@ def _with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         )
     for message in filter(None, messages):
         warnings.warn(message, PcfgrsWarning, stacklevel=3)
-    if notes.prune:
-        table.attrs["prune"] = notes.prune
-    if notes.tree_prune:
-        table.attrs["tree_prune"] = notes.tree_prune
+    # These come up in most tables of their kind, so a warning would only hide the rarer ones.
+    for name in ("prune", "tree_prune", "unproved_ratios"):
+        if value := getattr(notes, name):
+            table.attrs[name] = value
     return table
