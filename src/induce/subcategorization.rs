@@ -22,8 +22,10 @@ impl VerbFrames {
         let lexicon = Lexicon::of(grammar, |tag| frame(grammar, tag).is_some());
         if lexicon.tags().next().is_none() {
             return Err(Error::Grammar("the grammar has no verb frames".into()).with_remedy(
-                "make it with features=\"english\" or verb_frames=True",
-                "make it with --features english or --verb-frames",
+                "make it with features=\"english\" or verb_frames=True; \
+                 if it comes from a text file, load that with decode=True",
+                "make it with --features english or --verb-frames; \
+                 if it comes from a text file, load that with --decode",
             ));
         }
         Ok(Self { lexicon, uses: grammar.expected_counts(job)? })
