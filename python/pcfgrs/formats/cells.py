@@ -9,6 +9,10 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 from types import MappingProxyType
 from typing import NamedTuple
 
+NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?")
+"""A number as a table may spell it, in any language."""
+RETYPE = "format the cell as text and type it again"
+
 # What a number format shows as it is written: quoted or escaped text, a currency, or a sign.
 # `_x` and `*x` only make room, and a colour in square brackets shows nothing.
 _LITERAL = re.compile(r""""([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*\]|([-+$€£¥%() ])|[_*].|\[[A-Za-z]+\]""")

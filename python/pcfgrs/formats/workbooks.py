@@ -6,24 +6,22 @@ import io
 import math
 import re
 import warnings
-import zipfile
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any, NamedTuple
 
 from pcfgrs._base.files import StrPath, keep_earlier, path_name, write_binary
 from pcfgrs._base.memory import require_memory
 from pcfgrs.errors import InputError, LimitError
-from pcfgrs.formats.cells import Row, shown_text, text_of
+from pcfgrs.formats.cells import RETYPE, Row, shown_text, text_of
 
 WORKBOOK = ".xlsx"
 
 UNSAVED = (
     "has a formula without a saved value; open the workbook in a spreadsheet program and save it"
-)
-UNKNOWN_FORMAT = (
-    "has a number in a format that is not read; format the cell as text and type it again"
 )
 
 _MOST_ROWS, _MOST_CHARACTERS = 1 << 20, (1 << 15) - 1
@@ -38,6 +36,9 @@ _NEAR_COLUMNS = 100
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _NOT_IN_XML = r"\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff"
 _NEEDS_ESCAPE = re.compile(rf"[{_NOT_IN_XML}]|_(?=x[0-9A-Fa-f]{{4}}[_{_NOT_IN_XML}])")
+# In XML a `<` is always markup, so these cannot match a cell's text.
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
 class _Cell(NamedTuple):
@@ -64,24 +65,18 @@ def read_sheet(
 
     They come with the sheet's title if it was not named and there are others.
     """
-    from openpyxl import load_workbook
-
     try:
-        with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with warnings.catch_warnings():
             # openpyxl warns of styles and extensions that it would drop if it saved the file.
             warnings.simplefilter("ignore")
-            size = sum(part.file_size for part in archive.infolist())
-            require_memory(_GROWTH * size, "the workbook")
-            book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            strings = _shared_strings(archive)
+            book = _Book(data)
             if name is not None:
-                title = _title([sheet.title for sheet in book.worksheets], name)
-                return None, _rows(_cells(book[title], strings))
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+                return None, _rows(book.cells(_title(list(book.sheets), name)))
+            visible = [key for key, sheet in book.sheets.items() if sheet.sheet_state == "visible"]
             chosen: tuple[str | None, list[Row]] = None, []
-            for sheet in visible:
-                rows = _rows(_cells(sheet, strings))
-                found = sheet.title if len(visible) > 1 else None, rows
+            for title in visible:
+                rows = _rows(book.cells(title))
+                found = title if len(visible) > 1 else None, rows
                 if rows and fits(rows):
                     return found
                 chosen = chosen if chosen[1] else found
@@ -103,58 +98,84 @@ def _title(titles: list[str], name: str) -> str:
     return title
 
 
-def _shared_strings(archive: zipfile.ZipFile) -> list[str]:
-    """The texts that cells refer to by number. openpyxl's own list has lost some escapes."""
+class _Book:
+    """The sheets of a workbook, each of which is read only if it is asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        from openpyxl.reader.excel import ExcelReader
+
+        self._data = data
+        self._reader = reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
+        size = sum(part.file_size for part in reader.archive.infolist())
+        require_memory(_GROWTH * size, "the workbook")
+        reader.read()
+        self.sheets = {sheet.title: sheet for sheet in reader.wb.worksheets}
+        # openpyxl undoes one escape in the texts that cells share, and then the text that was
+        # escaped looks like an escape itself.
+        for part in reader.valid_files:
+            if part.lower().endswith("sharedstrings.xml") and b"_x005F_" in (
+                xml := self._xml(part)
+            ):
+                reader.shared_strings[:] = _shared_strings(xml)
+
+    def cells(self, title: str) -> _Cells:
+        """The cells of a sheet that hold something."""
+        from openpyxl import load_workbook
+        from openpyxl.worksheet.cell_range import CellRange
+
+        cells: _Cells = {}
+        blank = set()
+        for stored in _stored_cells(self.sheets[title]):
+            if (cell := _shown(stored)).text.strip():
+                cells.setdefault(stored.row, {})[stored.column] = cell
+            # A formula whose saved value is empty text has another type than "n", a number.
+            elif stored.data_type == "n":
+                blank.add((stored.row, stored.column))
+        parts = {sheet.name: part.target for sheet, part in self._reader.parser.find_sheets()}
+        xml = self._xml(parts[title])
+        if blank and _FORMULA.search(xml):
+            # openpyxl gives formulas or their values, but not both in one reading.
+            formulas = load_workbook(io.BytesIO(self._data), read_only=True)[title]
+            for stored in _stored_cells(formulas):
+                if stored.data_type == "f" and (stored.row, stored.column) in blank:
+                    cells.setdefault(stored.row, {})[stored.column] = _Cell(fault=UNSAVED)
+        # A cell that is merged downwards holds for all its rows. A streamed sheet lists no merges.
+        lines = sorted(cells)
+        for merged in (CellRange(found.decode()) for found in _MERGED.findall(xml)):
+            if top := cells.get(merged.min_row, {}).get(merged.min_col):
+                first, last = (bisect_right(lines, end) for end in (merged.min_row, merged.max_row))
+                for line in lines[first:last]:
+                    cells[line][merged.min_col] = top
+        return cells
+
+    def _xml(self, part: str) -> bytes:
+        return self._reader.archive.read(part)
+
+
+def _shared_strings(xml: bytes) -> Iterator[str]:
     from xml.etree.ElementTree import fromstring
 
-    parts = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
-    return [
-        "".join(run.text or "" for run in [*text.findall("{*}t"), *text.findall("{*}r/{*}t")])
-        for part in parts[:1]
-        for text in fromstring(archive.read(part)).findall("{*}si")
-    ]
+    for text in fromstring(xml).findall("{*}si"):
+        yield "".join(run.text or "" for run in text.findall("{*}t") + text.findall("{*}r/{*}t"))
 
 
-def _cells(sheet: Any, strings: list[str]) -> _Cells:
-    """The cells of a sheet that hold something.
+def _stored_cells(sheet: Any) -> Iterator[Any]:
+    """The cells that a sheet's file lists, without those that openpyxl puts between them."""
+    from openpyxl.cell.read_only import EMPTY_CELL
 
-    openpyxl's public iterators pad every row out to its last formatted cell, and give a formula or
-    its value but not both. So this calls the parser below them.
-    """
-    from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+    # Otherwise every row would be as long as the longest.
+    sheet.reset_dimensions()
+    for row in sheet.iter_rows():
+        yield from compress(row, map(is_not, row, repeat(EMPTY_CELL)))
 
-    class Parser(WorkSheetParser):
-        def parse_cell(self, element: Any) -> Any:
-            cell = super().parse_cell(element)
-            value = cell["value"]
-            if isinstance(value, str):
-                value = _unescaped(value)
-            # A formula whose saved value is empty text has another type than "n", a number.
-            elif value is None and cell["data_type"] == "n":
-                is_formula = element.find(FORMULA_TAG) is not None
-                return cell["column"], _Cell(fault=UNSAVED if is_formula else None)
-            elif cell["data_type"] == "n":
-                shown = shown_text(value, ReadOnlyCell(sheet, **cell).number_format)
-                fault = UNKNOWN_FORMAT if shown is None else None
-                return cell["column"], _Cell(value, shown or text_of(value), fault)
-            return cell["column"], _Cell(value, text_of(value))
 
-    book, cells = sheet.parent, {}
-    with sheet._get_source() as source:
-        dates: Any = book.epoch, book._date_formats, getattr(book, "_timedelta_formats", set())
-        parser: Any = Parser(source, strings or sheet._shared_strings, True, *dates)
-        for line, row in parser.parse():
-            if filled := {column: cell for column, cell in row if cell.text.strip() or cell.fault}:
-                cells[line] = filled
-    # A cell that is merged downwards holds for all its rows.
-    lines = sorted(cells)
-    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
-        if top := cells.get(merged.min_row, {}).get(merged.min_col):
-            first, last = (bisect_right(lines, end) for end in (merged.min_row, merged.max_row))
-            for line in lines[first:last]:
-                cells[line][merged.min_col] = top
-    return cells
+def _shown(stored: Any) -> _Cell:
+    value = _unescaped(stored.value) if isinstance(stored.value, str) else stored.value
+    if value is None or stored.data_type != "n":
+        return _Cell(value, text_of(value))
+    if (text := shown_text(value, stored.number_format)) is None:
+        return _Cell(value, text_of(value), f"has a number in a format that is not read; {RETYPE}")
+    return _Cell(value, text)
 
 
 def _rows(cells: _Cells) -> list[Row]:
