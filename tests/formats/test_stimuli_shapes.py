@@ -69,6 +69,7 @@ def refused(lines, name="in.csv", **options):
         ("item,,rating / 1,The owl slept.,5 / 2,The mouse slept.,4", "2", "item,,rating"),
         ("item,kind,stim / 1,sentence,The owl slept. / 2,list,The owl slept.", "stim", None),
         ("kind,stim / text,The owl slept. / word,The owl slept.", "2", None),
+        ("n,s,1,2,3 / 1,The owl slept.,5,6,7 / 2,The owl slept.,4,5,6", "s", None),
         (",s / 0,The owl slept. / 1,The owl slept.", "s", None),
         ("item,1,s / p1,x,The owl slept. / 1,y,The owl slept.", "s", None),
         ("text / item,s / 1,The owl slept. / 2,The owl slept.", "s", "item,s"),
@@ -121,6 +122,9 @@ def test_a_first_row_that_may_be_data_is_not_lost_in_silence():
     ("lines", "options", "cause"),
     [
         ("item,text / 1,The old man / 1,#NAME?", {"by": "item"}, "a spreadsheet made"),
+        ("item,text / 1,The old man / 1,#WERT!", {"by": "item"}, "a spreadsheet made"),
+        ("item,text / 1,The old man / 1,#¿NOMBRE?", {"by": "item"}, "a spreadsheet made"),
+        ("item,text / 1,The old man / 1,#####", {"by": "item"}, "a spreadsheet made"),
         ("item,text / 1,\"['The', 'owl']\"", {}, "has the list"),
         ("item,text / 1,The owl / 1,NA", {"by": "item"}, "may be a word or a missing value"),
         ("item,text / 1,The owl / ,slept.", {"by": "item"}, "no value for item"),
@@ -131,11 +135,24 @@ def test_a_first_row_that_may_be_data_is_not_lost_in_silence():
         ("n,text / 1,The owl / 1,slept.", {}, "no column plainly groups"),
         ("item,text / 1,The_owl slept.", {}, "seems to join words"),
         ("item,text / 1,The owl slept . <eos>", {}, "seems to be markup"),
+        ("item,text / 1,The owl slept.<|endoftext|>", {}, "seems to be markup"),
+        ("item,text / 1,[CLS] The owl slept. [SEP]", {}, "seems to be markup"),
+        ("item,text / 1,The [MASK] slept.", {"plain": True}, "stands for a word"),
+        ("item,text / 1,The~owl slept.", {}, "seems to mark regions"),
+        ("item,a,b,c / 1,the owl,ate,the mouse", {"text": "a,b,c"}, "continue one another"),
+        ("item,context,word / 1,The owl,slept.", {}, "do not spell out"),
         ("item,text / 1,The owl^slept.", {}, "seems to mark regions"),
     ],
 )
 def test_python_has_the_command_s_checks(lines, options, cause):
     assert all(cause in message for message in refused(lines, **options))
+
+
+def test_lines_with_tags_are_read_as_their_plain_text():
+    Path("in.txt").write_text("<s> The owl slept. </s>\n<s> The%20mouse slept. </s>\n")
+    assert "'<s>' seems to be markup" in command("in.txt", {}).stderr
+    assert command("in.txt", {"plain": True}).exit_code == 0
+    assert pd.read_excel("out.xlsx").surprisal.sum() == pytest.approx(6)
 
 
 def test_missing_values_can_be_named():
@@ -227,6 +244,7 @@ def test_columns_that_continue_one_another_are_not_scored_apart(text):
     [
         "item,a,b / 1,The owl slept.,The mouse slept.",
         "item,a,b / 1,The owl slept,The mouse slept",
+        "item,a,b / 1,The owl slept,The mouse slept.",
         "item,a,b / 1,The owl,The mouse / 1,slept.,ate / 1,,the owl.",
     ],
 )

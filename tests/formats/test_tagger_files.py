@@ -107,6 +107,7 @@ OWLS = [
         "*x* (c) *x*\n======\n\n[ The/DT ]\n\n[ owls/NNS ]\nhoot/VBP ./. \n\n"
         "[ Bats/NNS ]\n./.\n=====\n",
         "[ The/DT owls/NNS ] hoot/VBP ./.\n-=-=-=-\n[NP Bats/NNS ] ./.\n",
+        "==\nThe/DT owls/NNS hoot/VBP ./.\n~~\nBats/NNS ./.\n",
         "[The/DT owls/NNS] hoot/VBP ./.\n[Bats/NNS] ./.\n",
         "=== part 1 ===\nThe/DT owls/NNS\nhoot/VBP ./.\n* * *\nBats/NNS\n./.\n",
         "<s id=1>\nThe_DT owls_NNS hoot_VBP ._.\n</s>\n<s id=2>\nBats_NNS ._.\n</s>\n",

@@ -5,7 +5,6 @@ No word in a cell plays a part, since a row of data may hold any word, ``sentenc
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -13,7 +12,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from pcfgrs.errors import InputError
-from pcfgrs.formats.cells import Row
+from pcfgrs.formats.cells import NUMBER, Row
 from pcfgrs.text.boundaries import looks_finished
 
 TITLE_ROWS = 20
@@ -22,8 +21,6 @@ SAMPLED_ROWS = 100
 """This many first rows show the shape of a table."""
 MISSING = ("NA", "NaN", "nan", "N/A", "<NA>", "NULL")
 """What programs write for a missing value."""
-
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?%?")
 
 
 class Header(NamedTuple):
@@ -109,9 +106,9 @@ def _filled(row: Row) -> int:
 
 def _kind(cell: str) -> str | None:
     cell = cell.strip()
-    if not cell or cell in MISSING:
+    if not cell.strip("-.?") or cell in MISSING:
         return None
-    if _NUMBER.fullmatch(cell):
+    if NUMBER.fullmatch(cell):
         return "number"
     if " " not in cell:
         return "word"
@@ -127,11 +124,11 @@ def _column_kinds(rows: Sequence[Row]) -> list[str | None]:
 
 def _unlikeness(row: Row, kinds: Sequence[str | None]) -> int:
     """Above 0 if a row looks like names for these columns, and below 0 if it looks like data."""
-    score = 0
-    for own, usual in zip(map(_kind, row.cells), kinds, strict=False):
-        if own and usual == "number":
-            score += -2 if own == usual else 2
-        elif usual == "sentence":
-            # One word above sentences is only a weak sign, as a region may be one word long.
-            score += -2 if own == usual else own == "word"
-    return score
+    signs = {pair for pair in zip(map(_kind, row.cells), kinds, strict=False) if pair[0]}
+    # Each sign counts once, since many columns may be named by numbers, as years or raters are.
+    return (
+        2 * any(own != usual == "number" for own, usual in signs)
+        - 2 * len(signs & {("number", "number"), ("sentence", "sentence")})
+        # One word above sentences is only a weak sign, as a region may be one word long.
+        + (("word", "sentence") in signs)
+    )

@@ -13,7 +13,7 @@ from pcfgrs.text.characters import CLOSERS, STOPS
 Token = tuple[str, ...]
 
 SGML_TAG = re.compile(r"\s*</?\w[^<>\t]*>\s*")
-DIVIDER = re.compile(rf"([\W_]) ?\1 ?\1.*|[\W_]{{4,}}|\*x\*.*|# .*|{SGML_TAG.pattern}")
+DIVIDER = re.compile(rf"([\W_])(?:\1| ?\1 ?\1.*)|[\W_]{{4,}}|\*x\*.*|# .*|{SGML_TAG.pattern}")
 """A line that divides sentences, if it holds no tokens: a rule, a banner, a remark or a tag."""
 
 _CHUNK = re.compile(r"(?<!\S)\[(?![/_])(?:[A-Z]+ )?([^\[\]]+)\](?!\S)")

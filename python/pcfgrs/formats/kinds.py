@@ -33,6 +33,8 @@ TREE_TABLE = Kind("brackets", "a table")
 """Rows that begin with a tree, such as fragments with their counts."""
 GRAMMAR = Kind("rules", "a grammar")
 MARKUP = Kind("markup", "markup")
+MARKED_UP = Kind("tags", "markup")
+"""Lines with tags or escapes, which are not declared to be a document in some format."""
 SUBTITLES = Kind("subtitles", "a file of subtitles")
 JSON = Kind("json", "JSON")
 SCRIPT = Kind("script", "an Ibex or other script")
@@ -70,7 +72,10 @@ _TREE_START = re.compile(
 _CLOSED_BRACKET = re.compile(r"\([^()\n]*\)")
 _CELL_AFTER_TREE = re.compile(r"[^\n]*\)\"?[\t,]\"?[\w[-][^()]")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
-_CLOSING_TAG = re.compile(r"</[A-Za-z][\w:.-]*>|/>")
+# A book may have tags for italics and bold type.
+_SIGN_OF_MARKUP = re.compile(
+    r"(?i)</(?!(?:i|b|u|em|strong|sc)>)[a-z][\w:.-]*>|/>|<(?:p|br)>|&(?:[a-z]{2,6}|#\d{2,5});"
+)
 _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _TIMED_LINE = re.compile(
     rf"{_TIME}(?:,{_TIME})?$|\[{_TIME}\]|\d\d:\d\d:\d\d\S* |\{{\d+\}}\{{\d*\}}"
@@ -81,7 +86,8 @@ _REMARK = re.compile(r"#(?![/_\t])|\*x\*")
 _CONLL_LINE = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]*){9}")
 
 _SIGNATURES = (
-    (MARKUP, r"(?i)\A\s*(<\?xml|<!doctype|<!--|<html|\{\\rtf)|^\\(documentclass|begin\{document)"),
+    (MARKUP, r"(?i)\A\s*(<\?xml|<!doctype|<!--|<html|\{\\rtf)"),
+    (MARKUP, r"^\\(documentclass|(begin|chapter|section)\*?\{)"),
     (SUBTITLES, rf"\A\s*(WEBVTT|\[Script Info\])|^[ \[]*{_TIME} *--> *{_TIME}"),
     (JSON, r'\A[\s[]*(\{\s*"[^"\n]*"\s*:|\[\s*"(\\.|[^"\\\n])*"\s*[],])'),
     (SCRIPT, r"^[ \t]*((var|const|let)\s+\w+\s*=|PennController\W|newTrial\()"),
@@ -117,7 +123,7 @@ def peek(blocks: Iterator[bytes], encoding: str | None = None) -> tuple[Kind, It
             seen.append(block)
             size += len(block)
         kind = recognize(b"".join(seen), encoding)
-        if kind != MARKUP or size < wanted or size >= _LONGEST_XML_HEAD:
+        if kind.noun != MARKUP.noun or size < wanted or size >= _LONGEST_XML_HEAD:
             return kind, chain(seen, blocks)
         wanted = 4 * size
 
@@ -159,8 +165,8 @@ def _by_lines(text: str) -> Kind:
         if re.compile(signature, re.MULTILINE).search(sample):
             return kind
     has_tags = any(map(_TAG.match, lines[:1])) or over(0.25, map(_TAG.match, lines))
-    if has_tags and _CLOSING_TAG.search(sample):
-        return MARKUP
+    if has_tags and _SIGN_OF_MARKUP.search(sample):
+        return MARKED_UP
     if over(0.5, map(_RULE.match, lines)):
         return GRAMMAR
     is_table = over(0.5, ("\t" in line for line in lines)) and all(stripped[:_SAMPLE_LINES])
@@ -169,6 +175,8 @@ def _by_lines(text: str) -> Kind:
         return tagged
     if is_table:
         return TABLE
+    if over(0.25, map(_SIGN_OF_MARKUP.search, lines)):
+        return MARKED_UP
     return SUBTITLES if len(lines) > 1 and over(0.25, map(_TIMED_LINE.match, lines)) else TEXT
 
 

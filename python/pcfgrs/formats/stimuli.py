@@ -31,7 +31,7 @@ from pcfgrs.formats.header import (
     has_column_of_numbers,
     numbered_names,
 )
-from pcfgrs.formats.kinds import TABLE, TEXT, UNDERSCORED, recognize
+from pcfgrs.formats.kinds import MARKED_UP, TABLE, TEXT, UNDERSCORED, recognize
 from pcfgrs.formats.user_tables import TEXT_COLUMNS, plain_name
 from pcfgrs.formats.workbooks import is_workbook, read_sheet
 from pcfgrs.text.gutenberg import has_header
@@ -43,8 +43,9 @@ if TYPE_CHECKING:
 __all__ = ["StimulusFile", "StimulusTable", "read_stimuli"]
 
 _SAMPLED_BYTES = 1 << 16
-# Words joined by underscores look like tagged text. They are refused later, with a better remedy.
-_MAY_BE_STIMULI = (TEXT, TABLE, UNDERSCORED)
+# Words joined by underscores look like tagged text. They and tags are refused later, in the text
+# that has them, where the remedy is known.
+_MAY_BE_STIMULI = (TEXT, TABLE, UNDERSCORED, MARKED_UP)
 
 
 class StimulusFile:

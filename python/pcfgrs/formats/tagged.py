@@ -13,6 +13,7 @@ from pcfgrs._base.folders import find_data_files
 from pcfgrs._base.running import one_of, whole_number
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.errors import InputError
+from pcfgrs.formats.cells import NUMBER
 from pcfgrs.formats.columns import read_columns
 from pcfgrs.formats.joined_tags import (
     Token,
@@ -35,7 +36,6 @@ _SENTENCES_SAMPLED = 2000
 _MANY_TAGS = 20
 _CONLLU_COLUMNS, _UPOS = 10, 4
 _PREDICATE = re.compile(r"[^\s=]+=\S+")
-_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 def read_tagged(
@@ -179,9 +179,8 @@ def _check_tags(sentences: list[list[Token]], is_format_named: bool) -> None:
         if 3 * len(lemmas) > len(tags) and len(lemmas) > 2:
             raise _no_tag_column(f"the last column holds lemmas, such as {min(lemmas)!r}")
         # The heads of a dependency treebank are numbers, and its relations come after them.
-        if any(
-            all(map(_NUMBER.fullmatch, column - {"_"})) for column in columns if column != {"_"}
-        ):
+        filled = filter(None, (column - {"_"} for column in columns))
+        if any(all(map(NUMBER.fullmatch, column)) for column in filled):
             raise _no_tag_column("a column holds numbers, so the last one may not be the tags")
         if 2 * sum(token[-1] in ("_", "-") for token in tokens) > len(tokens):
             raise _no_tag_column("the last column is mostly empty")

@@ -14,14 +14,14 @@ from numbers import Real
 from typing import Any
 
 from pcfgrs.errors import InputError
+from pcfgrs.formats.cells import RETYPE
 from pcfgrs.formats.header import MISSING
 
 TEXT_COLUMNS = ("word", "token", "text", "content", "region", "sentence", "stimulus")
 """The usual names of the column of text, the most telling first."""
 
-RETYPE = "format the cell as text and type it again"
-
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!)|Err:\d{3}")
+# Each language has its own names for errors, such as #WERT! and #¿NOMBRE?. A narrow cell shows ###.
+_SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\da-z][^\sa-z]*[!?]|#N[/.]?[ABDV]|#{3,}|Err:\d{3}")
 # As pandas and R write a list, an array or a tuple of strings into a cell.
 _PRINTED_LIST = re.compile(r"""(?s)(\[|c?\()(['"]).*?\2,?\s+['"].*['"][])]|\[(['"])\S*\3\]""")
 

@@ -15,14 +15,12 @@ from pcfgrs.errors import InputError
 from pcfgrs.formats.header import MISSING
 from pcfgrs.formats.user_tables import TEXT_COLUMNS, UserTable, plain_name
 from pcfgrs.incremental.grouping import (
-    Gravity,
     continues,
-    first_context,
-    first_excerpt,
     names_groups,
     names_places,
     sort_texts,
     texts_by,
+    unspelt,
     worst_doubt,
 )
 from pcfgrs.incremental.regions import Passage, each_row
@@ -130,7 +128,6 @@ class Design:
             if _are_numbers(cells) or (name == "region" and not any(map(looks_finished, cells))):
                 continue
             if self.context_at is None:
-                self._check_no_context(at)
                 self._check_no_target(at)
             return at
         raise table.error("no column plainly holds the text").with_remedy(
@@ -138,16 +135,6 @@ class Design:
             f"name its regions with --regions, or its one column with --text; {table.listing()} "
             "(for plain text, use --layout sentences)",
         )
-
-    def _check_no_context(self, at: int) -> None:
-        """Refuse to guess if another column may hold the words that come before this one's."""
-        table = self._table
-        for other in map(table.find, _CONTEXT_COLUMNS):
-            if other is None or other == at:
-                continue
-            if (row := first_context(table.cells(at), table.cells(other))) is not None:
-                problem = "holds words that the column {} does not spell out".format
-                raise self._may_be_context(other, problem(table.title(at)), row)
 
     def _check_no_target(self, at: int) -> None:
         """Refuse to guess if sentences are unfinished, and a column of targets may end them."""
@@ -256,7 +243,7 @@ class Design:
             error = table.error(doubt.reason, doubt.row).with_remedy(
                 "by= and order= name the columns", "--by and --order name the columns"
             )
-            if is_guess or doubt.gravity == Gravity.ALWAYS:
+            if is_guess or doubt.is_grave:
                 raise error
             self._notes.doubts.append(error)
         return texts
@@ -287,20 +274,25 @@ class Design:
         )
 
     def _check_whole(self, words: list[str], texts: list[list[int]]) -> None:
-        """Warn if the texts lack the first words of the sentences that another column holds."""
-        table = self._table
+        """Doubt texts that lack the first words of the sentences which another column holds."""
+        table, is_guess = self._table, self._choices.text is None and not self.has_regions
         for at, name in enumerate(table.names):
             if at in self.text_at or plain_name(name) not in _CONTEXT_COLUMNS:
                 continue
-            if (row := first_excerpt(texts, words, table.cells(at))) is not None:
-                title = table.title(at)
-                problem = f"this text is read without the words that come before it in {title}"
-                self._notes.doubts.append(
-                    table.error(problem, row).with_remedy(
+            for row, is_excerpt in unspelt(texts, words, table.cells(at)):
+                if is_guess:
+                    raise self._may_be_context(
+                        at, "holds words that the rows do not spell out", row
+                    )
+                if is_excerpt:
+                    title = table.title(at)
+                    problem = f"this text is read without the words that come before it in {title}"
+                    doubt = table.error(problem, row).with_remedy(
                         f'to measure it in its sentence, give text="{title}" and unit="word"',
                         f"to measure it in its sentence, give --text {title} --unit word",
                     )
-                )
+                    self._notes.doubts.append(doubt)
+                    return
 
     def _check_separate(self, columns: list[list[str]], texts: list[list[int]]) -> None:
         """Refuse to score columns of text apart, if in most texts one continues another."""

@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,20 +35,13 @@ _CUT = "a new text begins inside a sentence; mend the keys, or group the rows by
 NamedColumns = Mapping[str, Sequence[str]]
 
 
-class Gravity(IntEnum):
-    """When a doubt stops the run."""
-
-    IF_GUESSED = 1
-    """Only if the columns that group the rows were guessed. If they were named, it is a warning."""
-    ALWAYS = 2
-
-
 class Doubt(NamedTuple):
     """A row that is probably read after the wrong words."""
 
     row: int
     reason: str
-    gravity: Gravity = Gravity.IF_GUESSED
+    is_grave: bool = False
+    """Whether it stops the run even if the columns that group the rows were named."""
 
 
 def texts_by(keys: Iterable[Hashable]) -> list[list[int]]:
@@ -78,34 +69,19 @@ def sort_texts(
     return None
 
 
-def first_context(cells: Sequence[str], other: Sequence[str]) -> int | None:
-    """The first row whose cell in the ``other`` column has words that its rows do not spell out.
-
-    Such a column holds contexts. One that repeats each row's whole sentence does not.
-    """
-    for rows in texts_by(other):
-        if not _TWO_WORDS.search(other[rows[0]]):
-            continue
-        whole, spelt = _letters(other[rows[0]]), _letters("".join(cells[row] for row in rows))
-        # Rows may be out of order, and come once for each participant.
-        times = len(spelt) // len(whole)
-        if whole not in spelt and (not times or Counter(spelt) != Counter(whole * times)):
-            return rows[0]
-    return None
-
-
-def first_excerpt(
+def unspelt(
     texts: Iterable[Sequence[int]], cells: Sequence[str], sentences: Sequence[str]
-) -> int | None:
-    """The first row of a text that is only a later part of the whole sentence beside it.
+) -> Iterator[tuple[int, bool]]:
+    """The first row of each text that does not begin as the sentence beside it does.
 
-    A table of results often keeps just the critical word and those after it.
+    It comes with True if the text is a later part of that sentence, as where a table of results
+    keeps only the critical words. Otherwise the sentence may be the text's context.
     """
     for rows in filter(None, texts):
         whole, spelt = _letters(sentences[rows[0]]), _letters("".join(cells[row] for row in rows))
-        if whole.find(spelt) > 0 and _TWO_WORDS.search(sentences[rows[0]]):
-            return rows[0]
-    return None
+        is_spelt = whole in spelt or whole.startswith(spelt)
+        if not is_spelt and _TWO_WORDS.search(sentences[rows[0]]):
+            yield rows[0], spelt in whole
 
 
 def continues(before: str, after: str) -> bool:
@@ -114,9 +90,14 @@ def continues(before: str, after: str) -> bool:
     >>> continues("The owl", "ate"), continues("saw", "Kim."), continues("The owl", "The owls")
     (True, True, False)
     """
-    if not (before and after) or looks_finished(before):
+    first, second = (list(map(_letters, text.split())) for text in (before, after))
+    # The wordings of two conditions share most of their words.
+    shared = len(set(first) & set(second) - {""})
+    if looks_finished(before) or 2 * shared > min(len(first), len(second)):
         return False
-    return looks_finished(after) or (_starts_sentence(before) and not _has_capital(after))
+    # In small letters throughout, alternatives such as `the cake` and `a shoe` are equally long.
+    is_unlike = _starts_sentence(before) or len(first) != len(second)
+    return looks_finished(after) or (is_unlike and not _has_capital(after))
 
 
 def worst_doubt(
@@ -135,7 +116,7 @@ def worst_doubt(
     for name, column in places.items():
         numbered = (_misnumbered(rows, cells, name, column, is_guess) for rows in filled)
         doubts += filter(None, numbered)
-    return min(doubts, key=lambda doubt: (-doubt.gravity, doubt.row), default=None)
+    return min(doubts, key=lambda doubt: (not doubt.is_grave, doubt.row), default=None)
 
 
 def _missing_keys(cells: Sequence[str], keys: NamedColumns) -> Iterator[Doubt]:
@@ -149,7 +130,7 @@ def _missing_keys(cells: Sequence[str], keys: NamedColumns) -> Iterator[Doubt]:
         }
         if not any(key):
             reason = f"no value for {', '.join(keys)}; fill it in on every row"
-            yield Doubt(row, reason, Gravity.ALWAYS)
+            yield Doubt(row, reason, is_grave=True)
         elif changed and not any(changed.values()):
             reason = "is empty, so this row is not read with the one above; fill it in"
             yield Doubt(row, f"{next(iter(changed))} {reason}")
@@ -213,7 +194,7 @@ def _misnumbered(
                 f"{name} goes back from {column[last]} to {column[row]} inside a text; rows are "
                 f"read in the table's order, so order them by {name}, or group them by more columns"
             )
-            return Doubt(row, reason, Gravity.IF_GUESSED if is_region else Gravity.ALWAYS)
+            return Doubt(row, reason, is_grave=not is_region)
         elif is_guess:
             return Doubt(row, twice)
     return None

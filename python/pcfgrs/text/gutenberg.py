@@ -44,7 +44,7 @@ def book_lines(lines: Iterable[str], note: Callable[[str], None]) -> Iterator[tu
         is_kept = in_book and not found and not (in_marker and line.rstrip().endswith("***"))
         # A long title puts the last stars of the marker on the next line.
         in_marker = bool(found) and not line.rstrip().endswith("*")
-        left_out += bool(line) and not is_kept
+        left_out += not is_kept and bool(line.strip())
         yield line, is_kept
     if left_out:
         note(f"left out {left_out:,} lines of Project Gutenberg's header and licence")

@@ -15,20 +15,23 @@ from pcfgrs.text.tokenizer import Tokenizer
 
 _MARKED = re.compile(
     r"""(?x)
-      [^\W\d_] [.,;:!?"'”’)]{0,3} ([|*^])\|? ["'“‘(]? [^\W\d_]   # between two letters
+      [^\W\d_] [.,;:!?"'”’)]{0,3} ([|*^~#])\|? ["'“‘(]? [^\W\d_]   # between two letters
     | (\*) ["'“‘(]? [^\W\d_] (?:[^*]{0,200}[^\s*])? \*           # a pair around words
     | (\|) \s* ["'“‘(]? [^\W\d_] [^|]{0,200} \|
     | ([/^]) \s ["'“‘(]? [^\W\d_] [^/^]{0,200} \4 \s              # twice before a space
     """
 )
 # `<unknown>` is a next word that the parser itself offers.
-_TAG = r"(?!<unknown>)</?[A-Za-z][\w-]{0,30}(?:\s[^<>=]{1,30}=[^<>]{0,200})?\s?/?>"
+_TAG = (
+    r"(?!<unknown>)</?[A-Za-z][\w-]{0,30}(?:\s[^<>=]{1,30}=[^<>]{0,200})?\s?/?>"
+    r"|<\|\w{1,30}\|>|\[(?:CLS|SEP|BOS|EOS|PAD|UNK|MASK)\]"
+)
 _JOINER = r"""(?:(?<=[^\W_])|(?<=[^\W_][.,;:!?"”’)]))_(?=["“‘($]?[^\W_])"""
 # Ibex saves a comma as %2C, and scripts put a backslash before a quote or for a line break.
-_ESCAPES = {"%2C": ",", "\\'": "'", '\\"': '"', "\\n": " "}
+_ESCAPES = {"%2C": ",", "%20": " ", "\\'": "'", '\\"': '"', "\\n": " "}
 _ESCAPE = "|".join([r"&(?:[a-z]{2,6}|#\d{2,5});", *map(re.escape, _ESCAPES)])
 _MARKUP = re.compile(f"(?P<tag>{_TAG})|(?P<joiner>{_JOINER})|{_ESCAPE}")
-_MAY_BE_MARKED = re.compile(r"[|*^/<_&%\\]")
+_MAY_BE_MARKED = re.compile(r"[|*^~#/<[_&%\\]")
 _ADDRESS = re.compile(r"@|://|www\.")
 _BREAKING_TAG = re.compile(r"(?i)</?(br|p|div|li)\b")
 _WORD_REACH = 200
@@ -67,7 +70,7 @@ def unread_marks(text: str, tokenizer: Tokenizer) -> InputError | None:
     if error := _unread_markup(text, tokenizer):
         return error
     found = _MARKED.search(_core.folded(text))
-    if found is None or tokenizer.lists_every_word(text):
+    if found is None or _ADDRESS.search(_word_at(found)) or tokenizer.lists_every_word(text):
         return None
     mark = found[found.lastindex or 0]
     return InputError(f"{mark!r} seems to mark regions in {_around(found)!r}").with_remedy(
@@ -99,9 +102,9 @@ def _unread_markup(text: str, tokenizer: Tokenizer) -> InputError | None:
 
 def _without_markup(found: re.Match[str]) -> str:
     markup = found[0]
-    if markup.casefold() == "<unk>":
+    if markup[1:-1].casefold() in ("unk", "mask"):
         raise InputError(f"{markup} stands for a word in {_around(found)!r}; put the word back")
-    if markup.startswith("<"):
+    if markup.startswith(("<", "[")):
         return " " if _BREAKING_TAG.match(markup) else ""
     if _ADDRESS.search(_word_at(found)):
         return markup

@@ -6,7 +6,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice, pairwise, repeat
-from operator import itemgetter
 from typing import NamedTuple
 
 from pcfgrs.text.boundaries import lazy_sentences, looks_finished, split_sentences
@@ -63,7 +62,11 @@ def passages(
             yield word.text
 
     parts = _line_parts(chunks)
-    typed = _words(book_lines(parts, note) if note else zip(parts, repeat(True)), tokenizer)
+    typed = (
+        Word(text, part.start + start, part.start + end, part.line, part.paragraph)
+        for part in _placed(book_lines(parts, note) if note else zip(parts, repeat(True)))
+        for text, start, end, _, _ in located(part.text, tokenizer.between_spaces(part.text))
+    )
     for _, paragraph in groupby(mended(typed, tokenizer, IN_BOOKS), lambda word: word.paragraph):
         for sentence in lazy_sentences(texts(paragraph), tokenizer):
             for words in _bounded(sentence):
@@ -79,17 +82,10 @@ def paragraphs(lines: Iterable[str], note: Callable[[str], None]) -> Iterator[tu
     >>> list(paragraphs(["Owls", "", "They hoot and", "hunt."], print))
     [(1, 'Owls'), (3, 'They hoot and\\nhunt.')]
     """
-    layout = _Paragraphs()
-
-    def filled() -> Iterator[tuple[int, int, str]]:
-        for number, (line, is_kept) in enumerate(book_lines(lines, note), 1):
-            layout.read(line if is_kept else "")
-            if is_kept and line.strip():
-                yield layout.number, number, line.strip()
-
-    for _, found in groupby(filled(), itemgetter(0)):
-        _, numbers, texts = zip(*found, strict=True)
-        yield numbers[0], "\n".join(texts)
+    parts = _placed(book_lines((f"{line}\n" for line in lines), note))
+    filled = (part for part in parts if part.text.strip())
+    for _, (first, *others) in groupby(filled, lambda part: part.paragraph):
+        yield first.line, "\n".join(part.text.strip() for part in (first, *others))
 
 
 def is_book(lines: Sequence[str]) -> bool:
@@ -131,16 +127,16 @@ def _bounded(sentence: Iterator[str]) -> Iterator[list[str]]:
     yield words
 
 
-def _words(parts: Iterable[tuple[str, bool]], tokenizer: Tokenizer) -> Iterator[Word]:
-    """What stands between the spaces of those parts of lines that are marked as kept."""
+def _placed(parts: Iterable[tuple[str, bool]]) -> Iterator[Word]:
+    """Those parts of lines that are marked as kept, each whole, with its line and paragraph."""
     layout, offset, line, is_new_line = _Paragraphs(), 0, 1, True
     for part, is_kept in parts:
         if not is_kept:
             layout = _Paragraphs(layout.number + 1)
-        elif is_new_line:
-            layout.read(part)
-        for text, start, end, _, _ in located(part, tokenizer.between_spaces(part * is_kept)):
-            yield Word(text, offset + start, offset + end, line, layout.number)
+        else:
+            if is_new_line:
+                layout.read(part)
+            yield Word(part, offset, offset + len(part), line, layout.number)
         is_new_line = part.endswith(("\n", "\r"))
         offset, line = offset + len(part), line + is_new_line
 
