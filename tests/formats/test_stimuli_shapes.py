@@ -155,6 +155,11 @@ def test_lines_with_tags_are_read_as_their_plain_text():
     assert pd.read_excel("out.xlsx").surprisal.sum() == pytest.approx(6)
 
 
+def test_a_word_that_a_spreadsheet_may_have_changed_draws_a_warning():
+    _, *messages = measured("item,word / 1,The / 1,TRUE", by="item")
+    assert all("what a spreadsheet made of 'true'" in message for message in messages)
+
+
 def test_missing_values_can_be_named():
     table, *_ = measured("item,text / 1,The owl / 1,NA / 1,slept.", by="item", missing="NA")
     assert table.surprisal.tolist() == pytest.approx([1, 0, 2])

@@ -179,6 +179,10 @@ class Design:
             if cells and at != self.context_at and all(v is None for v in table.values(at)):
                 raise table.error(f"the column {title} has no text; {table.listing()}")
             self._notes.doubts += filter(None, [table.doubt_about(at)])
+            truths = (row for row, cell in enumerate(cells) if cell in ("TRUE", "FALSE"))
+            if (row := next(truths, None)) is not None and not "".join(cells).isupper():
+                problem = f"{cells[row]} may be what a spreadsheet made of {cells[row].lower()!r}"
+                self._notes.doubts.append(table.error(problem, row))
             are_numbers = len(cells) > 1 and all(cells) and _are_numbers(cells)
             if are_numbers and not all(map(lists_every_word, cells)):
                 problem = f"the column {title} holds only numbers, which are read as words"
