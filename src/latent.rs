@@ -5,16 +5,17 @@
 //! best tree has the largest product of them (Petrov and Klein 2007). In an ensemble the product
 //! also runs over the members (Petrov 2010).
 //!
-//! The edges come from one of two searches. A single grammar is read from left to right in a
-//! [`Sparse`] chart. Coarse-to-fine search is several times slower, and serves ensembles (whose
-//! product needs edges that no one member favours), given brackets, and whatever the first cannot
-//! parse. In it the coarse grammar goes first, in the lanes of [`crate::cyk`]. Finer [`Level`]s then
-//! visit only the edges that the one before them left.
+//! The edges come from one of two searches. A grammar of one member is read from left to right in a
+//! [`Sparse`] chart. Coarse-to-fine search is several times slower. It serves for ensembles, whose
+//! product needs edges that no single member favours, for sentences with given brackets, and for
+//! whatever the sparse search cannot parse. In it the coarse grammar goes first, in the lanes of
+//! [`crate::cyk`]. Each finer [`Level`] then visits only the edges that the one before it left.
 
 mod coarse;
 mod decoding;
 mod graph;
 mod level;
+mod markov;
 mod posteriors;
 mod projection;
 mod pruner;
@@ -45,27 +46,29 @@ use crate::{Error, Grammar, Result, Tree};
 
 /// The posterior below which a label or an edge is dropped by default.
 pub const PRUNE: f64 = 1e-4;
-/// Later members skip the edges whose posteriors under the earlier ones are below this part of the
-/// threshold.
+/// Later members skip an edge if its summed posterior under the earlier ones is below this fraction
+/// of the threshold.
 const MEMBER_PRUNE: f64 = 1e-2;
 
 /// Under this threshold the sparse chart is no faster, and nears the limits of its single precision.
 const LEAST_SPARSE_PRUNE: f64 = 1e-10;
 
-/// At least this many more derivations than trees are looked at, since some may repeat a tree.
+/// The k-best search examines at least this many more derivations than the trees that are wanted,
+/// since several derivations may give the same tree.
 const SPARE: usize = 64;
 
 /// A latent grammar, compiled.
 pub struct Parser {
     grammar: Arc<Grammar>,
     coarse: Coarse,
-    /// For each symbol, its coarse symbol and its expected number in a tree.
+    /// For each symbol, its coarse symbol, and (below) its expected count in a tree.
     to_coarse: Vec<Symbol>,
     counts: Vec<f64>,
-    /// If it prunes, and the grammar suits the sparse chart.
+    /// The sparse search, if the parser prunes and the sparse chart can hold the grammar.
     sparse: Option<Sparse>,
-    /// These three are made when first needed, which under the sparse search may be never. The
-    /// grammar of the bases is there if it lies between the coarse one and the members.
+    /// This and the next two are built on first use, which with the sparse search may be never. The
+    /// level of the base symbols exists only if its size lies well between the coarse grammar's and
+    /// the members'.
     bases: OnceLock<Option<Level>>,
     members: Vec<OnceLock<Level>>,
     scorer: OnceLock<TreeScorer>,
@@ -177,8 +180,8 @@ impl Parser {
                     } else if seen.insert(tree.view().to_string()) {
                         meter.add(2048 + 128 * rules.len())?;
                         let logprob = self.logprob(&tree, tags, job)?;
-                        // Without a back-off, or with parts of nodes, edges that are each possible
-                        // may make a tree that is not.
+                        // Without a back-off, or with parts of discontinuous nodes, edges that are
+                        // each possible may combine into a tree that is not.
                         if logprob.is_finite() {
                             found.push((tree, logprob));
                         } else {
@@ -202,7 +205,8 @@ impl Parser {
         scorer.logprob(&self.grammar, tree.view(), tags, self.grammar.start, job)
     }
 
-    /// Each sentence's tree with the most expected correct brackets, by the members' mean.
+    /// Each sentence's tree with the most expected correct brackets, under the mean of the members'
+    /// posteriors.
     pub fn consensus(
         &self,
         sentences: &[Sentence],
@@ -252,7 +256,7 @@ fn no_parse() -> Error {
 /// The search in one sentence.
 struct Search<'a> {
     parser: &'a Parser,
-    /// The sparse search with its threshold, while that is still to be tried.
+    /// The sparse search and its threshold, until it has been tried.
     sparse: Option<(&'a Sparse, f64)>,
     attempts: Attempts<'a>,
     workspace: &'a mut Workspace,
@@ -260,8 +264,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The scored graph of the next attempt that has a tree. If `insist`, an attempt in which no
-    /// member has one is passed over while there is a cheap one after it.
+    /// The scored graph of the next attempt that has a tree. If `insist` is set, an attempt in
+    /// which only the back-off has a tree is skipped, as long as another pruned attempt follows it.
     fn next_graph(&mut self, insist: bool) -> Result<Option<Graph>> {
         let Self { parser, sparse, attempts, workspace, job } = self;
         let (sentence, simd) = (attempts.sentence, parser.instruction_set());

@@ -1,4 +1,5 @@
-//! An ordinary grammar's posteriors, found coarse to fine, to prune a still finer model with.
+//! Pruning for DOP: an ordinary PCFG's posteriors, themselves found coarse to fine, say which parts
+//! of a chart a still finer model should fill.
 
 use std::sync::Arc;
 
@@ -7,32 +8,36 @@ use rustc_hash::FxHashMap;
 use super::coarse::Coarse;
 use super::graph::NONE;
 use super::level::Level;
+use super::markov::without_parents;
 use super::posteriors::Workspace;
 use super::projection::{expected_counts, project};
 use crate::cyk::{self, Attempts, Sentence};
 use crate::forest::Mask;
+use crate::grammar::Symbol;
+use crate::names::Id;
 use crate::parallel::Job;
 use crate::{Error, Grammar, Result};
 
-/// A coarse edge is kept down to this part of the threshold, since a symbol's posterior is often
-/// the sum of many small edges'.
+/// A coarse edge is kept if its posterior is at least this fraction of the threshold, since a
+/// symbol's posterior is often the sum of many small edges'.
 const EDGE_PRUNE: f64 = 0.1;
 
 /// The most symbols that share a coarse one. The cost of an edge grows with their number.
 const LARGEST_GROUP: usize = 256;
 
-/// A symbol that is never reached counts this much, so that the coarse grammar has all its rules.
+/// The expected count given to a symbol that is never reached, so that the coarse grammar still has
+/// its rules.
 const LEAST_COUNT: f64 = 1e-12;
 
 /// What pruning has left of one sentence's chart.
 pub struct Kept {
-    /// The grammar's symbols.
+    /// The symbols of the grammar that each span may hold.
     pub symbols: Mask,
     /// The points at which each span may be split in two.
     pub splits: Mask<u16>,
 }
 
-/// A binary grammar, and the coarse one in which its symbols do not name their parents.
+/// A binary grammar, together with a coarser one that has no parent annotation.
 pub struct Pruner {
     coarse: Coarse,
     level: Level,
@@ -44,12 +49,11 @@ impl Pruner {
         let counts: Vec<_> =
             expected_counts(&grammar, job)?.iter().map(|count| count.max(LEAST_COUNT)).collect();
         let mut sizes = FxHashMap::<_, usize>::default();
-        let group = |symbol| {
-            let name = grammar.shown(symbol).map(str::to_owned);
-            let name = name.ok_or_else(|| without_parents(grammar.symbols.text(symbol)));
-            let size = sizes.entry(name.clone()).or_default();
+        let classes = without_parents(&grammar);
+        let group = |symbol: Symbol| {
+            let size = sizes.entry(&classes[symbol.index()]).or_default();
             *size += 1;
-            (name, *size / LARGEST_GROUP)
+            (&classes[symbol.index()], *size / LARGEST_GROUP)
         };
         let (coarse, to_coarse) = project(&grammar, &counts, group);
         let coarse = Coarse::new(coarse, job)?;
@@ -67,8 +71,9 @@ impl Pruner {
         &self.coarse.parser
     }
 
-    /// The result of `work` for each sentence, in order, given what has a posterior above
-    /// `threshold`. While it fails with [`Error::NoParse`] it is given more, and at last `None`.
+    /// Runs `work` on each sentence with the part of its chart whose posteriors are above
+    /// `threshold`, and returns the results in order. If `work` fails with [`Error::NoParse`], it
+    /// is run again with less pruning, and finally with `None`, which means no pruning.
     pub fn each<R: Send>(
         &self,
         sentences: &[Sentence],
@@ -127,11 +132,4 @@ impl Pruner {
         }
         Ok(Some(Kept { symbols: Mask::new(len, symbols), splits: Mask::new(len, splits) }))
     }
-}
-
-/// A helper's name without its marks, which are each a `^` and then something in angle brackets.
-fn without_parents(name: &str) -> String {
-    let mut parts = name.split("^<");
-    let first = parts.next().into_iter();
-    first.chain(parts.map(|part| part.split_once('>').map_or(part, |(_, rest)| rest))).collect()
 }

@@ -5,7 +5,7 @@ mod clean;
 mod crossing;
 pub mod heads;
 
-pub use binarize::{Binarization, Factor, spelt_role};
+pub use binarize::{Binarization, Factor, MAX_REMEMBERED, spelt_role};
 pub use clean::{Cleaning, is_metadata};
 
 use std::borrow::Cow;

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 /// The most children that a helper's label may name. A node has a helper for nearly every child, so
 /// its labels grow with the square of this.
-const MAX_REMEMBERED: usize = 1000;
+pub const MAX_REMEMBERED: usize = 1000;
 
 /// The side on which helper nodes nest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
