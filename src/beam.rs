@@ -1,4 +1,5 @@
-//! A sparse left-to-right chart, which drops the items that hold a negligible share of the prefix.
+//! A sparse left-to-right chart: a beam search that drops the items whose share of the prefix
+//! probability is negligible.
 //!
 //! The recurrence is Stolcke's (1995), as in `prefix`. With β the inside weights, f the forward
 //! weights, U* the closure of the unary rules and L* that of the left corners:
@@ -15,9 +16,10 @@
 //! *lookahead*, the probability that the symbol begins with the next word. Whatever has a share
 //! under the threshold is dropped. Under a latent grammar that is nearly all of the chart.
 //!
-//! No useful bound on the error is known, since a later word may need just what was dropped. So each
-//! weight also has its *firm* part, which is what a narrower beam would have kept. Where that is far
-//! from the whole, the beam is too narrow for the sentence, and callers read it again.
+//! No useful bound on the error is known, since a later word may need just what was dropped. So
+//! each weight also carries its *firm* part, which is what a narrower beam would have kept. If the
+//! firm part is far below the whole, the beam is too narrow for the sentence, and callers read it
+//! again with a wider one.
 //!
 //! Each file uses only those above it:
 //!

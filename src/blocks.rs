@@ -1,8 +1,16 @@
 //! The weights of one rule's refinements, and the sums over them that training and parsing share.
 //!
-//! A rule A → B C has a weight for each subsymbol a of A, b of B and c of C. Most are next to
-//! nothing, so a block keeps only some *runs*: the weights of one a, one b and eight neighbouring c.
-//! A unary rule has its child in the place of C, and [`NO_CHILD`] in the place of B.
+//! A rule A → B C has a weight w(a, b, c) for each subsymbol a of A, b of B and c of C. Most are
+//! almost zero, so a block keeps only some *runs*: the weights of one a, one b and eight
+//! consecutive c. A unary rule has its child in the place of C, and [`NO_CHILD`] in the place of B.
+//!
+//! A vector over a symbol's subsymbols is a slice of runs too. The three sums are:
+//!
+//! ```text
+//! inside:   parent[a]       += Σ_b,c w(a, b, c) left[b] right[c]
+//! outside:  left_outside[b] += Σ_a,c w(a, b, c) parent_outside[a] right[c]    and so for right
+//! count:    sums[a, b, c]   += parent_outside[a] left[b] right[c]
+//! ```
 
 use std::hint::black_box;
 use std::ops::{Add, AddAssign, Mul};

@@ -1,8 +1,8 @@
 //! Threads, progress and interruption for one call.
 //!
-//! Threads live for one call and no pool outlasts it, so a forked child inherits nothing that
-//! could deadlock. Results arrive in input order: a sum over them ignores the number of threads
-//! as long as the caller cuts its work the same way.
+//! Threads live for one call and no pool outlasts it, so a forked child inherits nothing that could
+//! deadlock. Results arrive in input order. So a sum over them does not depend on the number of
+//! threads, as long as the caller cuts its work the same way.
 
 mod spares;
 
@@ -20,7 +20,7 @@ use crate::{Error, Result, memory};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Told the units of work done so far; returns false to stop the job.
+/// A function that is told how many units of work are done, and returns false to stop the job.
 pub type Watcher<'a> = &'a (dyn Fn(u64) -> bool + Sync);
 
 /// The running state of one long call.
@@ -125,9 +125,9 @@ impl<'a> Job<'a> {
         Ok(results)
     }
 
-    /// Like [`Job::map`], but hands each result to `sink`, in order, on the calling thread.
-    /// At most `ahead` tasks a thread are begun and not yet consumed, which bounds memory.
-    /// An error stops the whole job.
+    /// Like [`Job::map`], but passes each result to `sink`, in order, on the calling thread. For
+    /// each thread, at most `ahead` tasks are begun and not yet consumed, which bounds memory. An
+    /// error stops the whole job.
     pub fn stream<S, R: Send>(
         &self,
         count: usize,
@@ -229,7 +229,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Keeps the other threads from waiting for one that has died.
+/// Stops the job if its thread panics, so that the other threads do not wait for it for ever.
 struct StopOnPanic<'a>(&'a AtomicBool);
 
 impl Drop for StopOnPanic<'_> {

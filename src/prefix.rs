@@ -1,8 +1,9 @@
 //! An exact incremental parser: surprisal, entropy and the next word, for any consistent grammar.
 //!
 //! The weight of a prefix is the sum over all complete derivations that begin with it (Jelinek and
-//! Lafferty 1991; Stolcke 1995). In the entropy semiring, with each symbol that is still to come
-//! weighing its Grenander entropy, the same sum gives Hale's (2006) entropy given the prefix.
+//! Lafferty 1991; Stolcke 1995). A symbol that a begun rule promises but that has not been expanded
+//! yet is *pending*, and weighs 1. In the entropy semiring a pending symbol also carries its
+//! Grenander entropy, and the same sum then gives Hale's (2006) entropy given the prefix.
 //!
 //! Each file uses only those above it:
 //!

@@ -12,20 +12,21 @@ use crate::names::Id;
 use crate::semiring::Semiring;
 use crate::simd::{InstructionSet, Kernel};
 
-/// What the chart says of one more word, or of the end of the sentence.
+/// The result of reading one more word, or the end of the sentence.
 #[derive(Clone, Copy, Debug)]
 pub struct Step<const E: usize> {
     /// Its probability, given the words before.
     pub prob: f64,
-    /// The part of the derivations' probability that a narrower beam would have kept too. It is
-    /// NaN if none are left.
+    /// The fraction of the remaining derivations' probability that a narrower beam would also have
+    /// kept. It is NaN if no derivation is left.
     pub firmness: f64,
     /// The entropies of the derivations that are left, in bits.
     pub entropies: [f64; E],
 }
 
 impl<const E: usize> Step<E> {
-    /// That which leads to `weight`, in units of `scale`.
+    /// The step that leads to a prefix of this `weight`, which must be multiplied by `scale` to
+    /// give a probability.
     fn new(weight: Weight<E>, scale: f64) -> Self {
         let mass = f64::from(weight.mass);
         let entropies = weight.bits.map(|bits| f64::from(bits) / mass + mass.log2());
@@ -36,7 +37,7 @@ impl<const E: usize> Step<E> {
 /// The memory of a chart, which serves one sentence after another under the same tables.
 #[derive(Default)]
 pub struct Room<const E: usize> {
-    /// One for each position, and perhaps more that earlier sentences have left.
+    /// A column for each position. There may be more, left over from earlier sentences.
     pub(super) columns: Vec<Column<E>>,
     predictor: Predictor<E>,
     completer: Completer<E>,
@@ -44,19 +45,19 @@ pub struct Room<const E: usize> {
 }
 
 impl<const E: usize> Room<E> {
-    /// Whether it is worth keeping for another sentence, and not so large as to be a burden.
+    /// Whether the room is small enough to keep for another sentence.
     pub fn is_small(&self) -> bool {
         self.columns.iter().map(Column::bytes).sum::<usize>() < 64 << 20
     }
 }
 
-/// The words so far.
+/// The chart of the words read so far.
 pub struct Chart<'a, const E: usize> {
     pub(super) tables: &'a Tables<E>,
     pub(super) room: &'a mut Room<E>,
     /// The thresholds for what is still to be read.
     pub width: Width,
-    /// The number of words, and the last position whose items are listed.
+    /// The number of words read, and (below) the last position whose items have been completed.
     pub(super) len: usize,
     filled: usize,
     simd: InstructionSet,
@@ -103,7 +104,7 @@ impl<'a, const E: usize> Chart<'a, E> {
         Ok(Step::new(weight, largest))
     }
 
-    /// Lists the items that end with the last word.
+    /// Completes the items that end with the last word, unless that is done already.
     fn fill(&mut self) {
         if self.filled < self.len {
             let Room { columns, completer, .. } = &mut *self.room;
@@ -124,13 +125,14 @@ impl<'a, const E: usize> Chart<'a, E> {
         Step::new(self.root().map_or(otherwise, |root| items[root].inside), 1.0)
     }
 
-    /// The number of the start symbol over all the words, among the items of the last column.
+    /// The position, among the last column's items, of the start symbol over all the words.
     pub(super) fn root(&self) -> Option<usize> {
         let (first, last) = (&self.room.columns[0], &self.room.columns[self.len]);
         last.items.iter().rposition(|item| item.start == 0 && first.of(item).symbol == 0)
     }
 
-    /// How many of each of the grammar's symbols are expected to begin after the words.
+    /// For each of the grammar's symbols, the expected number of its nodes that begin after the
+    /// words read.
     pub fn expected(&mut self) -> Vec<f64> {
         self.fill();
         let (tables, Room { columns, predictor, .. }) = (self.tables, &mut *self.room);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rough::Rough;
 use super::weight::Weight;
 
-/// How much of the chart is kept.
+/// The width of the beam, as two thresholds on shares.
 #[derive(Clone, Copy, Debug)]
 pub struct Width {
     /// Whatever has a smaller share is dropped.
@@ -21,9 +21,9 @@ impl Width {
         Self { least: self.least * factor, least_firm: self.least_firm * factor }
     }
 
-    /// The thresholds for symbols, if these are for rules. Keeping a symbol costs as much as
-    /// keeping dozens of rules, and far fewer symbols are near the threshold, so for the same
-    /// work less is lost if theirs is the higher.
+    /// The thresholds for symbols, given those for rules. Keeping a symbol costs as much as keeping
+    /// dozens of rules, and far fewer symbols are near the threshold. So for the same work, less is
+    /// lost if the symbols' threshold is the higher.
     #[inline(always)]
     pub(super) fn for_symbols(self) -> Self {
         self.scaled(3.0)
@@ -37,9 +37,10 @@ pub struct Column<const E: usize> {
     /// The items that end here, span by span from the shortest.
     pub items: Vec<Item<E>>,
 
-    /// The symbols that are predicted here, each at its *place*. Place 0 stands for all others.
+    /// The symbols that are predicted here. A symbol's index in this list is its *place*, and place
+    /// 0 stands for all that are not predicted.
     pub predicted: Vec<Predicted<E>>,
-    /// By symbol, the place and roughly the forward probability.
+    /// For each symbol, its place, and (below) its forward probability as a rough number.
     pub places: Vec<u16>,
     pub rough_forward: Vec<Rough>,
     /// The number of places at all earlier positions. A place plus this is a *slot*.

@@ -14,15 +14,16 @@ pub struct Completer<const E: usize> {
     weights: Vec<Weight<E>>,
     slots: Vec<u32>,
     ends: Vec<u32>,
-    /// For the span at hand, the slots whose weight is worth following up unary rules, with that weight.
+    /// For the current span, the slots whose share is large enough to apply unary rules to, each
+    /// with its weight.
     seeds: Vec<(u32, Weight<E>)>,
-    /// The probabilities of those by place. They are all zero between spans.
+    /// The probabilities of those seeds, by place. All entries are zero between spans.
     branching: Vec<f32>,
 }
 
 /// The inside weights of the spans that end with the word.
 struct Cells<'a, const E: usize> {
-    /// By slot. They are all zero between words.
+    /// The weight of each slot. All entries are zero between words.
     weights: &'a mut [Weight<E>],
     /// For each start, the slots that have a weight. Its list runs from its offset to its entry in `ends`.
     slots: &'a mut [u32],
@@ -74,7 +75,8 @@ impl<const E: usize> Completer<E> {
             }
             for (slot, inside) in seeds.drain(..) {
                 for (parent, chains) in tables.ancestors(predicted(slot).symbol) {
-                    // No forward probability is much above 1, and the rest of the chains weigh less.
+                    // No forward probability is much above 1, so this share is below the threshold.
+                    // The remaining chains weigh less still.
                     if chains.mass * inside.mass < width.least {
                         break;
                     }

@@ -8,7 +8,8 @@ use super::tables::Tables;
 use super::weight::Weight;
 use crate::semiring::Semiring;
 
-/// Items with this share are looked at first. They make up nearly all of a word's probability.
+/// Items with more than this share are handled first. They make up nearly all of a word's
+/// probability, so the threshold for the others is known early.
 const STRONG: f32 = 1e-2;
 
 /// The working memory for finding the rules.
@@ -31,8 +32,9 @@ struct Kept {
     /// The right child, and the place of the parent at the left child's start.
     right: u16,
     parent: u16,
-    /// The product of the parent's forward probability, the rule's own, the left child's inside
-    /// probability and the right child's lookahead. Over the sum of all scores, it is the share.
+    /// The product of the parent's forward probability, the rule's probability, the left child's
+    /// inside probability and the right child's lookahead. Divided by the sum of all scores, it is
+    /// the rule's share.
     score: f32,
 }
 
@@ -53,7 +55,8 @@ impl Expecter {
             for (item, left) in items.iter().zip(0..) {
                 let start = &earlier[usize::from(item.start)];
                 if (start.of(item).forward.mass * item.inside.mass > STRONG) == is_strong {
-                    // The sum so far is a lower bound, so a rule is at worst kept without need.
+                    // The total so far is a lower bound on the final one, so at worst a rule is
+                    // kept that could have been dropped.
                     total += self.keep(tables, start, (item, left), lookahead, width.least * total);
                 }
             }
@@ -85,7 +88,8 @@ impl Expecter {
     ) -> f32 {
         let (symbol, forward) = (usize::from(start.of(item).symbol), &start.rough_forward[..]);
         let (rules, first) = (&tables.pairs[symbol], tables.pairs.span(symbol).start as u32);
-        // A zero counts as 2^-127, so a threshold far above that keeps out whatever is impossible.
+        // The rough log of zero is that of 2^-127. A threshold far above that keeps out impossible
+        // rules.
         let least = rough_log((least / item.inside.mass).max(1e-30));
         self.passed.resize(rules.len().max(self.passed.len()), 0);
         assert!(forward.len().min(lookahead.len()) >= tables.symbols.len());

@@ -9,8 +9,9 @@ use crate::semiring::Single;
 /// The most memory for the lookaheads of words that were met before.
 const MOST_REMEMBERED: usize = 32 << 20;
 
-/// Finds lookaheads. They depend only on the rough ratios of a word's probabilities under its
-/// tags, which many rare words have in common, and are remembered by those.
+/// Computes lookaheads, and caches them. A lookahead depends only on the rough ratios between a
+/// word's probabilities under its tags. Many rare words have the same ratios, so those are the
+/// cache's key.
 #[derive(Default)]
 pub struct Lookaheads {
     known: FxHashMap<Vec<(u16, Rough)>, Box<[Rough]>>,

@@ -34,7 +34,8 @@ impl<const E: usize> Chart<'_, E> {
             for span in items.chunk_by(|a, b| a.start == b.start).rev() {
                 first -= span.len();
                 let start = &columns[usize::from(span[0].start)];
-                // Most spans that were likely at their time are in no likely tree.
+                // Most spans that were likely when they were built are in no likely tree of the
+                // whole sentence.
                 if pass.as_children((start, end), (span, first), &mut visit) > least {
                     pass.as_parents((start, end), span, &mut visit);
                 }
@@ -52,16 +53,17 @@ struct Outside<'a, const E: usize> {
     least: f32,
     /// By end and item, the outside weight as a left child or as the root.
     by_item: Vec<Vec<f32>>,
-    /// By slot, for the end at hand: the outside weight above any unary rules; that with unary rules
-    /// too; and the latter again, if it is worth following down binary rules.
+    /// Three outside weights for each slot, for the current end. `above` is the weight from binary
+    /// rules and the root alone. `total` adds what comes through unary rules. `below` repeats
+    /// `total` where that is large enough to pass down binary rules, and is zero elsewhere.
     above: Vec<f32>,
     total: Vec<f32>,
     below: Vec<f32>,
 }
 
 impl<const E: usize> Outside<'_, E> {
-    /// Visits the edges that have one of a span's items as their right child. The items are those of
-    /// their column from number `first` on. Returns the span's posterior.
+    /// Visits the edges that have one of a span's `items` as their right child, and returns the
+    /// span's posterior. `first` is the position of the first of those items in its column.
     fn as_children(
         &mut self,
         (start, end): (&Column<E>, usize),
@@ -87,7 +89,7 @@ impl<const E: usize> Outside<'_, E> {
         of_span
     }
 
-    /// Visits the unary and lexical edges of a span, and leaves the weights for its binary ones.
+    /// Visits the unary and lexical edges of a span, and sets `below` for its binary edges.
     fn as_parents(
         &mut self,
         (start, end): (&Column<E>, usize),

@@ -18,9 +18,9 @@ pub struct Predictor<const E: usize> {
 }
 
 impl<const E: usize> Predictor<E> {
-    /// Fills the rest of the `column` that follows the `earlier` ones, for a `word` whose tags are
-    /// numbered as in the tables. Returns the weight of the prefix with the word, by whose mass the
-    /// word's own weights are divided.
+    /// Fills the predictions of `column`, which follows the `earlier` ones, for a `word` whose tags
+    /// are numbered as in the tables. Returns the weight of the prefix with that word. The word's
+    /// own weights are divided by its mass, so that the new prefix weighs 1.
     #[inline(always)]
     pub fn predict(
         &mut self,
@@ -122,8 +122,8 @@ fn descend<const E: usize>(
     }
 }
 
-/// Adds to a tag's forward weight what it gets as a first child. A word has few of the tags, so this
-/// is less work than for each phrase to give to all of its own.
+/// Adds to a tag's forward weight what it receives as the first child of phrases. A word has only a
+/// few tags, so this is less work than having each phrase pass its weight to all its tags.
 #[inline(always)]
 fn gather<const E: usize>(tables: &Tables<E>, tag: usize, forward: &mut [Weight<E>]) {
     let mut sum = forward[tag];

@@ -1,17 +1,17 @@
-//! Numbers that are only good enough to decide what to keep, and so are small and quick.
+//! Small, fast numbers that are just precise enough to decide what to keep.
 
-/// A number from 0 up, to two digits, as the upper half of an `f32`.
+/// A non-negative number with about two significant digits: the upper half of an `f32`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Rough(u16);
 
 impl Rough {
-    /// The nearest one that is not under `number`.
+    /// Rounds `number` up.
     #[inline(always)]
     pub fn new(number: f32) -> Self {
         Self(number.to_bits().div_ceil(1 << 16) as u16)
     }
 
-    /// The same to one digit.
+    /// Rounds up further, to about one significant digit.
     pub fn coarsened(self) -> Self {
         Self(self.0.next_multiple_of(1 << 5))
     }
@@ -28,8 +28,8 @@ impl Rough {
     }
 }
 
-/// The logarithm of a number from 0 up, in 128ths of a bit and at most 0.1 bits too low. It is just
-/// the number's exponent and first digits, read as an integer.
+/// The logarithm of a non-negative number, in 128ths of a bit and at most 0.1 bits too low. It is
+/// the number's exponent and leading mantissa bits, read as an integer.
 #[inline(always)]
 pub fn rough_log(number: f32) -> i32 {
     Rough((number.to_bits() >> 16) as u16).log()

@@ -15,7 +15,7 @@ use crate::rows::Rows;
 use crate::semiring::{Semiring, Single};
 use crate::{Result, memory};
 
-/// A binary rule of a known left child.
+/// A binary rule without its left child, under which it is listed.
 #[derive(Clone, Copy)]
 pub struct Pair {
     pub parent: u16,
@@ -41,8 +41,9 @@ pub struct Tables<const E: usize> {
     pub(super) origins: Vec<u32>,
     /// By child, the unary rules: the parent, the probability and the position in [`Binary::rules`].
     pub(super) unary_rules: Rows<(u16, f32, u32)>,
-    /// The left-corner closure among the phrases, as the steps of an elimination. In each, a parent
-    /// gives to some children, and is then multiplied by the sum over its cycles.
+    /// The left-corner closure among the phrases, as the steps of an elimination. In each step a
+    /// parent passes its weight to some children, and is then multiplied by the sum over its
+    /// cycles.
     pub(super) descent_parents: Vec<u16>,
     pub(super) descent_children: Rows<Step<E>>,
     pub(super) descent_cycles: Vec<Weight<E>>,
@@ -52,16 +53,17 @@ pub struct Tables<const E: usize> {
     pub(super) tag_parents: Rows<Step<E>>,
     /// The weight of the sentence without words.
     pub(super) empty: Weight<E>,
-    /// The closure of the unary rules, from parent to child, and those of its columns that words
-    /// have needed so far.
+    /// The closure of the unary rules, from parent to child; and (below) a cache for
+    /// [`Tables::ancestors`].
     unary: Closure<Weight<E>>,
     ancestors: Vec<OnceLock<Vec<Step<E>>>>,
 }
 
 impl<const E: usize> Tables<E> {
-    /// The tables of the rules among the symbols that are `wanted`. Each symbol derives nothing with
-    /// its weight in `empty`, and weighs as in `pending` while it is still to come. There are none
-    /// if the symbols are too many for 16 bits, or if the sum over some cycle diverges.
+    /// The tables of the rules among the symbols that are `wanted`. `empty` is the weight with
+    /// which each symbol derives the empty string, and `pending` its weight while it is still to be
+    /// expanded. The result is `None` if there are too many symbols for 16 bits, or if the sum over
+    /// some cycle diverges.
     pub fn new(
         binary: &Binary,
         wanted: impl Fn(Symbol) -> bool,
@@ -144,8 +146,8 @@ impl<const E: usize> Tables<E> {
         Weight::new(self.pairs.entries()[rule].prob, [bits; E])
     }
 
-    /// The symbols that can cover just what `symbol` does, by chains of one unary rule or more, with
-    /// the weight of those chains. The largest come first.
+    /// The symbols that derive `symbol` by a chain of one or more unary rules, each with the total
+    /// weight of those chains. The heaviest come first.
     #[inline(always)]
     pub(super) fn ancestors(&self, symbol: u16) -> &[Step<E>] {
         let known = self.ancestors[usize::from(symbol)].get();
@@ -157,7 +159,7 @@ impl<const E: usize> Tables<E> {
         let mut weights = vec![Weight::zero(); self.symbols.len()];
         weights[symbol] = Weight::one();
         self.unary.apply(Single::default(), &mut weights);
-        // The closure also counts the chain of no rules.
+        // The closure also counts the chain of no rules, so subtract that.
         weights[symbol].add(&Weight::new(-1.0, [0.0; E]));
         let mut row: Vec<_> = (0..).zip(weights).filter(|(_, it)| it.mass > 0.0).collect();
         row.sort_by(|a, b| b.1.mass.total_cmp(&a.1.mass));

@@ -11,7 +11,7 @@ use crate::semiring::{Closed, Semiring};
 pub struct Weight<const E: usize> {
     /// Σ p(d), over the derivations d.
     pub(super) mass: f32,
-    /// The same, over those that a narrower beam would have kept.
+    /// The same sum, over only the derivations that a narrower beam would have kept.
     pub(super) firm: f32,
     /// −Σ p(d) log₂ p(d), as in the entropy semiring. The entries differ only in the entropy that
     /// they give to the symbols still to come.
@@ -19,13 +19,13 @@ pub struct Weight<const E: usize> {
 }
 
 impl<const E: usize> Weight<E> {
-    /// That of derivations with this total probability, and with these means of −log₂ p(d).
+    /// The weight of derivations that have this total probability, and these means of −log₂ p(d).
     #[inline(always)]
     pub fn new(mass: f32, mean_bits: [f32; E]) -> Self {
         Self { mass, firm: mass, bits: mean_bits.map(|bits| bits * mass) }
     }
 
-    /// This weight, of which nothing is firm unless `is_firm`.
+    /// This weight, with its firm part set to zero unless `is_firm`.
     #[inline(always)]
     pub(super) fn firm_if(self, is_firm: bool) -> Self {
         Self { firm: self.firm * f32::from(u8::from(is_firm)), ..self }
@@ -57,7 +57,8 @@ impl<const E: usize> Semiring for Weight<E> {
     }
     #[inline(always)]
     fn mul(&self, other: &Self) -> Self {
-        // Adding a product with zero treats all the numbers alike, so that they share a register.
+        // Adding a product with zero gives all the numbers the same formula, so that the compiler
+        // computes them in one vector register.
         let zero = if E == 0 { -0.0 } else { self.mass * 0.0 };
         let mut bits = [0.0; E];
         for at in 0..E {

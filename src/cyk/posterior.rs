@@ -5,7 +5,7 @@ use super::chart::Purpose;
 use super::engine::Filled;
 use super::outside::FinishedCell;
 use super::sentence::Scanned;
-use super::sums::{Reader, Real};
+use super::sums::{ChartReader, Real};
 use super::{Parser, Sentence};
 use crate::compile::Closure;
 use crate::forest::consensus::Labels;
@@ -115,7 +115,7 @@ struct Spans<'a> {
     threshold: f64,
 }
 
-impl Reader for Spans<'_> {
+impl ChartReader for Spans<'_> {
     type Output = Posterior;
     const PURPOSE: Purpose = Purpose::Outside;
 
@@ -170,7 +170,7 @@ struct Uses<'a> {
     empties: Vec<(Symbol, f64)>,
 }
 
-impl Reader for Uses<'_> {
+impl ChartReader for Uses<'_> {
     /// The sentence's log probability.
     type Output = f64;
     const PURPOSE: Purpose = Purpose::Outside;

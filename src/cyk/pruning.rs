@@ -4,14 +4,14 @@ use super::batches::Batch;
 use super::chart::Purpose;
 use super::engine::Filled;
 use super::outside::FinishedCell;
-use super::sums::{Reader, Real};
+use super::sums::{ChartReader, Real};
 use super::{Parser, Sentence};
 use crate::forest::Mask;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::{Error, Result};
 
-/// What the threshold is multiplied by in each attempt at a sentence.
+/// The factors on the pruning threshold in successive attempts at a sentence.
 const LOOSER: [f64; 4] = [1.0, 1e-2, 1e-4, 0.0];
 
 /// The attempts at one sentence, with ever less pruning, and at last with none.
@@ -20,7 +20,8 @@ pub struct Attempts<'a> {
     pub sentence: &'a Sentence,
     parser: &'a Parser,
     thresholds: &'a [f64],
-    /// The mask of the first threshold.
+    /// The mask for the first threshold, if it was computed in advance with those of other
+    /// sentences.
     first: Option<Mask>,
     job: &'a Job<'a>,
 }
@@ -36,7 +37,8 @@ impl Attempts<'_> {
         self.thresholds.len() > 1
     }
 
-    /// The symbols whose posterior is above the `threshold` of the attempt at hand, helpers included.
+    /// The mask of the symbols, helpers included, whose posterior is above `threshold`. That must
+    /// be the threshold of the current attempt.
     pub fn mask(&mut self, threshold: f64) -> Result<Mask> {
         let Self { parser, sentence, job, .. } = *self;
         match self.first.take() {
@@ -49,10 +51,11 @@ impl Attempts<'_> {
 }
 
 impl Parser {
-    /// The result of `work` for each sentence, in order. The first attempts have this `threshold`.
-    /// If most sentences will need their masks, those are best found `together`, for many at once.
+    /// Runs `work` on the [`Attempts`] of each sentence, and returns the results in order. The
+    /// first attempt has this `threshold`. With `together`, the first masks are computed for many
+    /// sentences at once, which is faster if most sentences will need theirs.
     ///
-    /// Sentences are counted as progress here. Each thread gets its own `scratch`.
+    /// The job advances by one for each sentence. Each thread gets its own `scratch`.
     pub fn pruned<S, R: Send>(
         &self,
         sentences: &[Sentence],
@@ -97,7 +100,7 @@ struct Masks<'a> {
     threshold: f64,
 }
 
-impl Reader for Masks<'_> {
+impl ChartReader for Masks<'_> {
     type Output = Mask;
     const PURPOSE: Purpose = Purpose::Outside;
 

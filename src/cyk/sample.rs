@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::best::Derivation;
 use super::chart::Purpose;
 use super::engine::Filled;
-use super::sums::{Reader, Real};
+use super::sums::{ChartReader, Real};
 use super::{Parser, Sentence};
 use crate::Result;
 use crate::forest::kbest::{Forest, MAX_DERIVATION, too_large};
@@ -39,7 +39,7 @@ struct Draws<'a> {
     job: &'a Job<'a>,
 }
 
-impl Reader for Draws<'_> {
+impl ChartReader for Draws<'_> {
     type Output = Vec<Derivation>;
     const PURPOSE: Purpose = Purpose::Trees;
 

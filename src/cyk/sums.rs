@@ -66,7 +66,7 @@ impl Real for Wide {
 
 /// Reads one kind of result, such as marginals or samples, from a chart of sums. It is generic over
 /// the kind of number, so it works in whichever of the three ways the chart was filled.
-pub(super) trait Reader {
+pub(super) trait ChartReader {
     type Output;
     const PURPOSE: Purpose;
 
@@ -97,7 +97,7 @@ impl<W: Real> Filled<'_, W> {
 
 struct Logprobs;
 
-impl Reader for Logprobs {
+impl ChartReader for Logprobs {
     type Output = f64;
     const PURPOSE: Purpose = Purpose::Total;
 
@@ -131,7 +131,7 @@ impl Parser {
 
     /// Fills a chart of sums for a batch, and returns what `reader` reads for each sentence. A
     /// sentence whose result cannot be trusted is done again alone, in the next safer way.
-    pub(super) fn sum<R: Reader>(
+    pub(super) fn sum<R: ChartReader>(
         &self,
         sentences: &[&Scanned],
         reader: &mut R,
@@ -157,7 +157,7 @@ impl Parser {
     }
 
     /// Sums in plain `f64`. The result is `None` for a sentence whose total cannot be trusted.
-    fn sum_plainly<R: Reader>(
+    fn sum_plainly<R: ChartReader>(
         &self,
         sentences: &[&Scanned],
         reader: &mut R,
@@ -170,7 +170,7 @@ impl Parser {
 
     /// Sums with balanced tokens, under a guard. The result is `None` for a sentence whose total
     /// cannot be trusted.
-    fn sum_balanced<R: Reader>(
+    fn sum_balanced<R: ChartReader>(
         &self,
         sentences: &[&Scanned],
         reader: &mut R,

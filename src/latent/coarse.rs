@@ -11,7 +11,7 @@ use crate::{Grammar, Result};
 
 /// The coarse grammar, compiled for a whole chart and for a graph.
 pub struct Coarse {
-    /// It finds the masks, for many sentences at once.
+    /// The exhaustive parser, which finds the masks for many sentences at once.
     pub parser: cyk::Parser,
     pub rules: CoarseRules,
     pub level: Level,
@@ -26,8 +26,8 @@ impl Coarse {
         Ok(Self { parser: cyk::Parser::new(grammar, job)?, rules, level })
     }
 
-    /// The edges within the mask of the attempt at hand, whose threshold is `prune`, that have a
-    /// posterior of at least `least`; `None` if the mask has no tree.
+    /// The graph of the current attempt, whose threshold is `prune`: the edges within its mask
+    /// whose posterior is at least `least`. The result is `None` if the mask holds no tree.
     pub fn graph(
         &self,
         attempts: &mut Attempts,

@@ -42,7 +42,8 @@ impl Forest for Scored {
     }
 }
 
-/// Hands up to `limit` derivations of the coarse grammar to `visit`, while it returns true.
+/// Calls `visit` with the best derivations of the coarse grammar in turn, until it returns false or
+/// `limit` is reached.
 pub fn best_derivations(
     graph: &Graph,
     limit: usize,

@@ -16,14 +16,16 @@ use crate::names::Id;
 use crate::parallel::Job;
 use crate::rows::Rows;
 
-/// In place of a child that an edge lacks.
+/// Marks a child that an edge does not have.
 pub const NONE: u32 = u32::MAX;
-/// A member that cannot use an edge counts as giving it this part of its coarse posterior.
+/// Each member's posterior for an edge is raised by this fraction of the edge's coarse posterior,
+/// so that one member that cannot use the edge does not rule it out.
 const FLOOR: f32 = 1e-6;
 
 /// The rules of the coarse grammar, by their children.
 pub struct CoarseRules {
-    /// By the left and the last child, either of which may be [`NONE`]: the parents and rules.
+    /// The rules with their parents, keyed by left child and last child. Either child may be
+    /// [`NONE`].
     by_children: FxHashMap<[u32; 2], SmallVec<[(Symbol, RuleId); 2]>>,
     /// The number of rules.
     pub count: usize,
@@ -77,7 +79,7 @@ pub fn children(rule: &Rule) -> [Option<Symbol>; 2] {
 pub struct Node {
     /// The symbol.
     pub symbol: Symbol,
-    /// The span's number.
+    /// The position of its span in [`Graph::cells`].
     pub cell: u32,
 }
 
@@ -101,9 +103,9 @@ pub struct Edge {
     pub children: [u32; 2],
     /// Its posterior under the last filter.
     prior: f32,
-    /// The sum of its posteriors under the members.
+    /// The sum of its posteriors under the members so far.
     sum: f32,
-    /// The sum of their logarithms.
+    /// The sum of the logarithms of those posteriors, which is its max-rule-product score.
     pub score: f32,
 }
 
@@ -119,7 +121,8 @@ impl Edge {
     }
 }
 
-/// A coarse rule over given words, in the order of a [`Graph`]'s edges.
+/// A coarse rule with its start, split point and end, packed so that it sorts in the order of a
+/// [`Graph`]'s edges.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CoarseEdge(u64);
 
@@ -145,9 +148,9 @@ impl CoarseEdge {
 /// A hypergraph of coarse symbols over spans.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    /// Each after those inside it.
+    /// The spans, each after all the spans inside it.
     pub cells: Vec<Cell>,
-    /// Cell by cell.
+    /// The nodes, one cell after another.
     pub nodes: Vec<Node>,
     /// For each cell, the edges into it, the unary ones last.
     pub edges: Rows<Edge>,
@@ -269,13 +272,14 @@ impl Graph {
         });
     }
 
-    /// Takes in one member's posteriors, and keeps the edges whose sum so far is at least `least`.
-    /// Without a back-off, an edge that the member cannot use goes too.
+    /// Adds one member's posteriors to the edges' scores, and keeps the edges whose `sum` is at
+    /// least `least`. Without a back-off, an edge that this member cannot use is dropped too.
     pub fn vote(&mut self, posteriors: &[f32], least: f32, has_backoff: bool) {
         self.votes += 1;
         self.update(posteriors, |edge, posterior| {
             edge.sum += posterior;
-            // Below 1, so that going round a unary cycle never gains.
+            // The posterior is held below 1, so that going round a unary cycle never raises a
+            // tree's score.
             edge.score +=
                 (posterior + FLOOR * edge.prior).clamp(f32::MIN_POSITIVE, 1.0 - f32::EPSILON).ln();
             edge.sum >= least && (has_backoff || posterior > 0.0)

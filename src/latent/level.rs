@@ -10,15 +10,16 @@ use crate::grammar::{Grammar, Lexicon, Symbol};
 use crate::names::Id;
 use crate::rows::Rows;
 
-/// The coarse grammar, that of the bases, or a member.
+/// The coarse grammar, the grammar of the base symbols, or one member.
 pub struct Level {
     /// The grammar that the level is, or is a part of.
     pub grammar: Arc<Grammar>,
-    /// For each coarse symbol, its symbols here.
+    /// For each coarse symbol, the symbols of this level that refine it.
     pub symbols: Rows<Symbol>,
     /// For each coarse rule, its refinements.
     pub blocks: Vec<Block>,
-    /// For each symbol of the grammar that is in the level, its coarse symbol and its place there.
+    /// For each of the grammar's symbols that is in this level: its coarse symbol, and its place in
+    /// that symbol's row of `symbols`.
     places: Vec<Option<(Symbol, usize)>>,
     /// The lexical rules of the level's symbols.
     pub lexicon: Lexicon,

@@ -1,4 +1,16 @@
-//! Inside and outside weights over a graph's edges, for the subsymbols of one level.
+//! The inside and outside passes over a graph's edges, for the subsymbols of one level.
+//!
+//! Each node of the graph has a vector over the subsymbols of its coarse symbol, in `inside` and in
+//! `outside`. With w the level's weights for an edge's rule, and the sums of [`crate::blocks`]:
+//!
+//! ```text
+//! inside[parent][a] = Σ_edges Σ_b,c w(a, b, c) inside[left][b] inside[right][c]
+//! outside[left][b]  = Σ_edges Σ_a,c w(a, b, c) outside[parent][a] inside[right][c]
+//! posterior(edge)   = Σ_a,b,c w(a, b, c) outside[parent][a] inside[left][b] inside[right][c]
+//! ```
+//!
+//! A right child's outside weights are like a left child's. A cell's unary edges may form cycles,
+//! so they are applied in rounds until the weights settle.
 //!
 //! Each cell's inside weights are divided by a power of two that brings the largest near 1, and its
 //! outside weights are scaled so that a product of the two is a posterior. Nothing then underflows,
@@ -17,15 +29,16 @@ use crate::names::Id;
 use crate::parallel::Job;
 use crate::simd::{InstructionSet, Kernel};
 
-/// Inside weights below this part of the cell's largest are taken as zero.
+/// An inside weight below this fraction of its cell's largest is set to zero.
 const TINY: f32 = 1e-18;
 /// The exponent of a cell with no weight.
 const EMPTY: i32 = i32::MIN / 4;
-/// Unary rules are applied again until they add less than this part to any node.
+/// Unary rules are applied again until no node's weight grows by more than this fraction.
 const SETTLED: f32 = 1e-6;
 /// A cycle of unary rules with a weight up to 0.9 settles within this many rounds.
 const MAX_ROUNDS: usize = 128;
-/// No subsymbol is followed down whose posterior is below this part of the pruning threshold.
+/// The outside pass ignores a subsymbol whose posterior is below this fraction of the pruning
+/// threshold.
 const NEGLIGIBLE: f64 = 1e-4;
 
 /// Memory that one thread keeps from sentence to sentence.
@@ -132,7 +145,8 @@ impl Workspace {
         numbers(&self.inside[own]).iter().zip(outside).map(|(inside, outside)| inside * outside)
     }
 
-    /// Sets the inside weights that lexical edges give. Each token's are scaled, which cancels.
+    /// Sets the inside weights of the lexical edges. Each token's are divided by their largest,
+    /// which cancels in every posterior.
     fn read_words(&mut self, level: &Level, graph: &Graph, sentence: &Sentence) {
         let tokens = sentence.look_up(&level.grammar);
         for (cell, edges) in

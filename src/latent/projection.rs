@@ -1,5 +1,5 @@
-//! A smaller grammar in which groups of symbols are one, each weighted by how often the grammar
-//! expects it (Petrov and Klein 2007).
+//! Projection onto a coarser grammar: groups of symbols are merged, and each symbol's rules are
+//! weighted by its expected count (Petrov and Klein 2007).
 
 use std::hash::Hash;
 
@@ -10,7 +10,7 @@ use crate::names::{Id, Role};
 use crate::parallel::Job;
 use crate::{Grammar, Result};
 
-/// How often each symbol occurs in a tree, on average; 1 where that is infinite.
+/// The expected count of each symbol in a tree, or 1 where that is infinite.
 pub fn expected_counts(grammar: &Grammar, job: &Job) -> Result<Vec<f64>> {
     let counts = grammar.expected_counts(job)?;
     Ok(counts.into_iter().map(|count| if count.is_finite() { count } else { 1.0 }).collect())
@@ -39,7 +39,8 @@ pub fn project<Group: Eq + Hash>(
     }
     new.start = symbols[grammar.start.index()];
 
-    // The back-off's tags only hand on to subtags, which are counted themselves.
+    // Leave out the rules by which the back-off's tags rewrite to subtags. They would become unary
+    // loops, and the subtags' own rules are counted anyway.
     let mut is_tag = vec![false; symbols.len()];
     grammar
         .rules

@@ -1,7 +1,8 @@
 //! The edges of a sentence from the sparse left-to-right chart, with no coarser pass before it.
 //!
-//! The grammar, without its back-off, reads the sentence in [`crate::beam`]. The posteriors of its edges are
-//! then summed under their coarse rules, which gives the graph that coarse-to-fine parsing ends with.
+//! The sentence is read in a [`crate::beam`] chart, under the grammar without its back-off. The
+//! posteriors of its edges are then summed under their coarse rules, which gives the same kind of
+//! graph as coarse-to-fine parsing ends with.
 
 use super::graph::{CoarseEdge, CoarseRules, Graph};
 use crate::beam::{Chart, Edge, Room, Tables, Weight, Width};
@@ -14,17 +15,17 @@ use crate::semiring::Semiring;
 use crate::simd::InstructionSet;
 use crate::{Grammar, Result};
 
-/// The beam's threshold, over that for posteriors. An item's share of the prefix is often lower than
-/// its posterior, since later words may favour it.
+/// The beam's threshold, as a fraction of the threshold for posteriors. An item's share of the
+/// prefix is often lower than its posterior, since later words may favour it.
 const BEAM: f32 = 0.1;
-/// If a beam with this many times the threshold would keep less than this part of the sentence's
-/// probability, then the beam itself has probably lost much. The sentence is read again with this
-/// part of the threshold. These three were chosen by F1 and time on development trees.
+/// If a beam with `NARROWER` times the threshold would keep less than `LEAST_FIRMNESS` of the
+/// sentence's probability, then the beam itself has probably lost much. The sentence is read again
+/// with `WIDER` times the threshold. All three were chosen by F1 and time on development trees.
 const NARROWER: f32 = 4.0;
 const LEAST_FIRMNESS: f64 = 0.4;
 const WIDER: f32 = 0.05;
-/// The part of the threshold that holds for the spans that end with the last word. The sentence is
-/// known to end there, however unlikely the words so far make that.
+/// The factor on the threshold for the spans that end with the last word. The sentence is known to
+/// end there, however unlikely the words so far make that.
 const AT_END: f32 = 1e-3;
 
 /// A latent grammar of one member, compiled for the sparse chart.
@@ -39,8 +40,8 @@ pub struct Sparse {
 }
 
 impl Sparse {
-    /// Compiles the symbols of `grammar` for which `coarse` names a coarse symbol. There is none if
-    /// the sparse chart cannot hold them.
+    /// Compiles the symbols of `grammar` for which `coarse` names a coarse symbol. The result is
+    /// `None` if the sparse chart cannot hold them.
     pub fn new(
         grammar: &Grammar,
         coarse: &[Option<Symbol>],

@@ -1,4 +1,4 @@
-//! What training made of each symbol, for people to read.
+//! A description of each subsymbol that training made, for people to read.
 
 use super::projection::expected_counts;
 use crate::grammar::{Lexicon, Symbol, Word};

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 pub struct Spares<T> {
     /// Nothing waits for this lock, since that could last for ever in a forked child.
     buffers: Mutex<Vec<T>>,
-    /// Where one set goes when these are dropped.
+    /// A longer-lived store to borrow from. It gets one set back when this store is dropped.
     lender: Option<Arc<Self>>,
 }
 
@@ -18,7 +18,7 @@ impl<T> Default for Spares<T> {
 }
 
 impl<T> Spares<T> {
-    /// No buffers but those that the `lender` has.
+    /// An empty store, which takes from `lender` when it has nothing of its own.
     pub fn borrowing(lender: Option<Arc<Self>>) -> Self {
         Self { buffers: Mutex::default(), lender }
     }

@@ -9,14 +9,16 @@ use crate::compile::MAX_TOKENS;
 use crate::parallel::Job;
 use crate::{Error, Result};
 
-/// Sentences go to one thread together if they share this many tokens. Fewer cost next to nothing.
+/// Sentences that begin with this many of the same tokens form a *family*, which one thread reads.
+/// Reading fewer tokens twice costs almost nothing.
 const WORTH_SHARING: usize = 3;
-/// The most sentences that go together, so that all threads have work.
+/// The most sentences in a family, so that all threads get work.
 const LARGEST_FAMILY: usize = 64;
 
 impl IncrementalParser {
-    /// For each sentence, a row for each token and perhaps for the end. It is `None` if the
-    /// sentence is over the limit of length or memory. The job advances by sentences.
+    /// For each sentence, the measures at each token and, if wanted, at its end. The result is
+    /// `None` for a sentence that is over the limit on length or memory. The job advances by one
+    /// for each sentence.
     pub fn measure(
         &self,
         sentences: &[Terminals],
@@ -30,7 +32,7 @@ impl IncrementalParser {
         };
         let all_forward = wanted.parts || wanted.next_word_entropy;
         let start = Prefix::new(&self.compiled, detail, all_forward, job)?;
-        // What the threads share is made before they start, so that each does not make its own.
+        // Build the shared tables before the threads start, or each thread would build its own.
         if wanted.prune > 0.0 && detail == Detail::Mass {
             self.pruned.0.tables(&self.compiled, job)?;
         } else if wanted.prune > 0.0 {
@@ -50,7 +52,8 @@ impl IncrementalParser {
             let found = match attempt(&family)? {
                 Ok(all) => all.into_iter().map(Some).collect(),
                 Err(_) if family.len() == 1 => vec![None],
-                // The others must not fail with the one that does not fit.
+                // One sentence does not fit in memory. Read each alone, so that the others do not
+                // fail with it.
                 Err(_) => {
                     let alone = |one| Ok(attempt(one)?.ok().and_then(|mut rows| rows.pop()));
                     family.chunks(1).map(alone).collect::<Result<_>>()?
@@ -64,8 +67,8 @@ impl IncrementalParser {
         Ok(found.into_iter().map(Option::flatten).collect())
     }
 
-    /// The rows of some sentences, which are in lexical order. Each row is from the narrowest beam
-    /// that is trusted up to its word, or else from the exact chart.
+    /// The measures of a family's sentences, which must be sorted. Each row comes from the
+    /// narrowest beam that is trusted up to its word, or else from the exact chart.
     fn read_family(
         &self,
         family: &[&Terminals],
@@ -101,7 +104,7 @@ impl IncrementalParser {
         Ok(results)
     }
 
-    /// The same without pruning or ratios.
+    /// The measures of a family's sentences from the exact chart, without the ratio.
     fn read_exactly(
         &self,
         family: &[&Terminals],
@@ -110,9 +113,11 @@ impl IncrementalParser {
         job: &Job,
     ) -> Result<Vec<Vec<Measures>>> {
         let compiled = &self.compiled;
-        // How many tokens each sentence but the first takes over from the one before it.
+        // For each sentence after the first, the number of tokens that it shares with the one
+        // before it.
         let shared: Vec<_> = family.windows(2).map(|pair| common(pair[0], pair[1])).collect();
-        // The prefixes of the sentence at hand that a later one may start from, with their lengths.
+        // The prefixes of the current sentence from which a later one may continue, with their
+        // lengths.
         let mut forks = vec![(0, start.clone())];
         let (mut results, mut rows) = (Vec::new(), Vec::new());
         for (at, &sentence) in family.iter().enumerate() {
@@ -150,7 +155,8 @@ impl IncrementalParser {
         Ok(results)
     }
 
-    /// The ratio in each of a sentence's rows, as far as it is possible, and whether it is proved.
+    /// The ratio between the two best analyses at each of a sentence's rows, up to the first
+    /// impossible word, and whether each is proved.
     fn ratios(
         &self,
         sentence: &Terminals,
@@ -169,7 +175,7 @@ impl IncrementalParser {
     }
 }
 
-/// The sentences within the length limit, in groups that begin alike. Those with the longest
+/// Groups the sentences that are within the length limit into families. Those with the longest
 /// sentences come first, so that no thread is left with a long task at the end.
 fn families(sentences: &[Terminals]) -> Vec<Vec<usize>> {
     let key =

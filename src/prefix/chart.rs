@@ -1,8 +1,14 @@
 //! The left-to-right recurrence, for one sentence in any semiring.
 //!
-//! Each new word gets a column of what is `live` before it. Then, for some words at a time, a pass
-//! fills the `spans` that end with them, and the `forward` weights follow word by word. A word's
-//! own weight needs only the spans that end before it.
+//! With β the inside weights, f the forward weights and w the word at position k, the weight of the
+//! prefix that ends with w is `Σ_T f[k][T] P(T → w)` over the tags T. `spans` has the recurrence
+//! for β, and `forward` that for f.
+//!
+//! Each new word first gets a column of the symbols that are `live` before it. Then a *pass* takes
+//! up to eight words, fills the `spans` that end with them, and computes the `forward` weights word
+//! by word. A word's own weight needs only the spans that end before it. For each position, the
+//! chart keeps its `columns` entry, the left children that have `ended` there, and its `forwards`
+//! weights.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,8 +29,8 @@ use crate::parallel::{self, Job};
 use crate::simd::InstructionSet;
 use crate::{Result, memory};
 
-/// A growing chart takes this much unasked, and then asks the memory budget for ever larger
-/// instalments, up to the second size.
+/// A chart may grow to the first size without asking the memory budget. After that it asks for ever
+/// larger instalments, up to the second size.
 const FIRST_GRANT: usize = 1 << 20;
 const INSTALMENT: usize = 24 << 20;
 /// Larger buffers are not kept for the next sentence.
@@ -40,7 +46,8 @@ pub struct Scratch<W: Weight> {
 
 impl<W: Weight> Scratch<W> {
     fn new(tables: &Tables<W>) -> Result<Self> {
-        // The opened stems of each lane, and the cells of a block of starts.
+        // The bulk of the memory is the opened stems of each lane, and the cells of a block of
+        // starts.
         let vectors = tables.stems.entries().len() + BLOCK * tables.symbols();
         memory::require(vectors * size_of::<W::Vector>(), WHAT)?;
         let (found, opened) =
@@ -60,30 +67,33 @@ struct ByLane<W> {
     opened: Vec<Opened<W>>,
 }
 
-/// Given a chart and the positions of the words that it is about to finish, what to multiply the
-/// weights of each by; or `None` to stop reading.
+/// A function that is given a chart and the positions of the words that it is about to finish. It
+/// returns the factor by which to scale each word's weights, or `None` to stop reading.
 pub type Scaler<'a, W> = &'a mut dyn FnMut(&PrefixChart<W>, Range<usize>) -> Option<Vec<W>>;
 
-/// Some words, and their weights. A clone shares what has been read.
+/// The chart of the words read so far. A clone shares its columns with the original.
 #[derive(Clone)]
 pub struct PrefixChart<W: Weight> {
     tables: Arc<Tables<W>>,
     /// Buffers that this chart and its clones have finished with.
     spares: Arc<Spares<W>>,
     columns: Vec<Arc<Column<W>>>,
-    /// For each position whose spans are filled, from 0 on.
+    /// What has ended at each position whose spans are filled, from position 0 on.
     pub ended: Vec<Arc<Ended<W>>>,
-    /// One or more, which differ only in what pending symbols weigh. They share the inside weights.
+    /// One or more sets of forward weights, which differ only in what pending symbols weigh. They
+    /// share the inside weights.
     pub forwards: Vec<Forward<W>>,
-    /// Whether, before a word that is known, only its live symbols need their forward weights.
+    /// Whether forward weights are computed only for the live symbols, at positions where the next
+    /// word is known.
     pub live_only: bool,
-    /// The memory held, and how much of it has been asked for.
+    /// The bytes held, and (below) the bytes that the memory budget has granted.
     bytes: usize,
     granted: usize,
 }
 
 impl<W: Weight> PrefixChart<W> {
-    /// The chart before any word. A `lender` must only ever serve charts with these tables.
+    /// The chart before any word. `lender` supplies buffers, and must only ever serve charts with
+    /// these same tables.
     pub fn new(
         tables: Arc<Tables<W>>,
         forwards: Vec<Forward<W>>,
@@ -102,8 +112,8 @@ impl<W: Weight> PrefixChart<W> {
         }
     }
 
-    /// The weight, by one of the `forwards`, of all sentences that begin with the words up to and
-    /// including that at `position`, which itself is not scaled.
+    /// The weight of the prefix that ends with the word at `position`, under the forward weights
+    /// number `forward`. The earlier words' scales are included, but not that word's own.
     pub fn scan(&self, forward: usize, position: usize) -> W {
         let (mut sum, weights) = (W::zero(), &self.forwards[forward].positions[position]);
         for &(tag, prob) in &*self.columns[position].word {
@@ -112,9 +122,9 @@ impl<W: Weight> PrefixChart<W> {
         sum
     }
 
-    /// Catches up with `words`, which begin with those read so far. Only with `finish` does it fill
-    /// the spans that end with the last.
-    /// After an error the chart is of no use.
+    /// Reads those of `words` that are new. The list must begin with the words read so far. The
+    /// spans that end with the last word are filled only if `finish` is set. After an error the
+    /// chart must not be used.
     pub fn read(
         &mut self,
         (words, finish): (&[Arc<[Entry]>], bool),
@@ -144,7 +154,7 @@ impl<W: Weight> PrefixChart<W> {
         Ok(())
     }
 
-    /// Fails at once if the spans that end up to `last` may not fit.
+    /// Fails early if the spans that end at positions up to `last` may not fit in memory.
     fn foresee(&self, last: usize) -> Result<()> {
         let ends = |start: usize| (last + 1).saturating_sub(self.ended.len().max(start + 1));
         let lefts = self.columns.iter().map(|column| column.live.wide);
@@ -152,7 +162,7 @@ impl<W: Weight> PrefixChart<W> {
         memory::require(lefts * size_of::<(u32, W)>(), WHAT)
     }
 
-    /// Finishes as many words as there are `scales`.
+    /// Runs one pass, over as many new words as there are `scales`.
     #[inline(always)]
     fn pass<P: Packing<W>>(
         &mut self,

@@ -18,30 +18,30 @@ use crate::{Grammar, Result};
 
 /// What reading needs to know of a grammar.
 pub struct Compiled {
-    /// With the probabilities of its distribution.
+    /// The grammar, with its weights made into a proper distribution.
     pub grammar: Grammar,
     /// Its binary form.
     pub binary: Binary,
-    /// Its rules to one word.
+    /// Its lexical rules.
     pub lexicon: Lexicon,
     /// Its visible labels.
     pub tags: Tags,
-    /// Of each of the user's symbols.
+    /// The entropies of the user's symbols.
     pub entropies: Entropies,
-    /// For each symbol, the weight of deriving nothing.
+    /// For each symbol, the weight with which it derives the empty string.
     pub empty: Vec<Exact>,
     next_words: OnceLock<NextWords>,
-    /// For probabilities alone.
+    /// The tables for probabilities alone, in doubles.
     pub masses: Start<f64>,
-    /// For probabilities and entropies.
+    /// The tables for probabilities and entropies, in doubles.
     pub plain: Start<Expected<f64>>,
-    /// For checking that those lost nothing by underflow.
+    /// The tables for upper bounds, which check that the doubles lost nothing by underflow.
     pub ceiling: Start<Ceiling>,
-    /// For when they did.
+    /// The tables with wide exponents, for when the doubles did lose something.
     pub exact: Start<Exact>,
 }
 
-/// What the chart before any word is made of, in one semiring.
+/// Everything that is needed to start a chart in one semiring. Each part is built on first use.
 pub struct Start<W: Mass> {
     tables: OnceLock<Arc<Tables<W>>>,
     total: OnceLock<Arc<LeftCorners<W>>>,
@@ -87,7 +87,8 @@ impl Compiled {
         BothForms(&self.grammar, &self.binary)
     }
 
-    /// The entries of a token's terminal, and its share of that; none if the grammar lacks it.
+    /// The tags of a token's terminal, and the token's share of that terminal. There are no tags if
+    /// the grammar lacks the word.
     pub fn entries(&self, token: Option<Terminal>) -> (Arc<[Entry]>, f64) {
         token.map_or((Arc::default(), 1.0), |token| (self.entries_of(token.word), token.share))
     }
@@ -99,12 +100,13 @@ impl Compiled {
         entries.into()
     }
 
-    /// Whether the start symbol's entropy is finite, as plain numbers need it to be.
+    /// Whether the start symbol's entropy is finite. If it is not, the entropy semiring cannot be
+    /// run in doubles.
     pub fn has_finite_entropy(&self) -> bool {
         self.entropies.total[self.grammar.start.index()].is_finite()
     }
 
-    /// What each symbol weighs while it is still to come, given the entropies of the user's symbols.
+    /// The weight of each symbol while it is pending, given the entropies of the user's symbols.
     pub fn pending(&self, entropies: &[f64]) -> Vec<Exact> {
         let weights = entropies.iter().map(|&bits| Exact::new(Wide::one(), bits));
         with_helpers(&self.binary, weights.collect(), Exact::one())
@@ -122,8 +124,8 @@ impl Compiled {
         Ok(of_words.zip(ends).map(|(bits, &end)| (bits + weighted_bits(end)).max(0.0)).collect())
     }
 
-    /// The chart before any word. With `structure`, it has second forward weights, in which pending
-    /// symbols weigh their entropy without the choice of words.
+    /// The chart before any word. With `structure`, it has a second set of forward weights, in
+    /// which pending symbols carry their structure entropy.
     pub fn chart<W: Mass>(
         &self,
         start: &Start<W>,
@@ -149,8 +151,8 @@ impl Compiled {
     }
 }
 
-/// The weight of each user's symbol's empty derivations. Their entropy is Grenander's, in the
-/// grammar conditioned on deriving nothing.
+/// The weight with which each of the user's symbols derives the empty string. The entropy of those
+/// derivations is Grenander's, in the grammar conditioned on deriving the empty string.
 fn empty_weights(grammar: &Grammar, binary: &Binary, job: &Job) -> Result<Vec<Exact>> {
     if !binary.nullable.contains(&true) {
         return Ok(vec![Exact::zero(); grammar.symbols.len()]);
@@ -169,7 +171,8 @@ fn empty_weights(grammar: &Grammar, binary: &Binary, job: &Job) -> Result<Vec<Ex
     Ok(masses.into_iter().zip(entropies).map(|(mass, entropy)| Exact::new(mass, entropy)).collect())
 }
 
-/// Extends the weights of the user's symbols to the helpers; `word` is that of a terminal.
+/// Extends the weights of the user's symbols to the helpers. `word` is the weight of a helper for a
+/// terminal.
 fn with_helpers(binary: &Binary, mut weights: Vec<Exact>, word: Exact) -> Vec<Exact> {
     for helper in &binary.helpers {
         weights.push(match *helper {

@@ -1,4 +1,9 @@
-//! The completed stems of one pass: X in `spans`, without its zeros.
+//! The completed stems of one pass: the array X of [`spans`](super::spans), stored without its
+//! zeros.
+//!
+//! [`Completed::add`] computes `X[i][A → B] = Σ_C w(A → B C) β[i,k][C]` for one position i, and
+//! [`Completed::join`] adds `β[i,j][B] X[j][A → B]` to `β[i,k][A]` for one left child B. This join
+//! is the cubic loop.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -12,25 +17,26 @@ use crate::semiring::Semiring;
 use crate::simd::on_huge_pages;
 use crate::{Result, memory};
 
-/// What a refusal for want of memory calls it.
+/// The name of this work in an error about memory.
 pub const WHAT: &str = "the chart of this sentence";
 
-/// The stems of some positions, which are added from the last to the first.
+/// The completed stems of the positions so far. Positions are added from the last to the first.
 pub struct Completed<V> {
     weights: Vec<V>,
-    /// One for each weight.
+    /// The parent of the stem of each entry of `weights`.
     parents: Vec<u32>,
-    /// By position and then by left, where its stems lie in those. Only waiting lefts' are set.
+    /// For each position and each left, the range of its stems in `weights` and `parents`. Only the
+    /// ranges of waiting lefts are set.
     stems: Vec<Range<usize>>,
     /// The numbers of lefts and of symbols.
     lefts: usize,
     symbols: usize,
-    /// How many weights later positions must leave alone.
+    /// The number of entries of `weights` that later positions must not overwrite.
     kept: usize,
 }
 
 impl<V: Semiring + Copy> Completed<V> {
-    /// An empty one for these tables, and no others.
+    /// An empty array, which must be used with only these tables.
     pub fn new<W: Weight>(tables: &Tables<W>) -> Self {
         let (weights, parents, stems) = Default::default();
         Self {
@@ -53,21 +59,21 @@ impl<V: Semiring + Copy> Completed<V> {
     /// Removes all positions, and makes room for `length` of them.
     pub fn reset<W: Weight>(&mut self, tables: &Tables<W>, length: usize) -> Result<()> {
         self.kept = 0;
-        // A sentence that grows word by word is not to need new room for each.
+        // Round up, so that a sentence that grows word by word does not allocate for each word.
         let length = length.next_multiple_of(LANES);
         let most = length * tables.stems.starts()[tables.wide] + tables.stems.entries().len();
         if self.parents.len() < most || self.stems.len() < length * self.lefts {
             let ranges = length * self.lefts * size_of::<Range<usize>>();
             memory::require(most * (size_of::<V>() + size_of::<u32>()) + ranges, WHAT)?;
             (self.parents, self.stems) = (vec![0; most], vec![0..0; length * self.lefts]);
-            // Only the part that a pass comes to is ever touched.
+            // The pages that a pass does not reach are never touched, and so cost nothing.
             self.weights = on_huge_pages(most);
         }
         Ok(())
     }
 
-    /// Adds a position. `waiting` has lefts in ascending order, each with some of its stems, and
-    /// `cell` has their right children.
+    /// Completes the stems that wait at `position`. `waiting` lists lefts in ascending order, each
+    /// with some of its stems, and `cell` has the inside weights of their right children.
     #[inline(always)]
     pub fn add<'a, W: Weight, P: Packing<W, Vector = V>>(
         &mut self,
@@ -107,12 +113,14 @@ impl<V: Semiring + Copy> Completed<V> {
             }
             self.stems[position * self.lefts + left] = from..from + count;
             from += count;
-            // Only the next start reads the stems of tags, so its own may overwrite them.
+            // The stems whose left is a tag are read only for the next start, so that start may
+            // overwrite them.
             self.kept = if left < tables.wide { from } else { self.kept };
         }
     }
 
-    /// Adds to `cell` what a `left` with this `inside` weight makes of its stems at `position`.
+    /// Adds to `cell` the product of a `left` child's `inside` weight and each of its completed
+    /// stems at `position`.
     #[inline(always)]
     pub fn join<W: Weight, P: Packing<W, Vector = V>>(
         &self,

@@ -1,15 +1,17 @@
 //! Reading in plain doubles for as long as they are provably right.
 //!
 //! Each word's weights are scaled so that the prefix weighs about 1, whatever its length. One
-//! analysis can still fall 1e-308 behind the rest, underflow, and be the one that later words need.
-//! So a cursor goes through up to three stages:
+//! analysis can still become 1e-308 times less likely than the rest, underflow, and then be the one
+//! that later words need. So a cursor goes through up to three stages:
 //!
-//! 1. At each word, what was lost can gain on the rest by at most P(word | its likeliest tag) over
-//!    P(word | the words before). While the product of these is under [`SAFE_GAIN`], nothing lost
-//!    can show. Under a treebank grammar that lasts for some 200 words.
+//! 1. At each word, an analysis that was lost can gain on the rest by at most the factor P(word |
+//!    its likeliest tag) / P(word | the words before). While the product of these factors is under
+//!    [`SAFE_GAIN`], nothing that was lost can matter. Under a treebank grammar that lasts for
+//!    about 200 words.
 //! 2. After that, a second chart rounds up wherever the first might underflow. The truth lies
 //!    between the two, so it is known if they agree.
-//! 3. If they do not, the words are read again with wide exponents, which is several times slower.
+//! 3. If they do not agree, the words are read again with wide exponents, which is several times
+//!    slower.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,41 +26,44 @@ use crate::names::Id;
 use crate::parallel::Job;
 use crate::semiring::{Probability, Semiring, Wide};
 
-/// Something under 1e-308 that gains this much is still far below the rounding error.
+/// A weight under 1e-308 that is multiplied by this is still far below the rounding error.
 const SAFE_GAIN: f64 = 1e260;
-/// A word counts as at least this likely under its tag, so that a safe weight is itself in range.
+/// For [`SAFE_GAIN`], a word counts as at least this likely under its tag. That keeps a weight that
+/// passes the test within the range of a double.
 const LEAST_EMISSION: f64 = 1e-20;
-/// How far the upper bound may be above the plain weight, as a share of it.
+/// The most by which the upper bound may exceed the plain weight, relative to it.
 const AGREEMENT: f64 = 1e-13;
 
-/// How much a cursor finds out. Each costs more than the last.
+/// What a cursor computes. Each level costs more than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     /// Probabilities.
     Mass,
-    /// Entropy too.
+    /// Probabilities and entropy.
     Entropy,
-    /// And entropy without the choice of the words to come.
+    /// Probabilities, entropy and structure entropy.
     Structure,
 }
 
 /// The weight of a prefix.
 #[derive(Clone, Copy, Debug)]
 pub struct PrefixWeight {
-    /// Its bits mean something from [`Detail::Entropy`] on.
+    /// The prefix's probability and entropy. The entropy is meaningless under [`Detail::Mass`].
     pub total: Exact,
-    /// The same without the choice of the words to come, under [`Detail::Structure`].
+    /// The same weight with the structure entropy, which is computed only under
+    /// [`Detail::Structure`].
     pub structure: Exact,
 }
 
 impl PrefixWeight {
-    /// That of a prefix that no sentence has.
+    /// The weight of a prefix that no sentence begins with.
     pub fn impossible() -> Self {
         Self { total: Exact::zero(), structure: Exact::zero() }
     }
 }
 
-/// A chart whose true weights at each position are its `unit` times those that it holds.
+/// A chart of scaled weights. The true weights at each position are the stored ones times that
+/// position's entry in `units`.
 #[derive(Clone)]
 struct Scaled<W: Mass> {
     chart: PrefixChart<W>,
@@ -77,19 +82,20 @@ impl<W: Mass> Scaled<W> {
         Ok(Self { chart, units: vec![Wide::one()] })
     }
 
-    /// Catches up with the words. It may stop after one whose weight is zero or has overflowed.
+    /// Reads the words that are new. It may stop after one whose weight is zero or has overflowed.
     fn read(&mut self, words: &Words, job: &Job) -> Result<()> {
         let Self { chart, units } = self;
         let mut scales = |chart: &PrefixChart<W>, positions: Range<usize>| {
             let first = positions.start;
             let weight = Some(chart.scan(0, first)).filter(|it| it.is_finite() && !it.is_zero())?;
-            // Only the first word's weight is known yet. The others have at most their emissions.
+            // Only the first word's weight is known so far. Each later word can multiply it by at
+            // most its probability under its likeliest tag.
             let mut most = weight.widened().mass;
             let scale = |position: usize| {
                 if position > first {
                     most = most.mul(&words.emissions[position].into());
                 }
-                // A power of two changes no digits.
+                // Scaling by a power of two causes no rounding.
                 let scale =
                     Wide::from(2f64.powi((-most.ln() / 2f64.ln()).clamp(0.0, 1000.0) as i32));
                 most = most.mul(&scale);
@@ -124,10 +130,11 @@ impl<W: Mass> Scaled<W> {
 #[derive(Clone, Default)]
 struct Words {
     entries: Vec<Arc<[Entry]>>,
-    /// The probability of each under its likeliest tag, and the product of those up to it.
+    /// Each word's probability under its likeliest tag, and (below) the product of those
+    /// probabilities up to each word.
     emissions: Vec<f64>,
     products: Vec<Wide>,
-    /// Whether the spans that end with the last are to be filled.
+    /// Whether the spans that end with the last word are to be filled.
     finish: bool,
 }
 
@@ -149,19 +156,20 @@ macro_rules! on_chart {
     };
 }
 
-/// Some words, ready for more. A clone shares what has been read.
+/// The state of reading one sentence. A clone shares the chart so far with the original.
 #[derive(Clone)]
 pub struct Cursor {
     detail: Detail,
     parts: bool,
     words: Words,
     chart: AnyChart,
-    /// In the second stage.
+    /// The chart of upper bounds, which exists only in the second stage.
     ceiling: Option<Scaled<Ceiling>>,
 }
 
 impl Cursor {
-    /// Before any word. With `parts`, [`Cursor::forward`] knows every symbol at every position.
+    /// A cursor before any word. With `parts`, forward weights are computed for every symbol at
+    /// every position, as splitting surprisal into its parts requires.
     pub fn new(compiled: &Compiled, detail: Detail, parts: bool, job: &Job) -> Result<Self> {
         let chart = if detail == Detail::Mass {
             AnyChart::Masses(Scaled::new(compiled, &compiled.masses, (detail, parts), job)?)
@@ -183,8 +191,9 @@ impl Cursor {
         self.words.entries.len()
     }
 
-    /// Reads more words, which is faster for several at once. With `finish` it also does the work
-    /// that only a later word or the end needs, so that its clones do not each repeat that.
+    /// Reads more words, which is faster for several at once. With `finish` it also fills the spans
+    /// that end with the last word. Only a later word or the end needs those, but clones would
+    /// otherwise each fill them.
     pub fn read(
         &mut self,
         compiled: &Compiled,
@@ -203,9 +212,9 @@ impl Cursor {
         on_chart!(&mut self.chart, scaled => scaled.read(&self.words, job))
     }
 
-    /// The weight of the words up to and including that at `position`; past the last word, their
-    /// weight as a whole sentence. Each earlier word must have been weighed, and found possible.
-    /// The cursor may go on to a later stage.
+    /// The weight of the prefix that ends with the word at `position`. Just past the last word, it
+    /// is the weight of the words as a whole sentence. Each earlier word must have been weighed and
+    /// found possible. The call may move the cursor to a later stage.
     pub fn weigh(
         &mut self,
         compiled: &Compiled,
@@ -230,7 +239,8 @@ impl Cursor {
         self.weigh(compiled, position, job)
     }
 
-    /// Whether the chart's `mass` at this position has lost nothing that shows.
+    /// Whether the chart's `mass` at this position is sure to have lost nothing that matters by
+    /// underflow.
     fn is_right(
         &mut self,
         compiled: &Compiled,
@@ -253,8 +263,8 @@ impl Cursor {
         }))
     }
 
-    /// The weight of all ways for `symbol` to begin at `position`. Between two words that were
-    /// read together, it takes `parts` or a symbol that can begin with the second.
+    /// The forward weight of `symbol` at `position`. Between two words that were read together, it
+    /// is known only if the cursor has `parts` or the symbol can begin with the second word.
     pub fn forward(&self, position: usize, symbol: Symbol) -> Wide {
         on_chart!(&self.chart, scaled => {
             let weight = scaled.chart.forwards[0].positions[position][symbol.index()];
@@ -262,7 +272,8 @@ impl Cursor {
         })
     }
 
-    /// Those weights of all symbols, over the `mass` of the words before `position`.
+    /// The expected number of each symbol that begins at `position`: its forward weight, divided by
+    /// the `mass` of the words before.
     pub fn expected(&self, position: usize, mass: Wide) -> Vec<f64> {
         on_chart!(&self.chart, scaled => {
             let factor = scaled.units[position].mul(&mass.recip());
@@ -271,8 +282,8 @@ impl Cursor {
         })
     }
 
-    /// The weight of the words before `position` as a whole sentence. It may have lost what the
-    /// prefix's own weight would not show; [`Cursor::weigh`] loses nothing.
+    /// The weight of the words before `position` as a whole sentence. It may have lost amounts that
+    /// are negligible beside the prefix's own weight. [`Cursor::weigh`] gives it without any loss.
     pub fn complete(&self, position: usize) -> Wide {
         on_chart!(&self.chart, it => it.unscaled(position, it.chart.ended[position].complete).mass)
     }

@@ -78,14 +78,16 @@ fn looks(Compiled { grammar, binary, tags, .. }: &Compiled) -> Vec<u64> {
     binary.rules.iter().map(|rule| look(rule.lhs, rule.body)).collect()
 }
 
-/// A set of pieces of derivations. Positions count the words to their left.
+/// A node of the graph: a set of partial derivations. Positions count the words to their left.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Piece {
-    /// From the start symbol up to and including this many words.
+    /// Derivations from the start symbol up to and including this many words.
     Prefix(usize),
-    /// From the start symbol until this symbol is next, at this position.
+    /// Derivations from the start symbol up to the point where this symbol is the next to be
+    /// expanded, at this position.
     Forward(usize, Symbol),
-    /// A rule, by its place in the binary form; and the span of its left child, if that is done.
+    /// A rule that has been begun, by its position in the binary form; and the span of its left
+    /// child, if that child is finished.
     Begun(usize, Option<(usize, usize)>),
     /// A whole subtree over this span, which may be empty.
     Inside(usize, usize, Symbol),
@@ -94,7 +96,8 @@ pub enum Piece {
 /// What is known of the pieces that begin at one position.
 #[derive(Default)]
 struct Position {
-    /// The rules to the word there, and the log of the share of each that goes to that word.
+    /// The lexical rules for the word there, each with the log of the fraction of its probability
+    /// that goes to that word. The fraction is below 1 only for a factored lexicon.
     lexical: Vec<(usize, f64)>,
     forward: Arc<Vec<Best>>,
     /// The live symbols, and their inside weights over one word, two words and so on.
@@ -106,14 +109,16 @@ struct Position {
 pub struct Derivations<'a> {
     compiled: &'a Compiled,
     rules: &'a RuleIndex,
-    /// If given, derivations begin at these symbols, and have no rules above them.
+    /// If this is given, derivations begin at the symbols that it marks, and have no rules above
+    /// them.
     roots: Option<&'a [bool]>,
     positions: Vec<Position>,
 }
 
 impl<'a> Derivations<'a> {
-    /// The graph of `words`, of which each prefix must be possible, from the weights `start`.
-    /// Derivations begin at the start symbol or, given `roots`, at any symbol that it accepts.
+    /// The graph of `words`, of which each prefix must be possible. `start` has the forward weights
+    /// before any word. Derivations begin at the start symbol or, given `roots`, at any symbol that
+    /// it marks.
     pub fn new(
         compiled: &'a Compiled,
         rules: &'a RuleIndex,

@@ -20,7 +20,8 @@ use super::weights::Weight;
 use crate::rows::Rows;
 use crate::semiring::Semiring;
 
-/// The sums over i in g, at one end: for each stem, and for each left whether it has any.
+/// The inner sums `Σ_i f[i][A] β[i,k][B]` at one end k, for each stem A → B. `lefts` says which
+/// lefts B have any terms.
 #[derive(Clone)]
 pub struct Opened<W> {
     stems: Vec<W>,
@@ -39,19 +40,19 @@ impl<W: Weight> Opened<W> {
 #[derive(Clone)]
 pub struct Forward<W> {
     corners: Arc<LeftCorners<W>>,
-    /// By position, and then by symbol.
+    /// The forward weights, indexed by position and then by symbol.
     pub positions: Vec<Arc<Vec<W>>>,
 }
 
 impl<W: Weight> Forward<W> {
-    /// Before any word.
+    /// The forward weights before any word.
     pub fn new(corners: Arc<LeftCorners<W>>) -> Self {
         Self { positions: vec![Arc::clone(&corners.first)], corners }
     }
 
-    /// Begins the sums for the ends of a pass, one a lane, with the spans that begin before its
-    /// words. `spans` has each one's left and start, in descending order of start, and `insides`
-    /// their weights.
+    /// Starts the inner sums for all the ends of a pass, one in each lane, with the spans that
+    /// begin before the pass's words. `spans` has each span's left and start, in descending order
+    /// of start, and `insides` has their weights.
     #[inline(always)]
     pub fn open<P: Packing<W>>(
         &self,
@@ -78,9 +79,10 @@ impl<W: Weight> Forward<W> {
         }
     }
 
-    /// Adds the next position, given what has `ended` there and the sums that are `opened` for the
-    /// starts before `first`. Lists in `ended` the stems that wait there. Given what is `live`
-    /// there, it finds only those symbols' weights, which are all that the next word needs.
+    /// Computes the forward weights at the next position. `ended` has the spans that end there, and
+    /// `opened` the inner sums over the starts before `first`. The stems that wait there are
+    /// recorded in `ended`. If `live` is given, only the live symbols' weights are computed, which
+    /// is all that the next word needs.
     #[inline(always)]
     pub fn advance(
         &mut self,

@@ -1,7 +1,8 @@
 //! The part of the grammar that can matter at one position.
 //!
-//! A symbol is *live* there if it can begin with the word there. That is known before any weight
-//! is, and holds for spans of any width. What is left out weighs zero: this is not pruning.
+//! A symbol is *live* at a position if it can begin with the word there. That is known before any
+//! weight is computed, and it applies to spans of any width. A symbol that is not live has the
+//! weight zero, so leaving it out is exact and is not pruning.
 
 use std::sync::Arc;
 
@@ -13,32 +14,34 @@ use super::weights::Weight;
 use crate::grammar::Symbol;
 use crate::rows::Rows;
 
-/// The most memory for what is live at words that were met before.
+/// The most memory for the cache of live symbols.
 const MOST_REMEMBERED: usize = 64 << 20;
 
-/// All that is known about a position once the word after it is. It never changes.
+/// What is known about a position once the word after it is known. It never changes.
 pub struct Column<W> {
-    /// That word, and what can begin with it.
+    /// The tags of that word, and (below) the symbols that can begin with it.
     pub word: Arc<[Entry]>,
     pub live: Arc<Live<W>>,
-    /// The lefts that may end here, in ascending order: the wide ones that were live before, and
-    /// the last word's tags.
+    /// The lefts that may end here, in ascending order: the wide ones that were live at any earlier
+    /// position, and the previous word's tags.
     pub waiting: Vec<u32>,
 }
 
-/// Makes columns. Words with the same tags have the same live symbols, which it remembers.
+/// Makes columns. Words with the same tags have the same live symbols, so those are cached by the
+/// tags.
 pub struct Columns<W> {
     by_tags: FxHashMap<Vec<Symbol>, Arc<Live<W>>>,
     bytes: usize,
 }
 
 impl<W: Weight> Columns<W> {
-    /// One that has met no word.
+    /// A maker with an empty cache.
     pub fn new() -> Self {
         Self { by_tags: FxHashMap::default(), bytes: 0 }
     }
 
-    /// The column of `word`, which follows the word of `previous`, and the memory that it took.
+    /// The column of `word`, which follows the column `previous`, and the bytes that making it
+    /// took.
     pub fn next(
         &mut self,
         tables: &Tables<W>,
@@ -67,7 +70,7 @@ impl<W: Weight> Columns<W> {
 
 /// The symbols that can begin with a word, and their rules.
 pub struct Live<W> {
-    /// By symbol, whether it is live; and those that are, in ascending order.
+    /// For each symbol, whether it is live; and (below) the live symbols in ascending order.
     pub is_live: Vec<bool>,
     pub symbols: Vec<u32>,
     /// The lefts among them, in ascending order, and how many of those are wide.
@@ -109,7 +112,7 @@ impl<W: Weight> Live<W> {
             is_live,
             wide: lefts.partition_point(|&left| (left as usize) < tables.wide),
             lefts,
-            // A clone has no spare capacity.
+            // Cloning drops the spare capacity, which the cache would otherwise hold on to.
             stems: stems.clone(),
             unary_targets,
             unary_terms: terms,
@@ -130,7 +133,8 @@ impl<W: Weight> Live<W> {
 
 /// The positions of the flags that are set.
 fn positions(flags: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
-    // Writing every one and counting only some spares a branch that is hard to predict.
+    // Writing every position and counting only the set ones avoids a branch that is hard to
+    // predict.
     let (mut kept, mut count) = (vec![0; flags.len()], 0);
     for (at, flag) in flags.enumerate() {
         kept[count] = at as u32;

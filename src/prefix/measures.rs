@@ -10,7 +10,7 @@ use crate::grammar::{Symbol, Terminal};
 use crate::names::Id;
 use crate::semiring::{Probability, Semiring, Wide};
 
-/// A difference under this share of the numbers subtracted is their rounding error.
+/// A difference below this fraction of the numbers that were subtracted is rounding error.
 const NOISE: f64 = 1e-13;
 
 /// A sentence as terminals; `None` for a word that the grammar lacks.
@@ -31,16 +31,17 @@ pub struct Wanted {
     pub next_word_entropy: bool,
     /// [`Measures::ratio`].
     pub ratio: bool,
-    /// The share of the prefix under which the chart drops an item; 0 for exact measures.
+    /// The share of the prefix probability below which the chart drops an item, or 0 for exact
+    /// measures.
     pub prune: f64,
 }
 
 /// An entropy after some step, in bits.
 #[derive(Clone, Copy, Debug)]
 pub struct Entropy {
-    /// After the step.
+    /// The entropy after the step.
     pub bits: f64,
-    /// That, minus the entropy before it.
+    /// The entropy after the step minus the entropy before it.
     pub change: f64,
 }
 
@@ -52,7 +53,7 @@ impl Entropy {
         if self.change >= 0.0 { 0.0 } else { -self.change }
     }
 
-    /// After one more step, which leads to this weight.
+    /// The entropy after one more step, which leads to a prefix of this weight.
     fn then(self, weight: Exact) -> Self {
         let (after, noise) = (weight.entropy(), NOISE * (1.0 + weight.mean_bits()));
         let bits = if (after - self.bits).abs() < noise {
@@ -66,29 +67,30 @@ impl Entropy {
     }
 }
 
-/// The measures at one word, or at the end of a sentence. Those not asked for mean nothing.
+/// The measures at one word, or at the end of a sentence. Those that were not asked for are
+/// meaningless.
 #[derive(Clone, Copy, Debug)]
 pub struct Measures {
-    /// In bits: infinite for an impossible word, and NaN after it.
+    /// The surprisal in bits. It is infinite for an impossible word, and NaN after one.
     pub surprisal: f64,
-    /// The part of that which is left once the word's tag is known.
+    /// The part of the surprisal that remains once the word's tag is known.
     pub lexical_surprisal: f64,
-    /// Over the complete derivations that the prefix allows.
+    /// The entropy over the complete derivations that the prefix allows.
     pub entropy: Entropy,
-    /// The same without the choice of the words to come.
+    /// The structure entropy, which leaves out the choice of the words still to come.
     pub structure: Entropy,
-    /// Over what can come next.
+    /// The entropy over what can come next: a word, or the end.
     pub next_word_entropy: f64,
     /// The natural log of the probability that a sentence begins this way.
     pub prefix_logprob: f64,
-    /// The probability of the best analysis over that of the next.
+    /// The probability of the best analysis divided by that of the second best.
     pub ratio: f64,
     /// Whether the search for those two reached its limit before it had proved them the best.
     pub ratio_is_unproved: bool,
 }
 
 impl Measures {
-    /// What follows an impossible word.
+    /// The measures after an impossible word.
     pub const UNDEFINED: Self = Self {
         surprisal: f64::NAN,
         lexical_surprisal: f64::NAN,
@@ -100,7 +102,7 @@ impl Measures {
         ratio_is_unproved: false,
     };
 
-    /// Those of an impossible word.
+    /// The measures at an impossible word.
     pub const IMPOSSIBLE: Self = Self {
         surprisal: f64::INFINITY,
         lexical_surprisal: 0.0,
@@ -117,14 +119,15 @@ impl Measures {
 /// The probability of some tokens, and the measures at the last.
 #[derive(Clone, Copy)]
 pub struct Tally {
-    /// The probability, over terminals: without the shares of unknown words.
+    /// The prefix probability of the tokens' terminals. It does not include unknown words' shares
+    /// of their classes.
     pub mass: Wide,
-    /// At the last token.
+    /// The measures at the last token.
     pub measures: Measures,
 }
 
 impl Tally {
-    /// Before any token.
+    /// The tally before any token.
     pub fn new(compiled: &Compiled) -> Self {
         let entropy =
             |bits: &[f64]| Entropy { bits: bits[compiled.grammar.start.index()], change: 0.0 };
@@ -139,8 +142,9 @@ impl Tally {
         Self { mass: Wide::one(), measures }
     }
 
-    /// Adds a token that has this `share` of a terminal with the entries `word`, and leads to this
-    /// `weight`. If `forward` gives each symbol's weight before it, surprisal is split into its parts.
+    /// Adds a token. `word` has its terminal's tags, `share` is its share of that terminal, and
+    /// `weight` is that of the prefix with it. If `forward` gives each symbol's forward weight
+    /// before the token, surprisal is split into its lexical and syntactic parts.
     pub fn add(
         &mut self,
         compiled: &Compiled,
@@ -168,7 +172,7 @@ impl Tally {
         self.extend(weight, 1.0);
     }
 
-    /// Takes the step to this weight, by a token that has this `share` of its terminal.
+    /// Moves on to a prefix of this weight, by a token that has this `share` of its terminal.
     fn extend(&mut self, weight: PrefixWeight, share: f64) {
         let mass = std::mem::replace(&mut self.mass, weight.total.mass);
         if self.mass.is_zero() {

@@ -1,6 +1,7 @@
 //! How many words a pass over the chart reads at once.
 //!
-//! Both ways take the terms of every sum in the same order, so a sentence gets the same bits in either.
+//! A pass reads either one word or up to [`LANES`]. Both add the terms of every sum in the same
+//! order, so a sentence gets exactly the same result either way.
 
 use pulp::Simd;
 
@@ -15,19 +16,19 @@ pub trait Packing<W: Weight> {
     /// The weights of one symbol over those spans.
     type Vector: Semiring + Copy;
 
-    /// The same, for vectors that are zero in the lanes before [`LATE`].
+    /// The same packing, for vectors that are known to be zero in the lanes before [`LATE`].
     type Late: Packing<W, Vector = Self::Vector>;
 
     /// The weight in one lane.
     fn get(vector: &Self::Vector, lane: usize) -> W;
-    /// Changes that weight.
+    /// Sets the weight in one lane.
     fn put(weight: W, vector: &mut Self::Vector, lane: usize);
     /// `sum` + `weight` × `vector`.
     fn mul_add(simd: impl Simd, sum: Self::Vector, weight: W, vector: Self::Vector)
     -> Self::Vector;
 }
 
-/// One word.
+/// A pass over one word.
 pub struct OneEnd;
 
 impl<W: Weight> Packing<W> for OneEnd {
@@ -48,7 +49,8 @@ impl<W: Weight> Packing<W> for OneEnd {
     }
 }
 
-/// As many words as there are SIMD lanes, or fewer. Products leave out the lanes before `FIRST`.
+/// A pass over as many words as there are SIMD lanes, or fewer. Products skip the lanes before
+/// `FIRST`.
 pub struct ManyEnds<const FIRST: usize = 0>;
 
 impl<W: Weight, const FIRST: usize> Packing<W> for ManyEnds<FIRST> {

@@ -1,8 +1,8 @@
 //! The measures from the sparse chart of [`crate::beam`], as far as its guard trusts them.
 //!
-//! The guard asks how much of the prefix's probability a narrower beam would have lost. What this
-//! beam has lost is as a rule some thirty times less. The guard looks only at the words so far, so a
-//! word's measures still depend on no later word.
+//! The *guard* measures how much of the prefix's probability a narrower beam would have lost. What
+//! this beam has lost is usually about thirty times less. The guard looks only at the words so far,
+//! so a word's measures still depend on no later word.
 
 use std::sync::OnceLock;
 
@@ -18,21 +18,24 @@ use crate::parallel::{Job, Spares, cached};
 use crate::semiring::{Semiring, Wide};
 use crate::simd::InstructionSet;
 
-/// The user's threshold lies between that for rules, which is this part of it, and that for symbols.
+/// The threshold for rules, as a fraction of the user's threshold. That for symbols is three times
+/// as high, so the user's lies between them.
 const FOR_RULES: f64 = 0.5;
 /// The narrower beam has this many times the threshold.
 const NARROWER: f64 = 100.0;
-/// What it may lose of the prefix, over the square root of the user's threshold: 0.6% at 1e-9.
+/// The narrower beam may lose this many times the square root of the user's threshold, as a
+/// fraction of the prefix: 0.6% at 1e-9.
 const TOLERANCE: f64 = 200.0;
-/// A word that is this few times the threshold as likely as under its likeliest tag is not trusted
-/// either, since a single analysis that was dropped could explain it better than all the rest.
+/// A word is also not trusted if its probability, divided by that under its likeliest tag, is below
+/// this many times the threshold. A single analysis that was dropped could then explain it better
+/// than all the rest.
 const LEAST_FIT: f64 = 1e3;
-/// Each further reading has this part of the threshold of the one before.
+/// The factor on the threshold from each reading to the next.
 const WIDER: f64 = 3e-3;
 /// Under this threshold the exact chart is about as fast, and single precision is the larger error.
 const WIDEST: f64 = 5e-14;
 
-/// The thresholds to read with, one after another, before the exact chart does.
+/// The thresholds to try, one after another, before falling back on the exact chart.
 pub fn thresholds(prune: f64) -> impl Iterator<Item = f64> {
     std::iter::successors(Some(prune * FOR_RULES), |least| Some(least * WIDER))
         .take_while(|&it| it > WIDEST)
@@ -66,8 +69,8 @@ impl<const E: usize> Pruned<E> {
         Ok(cached(&self.tables, make)?.as_ref())
     }
 
-    /// The rows of some sentences, which are in lexical order, up to the first word of each that the
-    /// guard does not trust when shares under `least` are dropped.
+    /// The measures of a family's sentences, which must be sorted, when shares under `least` are
+    /// dropped. Each sentence's rows stop before its first word that the guard does not trust.
     pub fn read_family(
         &self,
         compiled: &Compiled,
@@ -111,12 +114,13 @@ struct Reading<'a, const E: usize> {
     wanted: Wanted,
     least_fit: f64,
     least_firmness: f64,
-    /// Before any word, and after each that is trusted.
+    /// The tally before any word, and after each word that is trusted.
     tallies: Vec<Tally>,
 }
 
 impl<const E: usize> Reading<'_, E> {
-    /// The trusted rows of a sentence that has its first `shared` tokens from the one before.
+    /// The trusted rows of a sentence whose first `shared` tokens are those of the previous
+    /// sentence.
     fn rows(&mut self, sentence: &Terminals, shared: usize, job: &Job) -> Result<Vec<Measures>> {
         let Self { compiled, wanted, .. } = *self;
         self.tallies.truncate(shared + 1);

@@ -1,9 +1,10 @@
 //! The likeliest analyses of a prefix, and Jurafsky's (1996) ratio between the first two.
 //!
-//! An analysis is a partial tree as users see it. If the grammar hides nothing, that is a leftmost
-//! derivation, and the k-best search finds them in order. Otherwise the search proposes the trees
-//! with the best single derivations, and each is then weighed with all of its derivations. It goes
-//! on until the share that no proposed tree accounts for is too small to hold a better one.
+//! An analysis is a partial tree as users see it. If the grammar has no helpers or refinements, an
+//! analysis is a leftmost derivation, and the k-best search finds them in order. Otherwise the
+//! search proposes the trees that have the best single derivations, and each is then *weighed*:
+//! summed over all of its derivations. The search goes on until the share of the prefix that no
+//! proposed tree accounts for is too small to hold a better tree.
 
 use std::sync::Arc;
 
@@ -24,11 +25,13 @@ use crate::parallel::Job;
 use crate::semiring::{Best, Probability, Semiring, Wide};
 use crate::{Result, Tree};
 
-/// For the best `k` analyses, at most twice as many and this many more are weighed.
+/// To find the best `k` analyses, at most 2 `k` plus this many candidates are weighed.
 const SPARE_CANDIDATES: usize = 5000;
-/// The same for the ratio, which is taken at every word.
+/// The corresponding number for the ratio. It is lower, because the ratio is computed at every
+/// word.
 const SPARE_FOR_RATIO: usize = 200;
-/// Once this many analyses are found, their size shows whether all that are wanted can fit.
+/// Once this many analyses are found, their mean size is used to check that all `k` will fit in
+/// memory.
 const SAMPLE_SIZE: usize = 2000;
 /// The rounding error in a sum of shares.
 const NOISE: f64 = 1e-9;
@@ -38,7 +41,7 @@ const BYTES_PER_RULE: usize = 64;
 /// A partial tree that stops at the last word read.
 #[derive(Clone, Debug)]
 pub struct Analysis {
-    /// In the user's symbols. Those still to be expanded have no children.
+    /// The tree, in the user's symbols. Symbols that are still to be expanded have no children.
     pub tree: Tree,
     /// The natural log of its probability.
     pub logprob: f64,
@@ -50,23 +53,24 @@ pub struct Analysis {
 pub struct Analyses<T = Analysis> {
     /// As many as were asked for, or all.
     pub best: Vec<T>,
-    /// If the search reached its limit before it had proved the list: the share of all the
-    /// analyses that it did not weigh.
+    /// `None` if the list is proved to hold the best. Otherwise the search reached its limit, and
+    /// this is the total share of the analyses that it did not weigh.
     pub unweighed: Option<f64>,
 }
 
-/// What ranks a grammar's analyses. Symbols that are still to come weigh one.
+/// The tables that rank a grammar's analyses. Pending symbols weigh one.
 pub struct Ranking {
     rules: RuleIndex,
-    /// `None` if the grammar hides nothing.
+    /// The scorer that sums a tree's derivations, or `None` if each tree has only one.
     scorer: Option<TreeScorer>,
     /// The forward weights before any word.
     start: Forward<Best>,
-    /// The ratio ignores what is above the lowest node over all the words read. These are the
-    /// symbols that such a node can have: all but helpers, which are part of their parent's rule.
+    /// The ratio ignores everything above the lowest node that covers all the words read. These are
+    /// the symbols that such a node can have: all except helpers, which are part of their parent's
+    /// rule.
     is_top: Vec<bool>,
-    /// The forward weights for the ratio: each of those symbols weighs the sum over all its chains
-    /// of ancestors. At the first position, the recurrence uses the weight of no higher node.
+    /// The forward weights before any word, for the ratio. Each symbol in `is_top` weighs the sum
+    /// over all its chains of ancestors, so analyses that differ only above it count as one.
     tops: Forward<Best>,
 }
 
@@ -93,7 +97,8 @@ impl Ranking {
         Ok(Self { rules, scorer, start, is_top, tops })
     }
 
-    /// The `k` best analyses of `tokens`, a possible `prefix`; if `ended`, its best trees.
+    /// The `k` best analyses of `tokens`, whose tally is `prefix` and which must be possible. If
+    /// the sentence has `ended`, they are its best trees.
     pub fn analyses(
         &self,
         compiled: &Compiled,
@@ -129,9 +134,8 @@ impl Ranking {
         })
     }
 
-    /// The ratio at each of `words`, and then perhaps at the end, with whether it is proved.
-    /// `masses` has the natural log of
-    /// the probability, over terminals, at each of those places; all must be possible.
+    /// The ratio at each of `words`, and perhaps at the end, with whether it is proved. `masses`
+    /// has the log of [`Tally::mass`] at each of those places, all of which must be possible.
     pub fn ratios(
         &self,
         compiled: &Compiled,
@@ -164,7 +168,7 @@ impl Ranking {
         job: &'a Job,
     ) -> Search<'a> {
         let shapes = self.scorer.as_ref().map(|scorer| Shapes::new(compiled, scorer));
-        // There is no telling how many derivations look alike.
+        // Any number of derivations may give the same tree, so their number cannot be limited.
         let limit = if shapes.is_some() { usize::MAX } else { k };
         let candidates =
             if shapes.is_some() { k.saturating_mul(2).saturating_add(spare) } else { k };
@@ -172,7 +176,8 @@ impl Ranking {
     }
 }
 
-/// Each symbol's forward weight before any word, given that of its `best` chain of ancestors.
+/// Each symbol's forward weight before any word. The weights of the `best` chains of ancestors show
+/// whether doubles have the range for that.
 fn first_weights(compiled: &Compiled, best: &[Best], job: &Job) -> Result<Vec<Wide>> {
     if best.iter().all(|best| best.is_zero() || best.0 > 1e-250f64.ln()) {
         let cursor = Cursor::new(compiled, Detail::Entropy, false, job)?;
@@ -194,8 +199,9 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// A derivation of each of the `k` best analyses of `words`, with the log of its share of
-    /// `mass`, which is a log too. An analysis begins at the start symbol or at one of `tops`.
+    /// The `k` best analyses of `words`, each as one of its derivations and the log of its share.
+    /// `mass` is the log of the prefix's probability. An analysis begins at the start symbol or, if
+    /// `tops` is given, at one of those symbols.
     fn best(
         &mut self,
         words: &[Word],
@@ -246,8 +252,8 @@ impl Search<'_> {
                 memory::require((bytes / SAMPLE_SIZE).saturating_mul(k), &format!("{k} analyses"))?;
             }
             if found.len() == next_proof.min(self.candidates) {
-                // Without hidden symbols the analyses come in order. Otherwise none can be missing
-                // once the k-th outweighs all that have not been weighed.
+                // Without hidden symbols the analyses are found in order. Otherwise the list is
+                // complete once its k-th entry outweighs all the unweighed analyses together.
                 found.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let is_proved = self.shapes.is_none() || found[k - 1].1.exp() > unweighed + NOISE;
                 if is_proved || found.len() == self.candidates {

@@ -1,4 +1,5 @@
-//! The probability of a partial tree as users see it, summed over all that it hides.
+//! The probability of a partial tree as users see it, summed over the helpers and refinements that
+//! it hides.
 //!
 //! A *shape* is such a tree or a part of one. Each is numbered and summed once, however many
 //! analyses contain it.
@@ -31,7 +32,8 @@ pub struct Shapes<'a> {
     compiled: &'a Compiled,
     scorer: &'a TreeScorer,
     numbers: FxHashMap<Shape, usize>,
-    /// For each shape: the weight with which each item derives it, and whether it has begun.
+    /// For each shape: the weight with which each symbol or word derives it, and whether it has
+    /// been expanded or read, and is not just pending.
     found: Vec<(Covers, bool)>,
     meter: Meter<'static>,
 }
@@ -82,7 +84,7 @@ impl<'a> Shapes<'a> {
                 },
                 None => {
                     open.pop();
-                    // The children of a hidden symbol are left for its parent.
+                    // A hidden symbol makes no node, so its children become its parent's.
                     if tags.labels[lhs.index()].is_none() && !open.is_empty() {
                         continue;
                     }
@@ -94,7 +96,8 @@ impl<'a> Shapes<'a> {
         Ok(shapes[0])
     }
 
-    /// The number of a shape. If it is a node, `lhs` is one of the symbols that derive it.
+    /// The number of a shape, which is scored if it is new. For a node, `lhs` is one of the symbols
+    /// that derive it.
     fn number(&mut self, shape: Shape, lhs: Symbol, job: &Job) -> Result<usize> {
         if let Some(&number) = self.numbers.get(&shape) {
             return Ok(number);

@@ -9,14 +9,20 @@
 //! X[i][A → B] = Σ_C w(A → B C) β[i,k][C]           complete: the stems that waited at i
 //! ```
 //!
-//! The sum over rules stays out of the loop over j, as in Nowak and Cotterell (2023).
+//! `X[j][A → B]` is a *completed stem*: the weight of an A that has its right child over j..k and
+//! still lacks a B on its left. With it, the sum over rules stays out of the loop over j, as in
+//! Nowak and Cotterell (2023).
 //!
-//! SIMD lanes are neighbouring k, so each rule is read once for all of them, and they have the same
-//! live symbols. A lane can be a left child of later ones, so it is closed alone, as soon as the
-//! splits before its end are joined.
+//! Only the spans of the current start are held, in [`Room::cells`], and X is in [`Completed`].
+//! Later words need only the weights of left children, which are kept in an [`Ended`] for each end.
 //!
-//! In a long sentence X outgrows the cache. So the splits up to a pass's *anchor* are joined first,
-//! for a block of starts at once, while each part of X is at hand.
+//! The SIMD lanes are consecutive ends k. So each rule is read once for all of them, and they have
+//! the same live symbols. One lane's span can be a left child in the later lanes, so each lane is
+//! closed under unary rules on its own, as soon as the splits before its end have been joined.
+//!
+//! In a long sentence X outgrows the cache. So the split points up to a position called the pass's
+//! *anchor* are joined first, for a block of starts at once, which reuses each part of X while it
+//! is in the cache.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -38,7 +44,7 @@ use crate::simd::Buffer;
 
 /// The number of starts in a block.
 pub const BLOCK: usize = 8;
-/// The anchors are the multiples of the first number, from the second on. They do not depend on
+/// The anchors are the multiples of `ANCHOR_STEP`, from `FIRST_ANCHOR` on. They do not depend on
 /// how words are grouped into passes, so neither does the order of any sum.
 const ANCHOR_STEP: usize = 2 * BLOCK;
 const FIRST_ANCHOR: usize = 4 * ANCHOR_STEP;
@@ -48,25 +54,29 @@ fn anchor(end: usize) -> usize {
     if end > FIRST_ANCHOR { (end - 1) / ANCHOR_STEP * ANCHOR_STEP } else { 0 }
 }
 
-/// How many ends the next pass fills, of those from `first` to `last`. They have one anchor.
+/// How many of the ends from `first` to `last` the next pass fills. All the ends of a pass have the
+/// same anchor.
 pub fn pass_size(first: usize, last: usize) -> usize {
     let next_anchor = FIRST_ANCHOR.max(anchor(first) + ANCHOR_STEP);
-    // The first pass is the cheapest, so it is the one with idle lanes.
+    // If the ends do not fill whole vectors, the first pass takes the remainder, since it is the
+    // cheapest.
     (last.min(next_anchor) - first) % LANES + 1
 }
 
 /// The working memory of a pass.
 pub struct Room<V> {
-    /// For each start of a block, its spans by symbol. They are all zero between passes.
+    /// For each start of a block, the inside weight of each symbol. All entries are zero between
+    /// passes.
     cells: Buffer<V>,
     completed: Completed<V>,
-    /// The wide lefts that begin before the new words, each with its start; and their weights.
+    /// The wide lefts that begin before the new words, each with its start; and (below) their
+    /// inside weights.
     pub spans: Vec<(u32, u32)>,
     pub insides: Vec<V>,
 }
 
 impl<V: Semiring + Copy> Room<V> {
-    /// An empty one for these tables.
+    /// Empty working memory for these tables.
     pub fn new<W: Weight>(tables: &Tables<W>) -> Self {
         let (cells, spans, insides) = Default::default();
         Self { cells, completed: Completed::new(tables), spans, insides }
@@ -78,18 +88,20 @@ impl<V: Semiring + Copy> Room<V> {
     }
 }
 
-/// Given each finished span: where it begins, its live symbols, and their inside weights.
+/// A function that is called for each finished span with its start, its live symbols, and their
+/// inside weights.
 pub type Observer<'a, W> = &'a mut dyn FnMut(usize, &[u32], Vec<W>) -> Result<()>;
 
 /// One pass over the chart.
 pub struct Pass<'a, 'b, W> {
     /// The rules.
     pub tables: &'a Tables<W>,
-    /// At least those of the words up to the last new end.
+    /// The columns of the words, at least up to the last new end.
     pub columns: &'a [Arc<Column<W>>],
-    /// For each end that has been filled, from 0 on.
+    /// What has ended at each position that is filled already, from 0 on.
     pub earlier: &'a [Arc<Ended<W>>],
-    /// For each new end: what the weights of the word before it are multiplied by, and its result.
+    /// For each new end, the factor that scales the word before it, and (below) the place for its
+    /// result.
     pub scales: &'a [W],
     pub found: &'a mut [Ended<W>],
     pub observe: &'a mut Option<Observer<'b, W>>,
@@ -116,7 +128,7 @@ impl<W: Weight> Pass<'_, '_, W> {
         // Whether the spans that begin at a position all end in the second half of the lanes.
         let is_late = |position: usize| position + 1 >= first + LATE;
         for start in (0..last).rev() {
-            // The splits that are joined for the whole block.
+            // The split points that are joined for the whole block of starts at once.
             let far = (start + 1).next_multiple_of(BLOCK)..anchor + 1;
             if start + 1 == far.start {
                 self.job.check()?;
@@ -156,7 +168,8 @@ impl<W: Weight> Pass<'_, '_, W> {
                     }
                 }
             }
-            // Which stems are predicted at a new end is not known until the pass is over.
+            // Which stems are predicted at a new end is not known until the pass is over, so all
+            // live ones are completed there.
             let stems = self.earlier.get(start).map_or(&live.stems, |ended| &ended.waiting);
             let waiting = waiting.iter().map(|&left| (left as usize, &stems[left as usize]));
             match is_late(start) {
@@ -177,8 +190,8 @@ impl<W: Weight> Pass<'_, '_, W> {
         Ok(())
     }
 
-    /// Joins `splits` for the block of starts that comes just before them. It goes left by left, since
-    /// neighbouring splits of one left add to the same few parents.
+    /// Joins the split points `splits` for the block of starts that comes just before them. The
+    /// terms are sorted by left, since consecutive splits of one left add to the same few parents.
     #[inline(always)]
     fn join_block<P: Packing<W>>(
         &self,

@@ -23,10 +23,10 @@ const NOISE: f64 = 1e-12;
 pub struct State {
     parser: Arc<IncrementalParser>,
     tokens: Vec<Arc<str>>,
-    /// How many of them were read before the last step.
+    /// The number of tokens that were read before the last step.
     before: usize,
     ended: bool,
-    /// Its measures are over the whole of the last step.
+    /// The prefix, whose measures cover all the tokens of the last step.
     prefix: Prefix,
 }
 
@@ -68,8 +68,8 @@ impl State {
         self.prefix.tally.measures
     }
 
-    /// The entropy without the choice of the words to come. This reads the tokens again, so that
-    /// states that are not asked do not pay for it.
+    /// The structure entropy. This reads the tokens again, so that states that are never asked for
+    /// it do not pay for it.
     pub fn structure(&self, job: &Job) -> Result<Entropy> {
         let (compiled, terminals) = (&self.parser.compiled, self.terminals());
         let mut prefix = Prefix::new(compiled, Detail::Structure, false, job)?;
@@ -94,8 +94,9 @@ impl State {
         self.prefix.next_word_entropy(&self.parser.compiled)
     }
 
-    /// The tags of the token at `position`, with their probabilities now, likeliest first. Where
-    /// the token has siblings it is its own tag.
+    /// The possible tags of the token at `position`, with their probabilities given all the tokens
+    /// read, most probable first. Where the token has siblings and so no tag, it is listed as its
+    /// own tag.
     pub fn tags(&self, position: usize, job: &Job) -> Result<Vec<(&str, f64)>> {
         let Some(token) = self.tokens.get(position) else {
             let count = self.tokens.len();
@@ -111,7 +112,8 @@ impl State {
         let mut words: Vec<_> = terminals.map(|token| compiled.entries_of(token.word)).collect();
         let mut before = Cursor::new(compiled, Detail::Mass, false, job)?;
         before.read(compiled, words[..position].iter().cloned(), true, job)?;
-        // A tag's probability is that of the prefix in which the word can have no other.
+        // A tag's probability is the weight of the prefix when the word is restricted to that tag,
+        // over the whole weight.
         let (mut tags, word) = (Vec::new(), Arc::clone(&words[position]));
         for (label, entries) in compiled.tags.split(&word) {
             words[position] = entries.into();
@@ -184,7 +186,8 @@ impl State {
         Ok(())
     }
 
-    /// The probability of a cursor's words and then `words`: as a whole sentence, after the end.
+    /// The probability of the cursor's words followed by `words`: as a prefix or, if this state has
+    /// ended, as a whole sentence.
     fn mass_with(&self, mut cursor: Cursor, words: &[Arc<[Entry]>], job: &Job) -> Result<Wide> {
         let (compiled, mut mass) = (&self.parser.compiled, Wide::one());
         cursor.read(compiled, words.iter().cloned(), self.ended, job)?;

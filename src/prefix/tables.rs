@@ -23,34 +23,36 @@ pub struct Tables<W> {
     pub start: usize,
     /// The symbol of each left.
     pub lefts: Vec<u32>,
-    /// This many lefts come first, and are *wide*. The others have no rules but to a word.
+    /// The number of *wide* lefts, which come first. The other lefts have only lexical rules.
     pub wide: usize,
     /// For each left, its stems.
     pub stems: Rows<Stem>,
     /// The right child and the weight of each rule.
     pub rights: Vec<(u32, W)>,
-    /// For each symbol, the parents whose first word it can hold.
+    /// For each symbol, the parents that can begin with it.
     pub parents: Rows<u32>,
-    /// From what covers a span to all that does through unary chains.
+    /// The closure over unary chains, which completes the inside weights of a span.
     pub unary: Closure<W>,
-    /// For each symbol, the weight of deriving nothing.
+    /// For each symbol, the weight with which it derives the empty string.
     pub empty: Vec<W>,
 }
 
-/// A stem of a known left.
+/// A stem, listed under its left.
 #[derive(Clone, Copy, Default)]
 pub struct Stem {
     /// Its position in [`Tables::stems`].
     pub number: u32,
     /// The left side of its rules.
     pub parent: u32,
-    /// Where they lie in [`Tables::rights`]. There is at least one.
+    /// The range of its rules in [`Tables::rights`], from `first` up to `end`. There is at least
+    /// one.
     pub first: u32,
     pub end: u32,
 }
 
-/// The closure that leads from what is expected at a position to all that can begin there.
-/// Its weights include those of the right siblings that a step down to a left child leaves pending.
+/// The left-corner closure, which leads from the symbols that are expected at a position to all
+/// that can begin there. A step down to a left child leaves its right sibling pending, and includes
+/// that sibling's weight.
 pub struct LeftCorners<W> {
     closure: Closure<W>,
     /// The forward weights before any word.
@@ -58,8 +60,8 @@ pub struct LeftCorners<W> {
 }
 
 impl<W: Weight> LeftCorners<W> {
-    /// Spreads the weights of the symbols that are expected to all that can begin them, or to those
-    /// that are `wanted`.
+    /// Spreads the forward weights of the expected symbols to all their left corners, or only to
+    /// those that are `wanted`.
     #[inline(always)]
     pub fn descend(&self, simd: impl Simd, wanted: Option<&[bool]>, weights: &mut [W]) {
         for (target, repeat, sources) in self.closure.steps() {
@@ -89,7 +91,7 @@ impl<W: Weight> LeftCorners<W> {
 pub struct BothForms<'a>(pub &'a Grammar, pub &'a Binary);
 
 impl<W: Weight> Tables<W> {
-    /// The tables of a grammar whose symbols derive nothing with the weights `empty`.
+    /// The tables of a grammar whose symbols derive the empty string with the weights `empty`.
     pub fn new(rules: BothForms, empty: Vec<W>, job: &Job) -> Result<Self> {
         let BothForms(_, binary) = rules;
         let (mut pairs, mut has_children) = (Vec::new(), vec![false; binary.symbols]);
@@ -102,7 +104,7 @@ impl<W: Weight> Tables<W> {
                 pairs.push((left.0, rule.lhs.0, right.0, rule.prob));
             }
         }
-        // The index, and the lists from which it and the closures are made.
+        // This covers the index, and the lists from which it and the closures are made.
         memory::require(6 * pairs.len() * size_of::<(u32, W)>(), "the grammar's tables")?;
         pairs.sort_unstable_by_key(|&(left, parent, right, _)| {
             (!has_children[left as usize], left, parent, right)
@@ -110,7 +112,8 @@ impl<W: Weight> Tables<W> {
         let (mut lefts, mut stems, mut rights) = (Vec::new(), Rows::default(), Vec::new());
         for of_left in pairs.chunk_by(|a, b| a.0 == b.0) {
             job.check()?;
-            // The processor predicts the length of a stem's loop from the last.
+            // Stems are sorted by their number of rules, so that the processor can predict the
+            // length of each stem's loop from the one before.
             let mut of_stems: Vec<_> = of_left.chunk_by(|a, b| a.1 == b.1).collect();
             of_stems.sort_by_key(|rules| rules.len());
             lefts.push(of_left[0].0);

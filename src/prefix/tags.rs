@@ -1,4 +1,5 @@
-//! The tags that users see, and the part of a word's surprisal that its tag leaves open.
+//! The tags that users see, and lexical surprisal: the part of a word's surprisal that remains once
+//! its tag is known.
 //!
 //! A word's tag is its parent in the visible tree, if it is the only child. Otherwise it has none.
 
@@ -29,9 +30,11 @@ pub struct Tags {
     pub names: Vocabulary<Label>,
     /// For each symbol of the binary form, its label; `None` for a hidden one.
     pub labels: Vec<Option<Label>>,
-    /// For each label, its symbols that can be tags, with the probability that they are.
+    /// For each label, those of its symbols that can be tags, each with its probability of
+    /// rewriting to a single word.
     members: Rows<Entry>,
-    /// Carries a word up from hidden symbols to parents that have no other child, if any can.
+    /// The closure over unary rules whose child is hidden, which carries a word from a hidden tag
+    /// up to a visible one. It is `None` if no hidden tag is an only child.
     through_hidden: Option<Closure<f64>>,
 }
 
@@ -63,7 +66,8 @@ impl Tags {
         Ok(Self { names, labels, members, through_hidden })
     }
 
-    /// For each tag of the word that has these entries, the entries of the tag's symbols.
+    /// Groups a word's entries by visible tag: for each label, its symbols with their probabilities
+    /// of rewriting to the word.
     pub fn split(&self, word: &[Entry]) -> BTreeMap<Label, Vec<Entry>> {
         let mut tags = BTreeMap::<_, Vec<_>>::new();
         let mut add = |entry: Entry| {
@@ -83,9 +87,10 @@ impl Tags {
         tags
     }
 
-    /// −Σ q(t) log₂ P(token | t, the words before), with q the tags' probabilities once it is read.
-    /// The token has this `share` of a terminal with the entries `word`. `forward` gives each
-    /// symbol's weight before it, and `total` is the weight of the prefix with it.
+    /// The lexical surprisal −Σ q(t) log₂ P(token | t, the words before), where q(t) is the
+    /// probability of the tag t once the token is read. `word` has the entries of the token's
+    /// terminal, and `share` is the token's share of it. `forward` gives each symbol's forward
+    /// weight before the token, and `total` is the weight of the prefix with it.
     pub fn lexical_surprisal(
         &self,
         word: &[Entry],

@@ -24,10 +24,11 @@ pub enum Continuation {
     End,
 }
 
-/// Some tokens, with the measures at the last. A clone shares the work.
+/// The tokens read so far, with the measures at the last of them. A clone shares the chart with the
+/// original.
 #[derive(Clone)]
 pub struct Prefix {
-    /// `None` where nothing can follow.
+    /// The chart, or `None` once the sentence has ended or become impossible.
     cursor: Option<Cursor>,
     /// Their probability and measures.
     pub tally: Tally,
@@ -45,8 +46,9 @@ impl Prefix {
         !self.tally.mass.is_zero()
     }
 
-    /// Adds tokens, and gives the measures at each; `None` is one that the grammar lacks. For
-    /// `finish`, see [`Cursor::read`]. The next word's entropy needs a prefix made with `parts`.
+    /// Adds tokens, and returns the measures at each. A token that the grammar lacks is `None`. For
+    /// `finish`, see [`Cursor::read`]. The next word's entropy needs a prefix that was made with
+    /// `parts`.
     pub fn extend(
         &mut self,
         compiled: &Compiled,
@@ -101,20 +103,21 @@ impl Prefix {
         }
     }
 
-    /// The number of tokens, while something can follow them.
+    /// The number of tokens, or 0 once nothing can follow them.
     fn len(&self) -> usize {
         self.cursor.as_ref().map_or(0, Cursor::len)
     }
 
-    /// At the `position` that the tally has reached, how many of each symbol are expected to begin,
-    /// and the probability that the sentence ends; `None` where nothing can follow.
+    /// The expected number of each symbol that begins at `position`, and the probability that the
+    /// sentence ends there. `position` must be the one that the tally has reached. The result is
+    /// `None` if nothing can follow.
     fn expected(&self, position: usize) -> Option<(Vec<f64>, f64)> {
         let (cursor, mass) = (self.cursor.as_ref()?, self.tally.mass);
         Some((cursor.expected(position, mass), quotient(cursor.complete(position), mass)))
     }
 
-    /// All that can come next, with its probability. Nothing normalizes these. The last token
-    /// must have been added with `finish`.
+    /// Everything that can come next, with its probability. These are not renormalized. The last
+    /// token must have been added with `finish`.
     pub fn continuations(&self, compiled: &Compiled) -> Vec<(Continuation, f64)> {
         let Some((expected, end)) = self.expected(self.len()) else { return Vec::new() };
         let mut next = Vec::with_capacity(compiled.grammar.words.len() + 2);

@@ -29,7 +29,8 @@ pub trait Weight: Closed + Copy {
         sum
     }
 
-    /// The same in each lane, and rounded alike. The lanes of `b` before `FIRST` must be zero.
+    /// [`Weight::mul_add`] in each lane, with the same rounding. The lanes of `b` before `FIRST`
+    /// must be zero.
     #[inline(always)]
     fn mul_add_lanes<S: Simd, const FIRST: usize>(
         _: S,
@@ -44,9 +45,9 @@ pub trait Weight: Closed + Copy {
 
 /// A weight that sums probabilities, and so is a cheaper form of an [`Exact`] one.
 pub trait Mass: Weight {
-    /// As much of `exact` as this type can hold.
+    /// Converts from an [`Exact`] weight, keeping as much as this type can hold.
     fn narrowed(exact: Exact) -> Self;
-    /// The other way. A type without entropy gives zero bits.
+    /// Converts to an [`Exact`] weight. A type without entropy gives zero bits.
     fn widened(self) -> Exact;
     /// False once a number has overflowed.
     fn is_finite(self) -> bool;
@@ -117,7 +118,7 @@ one_number!(
     f64,
     #[inline(always)]
     fn mul_add<S: Simd>(_: S, sum: f64, a: f64, b: f64) -> f64 {
-        // Without vectors there may be no such instruction, and its stand-in is very slow.
+        // A processor without vectors may lack fused multiply-add, and emulating it is very slow.
         if S::F64_LANES > 1 { a.mul_add(b, sum) } else { a * b + sum }
     },
     #[inline(always)]
@@ -222,7 +223,8 @@ impl<T: Weight + From<f64>> Weight for Expected<T> {
     fn mul_add<S: Simd>(simd: S, sum: Self, a: Self, b: Self) -> Self {
         let mass = T::mul_add(simd, sum.mass, a.mass, b.mass);
         let bits = T::mul_add(simd, sum.bits, a.bits, b.mass);
-        // Multiplying by zero treats both halves alike, so that they can share a register.
+        // Adding a product with zero gives both halves the same formula, so that the compiler
+        // computes them in one vector register.
         Self {
             mass: T::mul_add(simd, mass, a.mass, T::zero()),
             bits: T::mul_add(simd, bits, a.mass, b.bits),
@@ -280,7 +282,7 @@ impl Exact {
         let mean = if entropy.is_finite() {
             Wide::from((entropy - mass.ln() / LN_2).max(0.0))
         } else {
-            // A true infinity would give NaN when multiplied by zero. 2^(2^45) does not, and it
+            // A true infinity would give NaN when multiplied by zero. 2^(2^45) stands in for it: it
             // still overflows a double after being multiplied by any probability.
             (0..45).fold(Wide::from(2.0), |power, _| power.mul(&power))
         };
@@ -313,7 +315,7 @@ pub fn quotient(part: Wide, whole: Wide) -> f64 {
 pub struct Ceiling(f64);
 
 impl Ceiling {
-    /// The least value but zero. Its square is still a normal number.
+    /// The least value other than zero. Its square is still a normal number.
     const LEAST: f64 = 1e-150;
 }
 
