@@ -113,7 +113,7 @@ def _plain_failures() -> Iterator[None]:
 
 
 def _is_closed_pipe(error: OSError) -> bool:
-    # Windows calls a write to a closed pipe an invalid argument.
+    # Whether the error is a write to a closed pipe, which Windows reports as EINVAL.
     if os.name == "nt" and error.errno == errno.EINVAL and not error.filename:
         with suppress(OSError):
             return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
@@ -121,7 +121,10 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
-    """Stop by an exception, which removes half-written outputs. A second signal kills."""
+    """Handle a signal by raising an exception, so that half-written outputs are removed.
+
+    A second signal kills the process at once.
+    """
     signal.signal(number, signal.SIG_DFL)
     raise KeyboardInterrupt(number)
 
@@ -147,18 +150,18 @@ def main() -> None:
     """Run the command line."""
     warnings.formatwarning = lambda message, *_, **__: f"pcfgrs: warning: {message}\n"
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        # Windows has SIGBREAK in place of SIGHUP, which under nohup stays ignored.
+        # Windows has SIGBREAK in place of SIGHUP. Under nohup, SIGHUP must stay ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     for name, mode in (("stdin", "r"), ("stdout", "w")):
-        # In place of a closed stream, one that is empty and cannot be written.
+        # Replace a closed stream by one that reads as empty and cannot be written.
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), mode))
     for stream in (sys.stdout, sys.stderr):
-        # Messages are UTF-8, as results are. Off a console, Windows would use its code page.
+        # Messages are UTF-8, like results. Windows would use its code page for a file or pipe.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    # Spares the exit a search for garbage among all that was loaded.
+    # Freezing saves Python a garbage collection over everything that was loaded, at exit.
     atexit.register(gc.freeze)
     # On Windows click would expand * and ? in sentences too. Commands expand their own globs.
     cli(prog_name="pcfgrs", windows_expand_args=False)

@@ -26,7 +26,10 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
 )
 @click.option("--condition", metavar="COLUMN", help="The column of conditions. [default: by name]")
 @click.option(
-    "--item", metavar="COLUMNS", multiple=True, help="What pairs the rows. [default: by name]"
+    "--item",
+    metavar="COLUMNS",
+    multiple=True,
+    help="The columns that identify an item. [default: by name]",
 )
 @click.option("--region", metavar="COLUMN", help="The column of regions. [default: by name]")
 @click.option(
@@ -34,7 +37,9 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
     type=click.Choice(COMBINATIONS),
     help="How to join an item's rows in one condition and region, such as its words.",
 )
-@click.option("--participant", metavar="COLUMN", help="Whose rows make one sum. [default: by name]")
+@click.option(
+    "--participant", metavar="COLUMN", help="The column of participants. [default: by name]"
+)
 @click.option(
     "--level",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),

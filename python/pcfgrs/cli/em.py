@@ -56,7 +56,7 @@ _BRACKET_OR_WORD = re.compile(r"[()]|[^\s()]+", re.ASCII)
     "--tolerance",
     type=float,
     metavar="X",
-    help="Stop once an update changes the log-likelihood by this part of it, or less.",
+    help="Stop once an update changes the log-likelihood by this fraction, or less.",
 )
 @click.option("--smoothing", default=0.0, metavar="X", help="Add this to each rule's count.")
 @click.option("--held-out", type=common.INPUT, help="Also score these sentences at each update.")
@@ -140,11 +140,11 @@ def command(
     training = read(sentences, input_path)
     testing = None if held_out is None else read((), held_out)
     if grammar is None:
-        # Only smoothing can keep a word that the training sentences lack.
+        # Words that only the held-out sentences have keep a probability only with smoothing.
         known = [*training, *testing] if testing and smoothing else training
         grammar = Grammar.random(map(_tokens, known), nonterminals, preterminals, seed)
     if format_name not in ("pcfgrs", "text"):
-        # Learning changes only the weights, so a format that cannot hold these rules fails now.
+        # Learning changes only the weights, so find out now if the format cannot hold the rules.
         with TemporaryDirectory() as folder:
             lexicon = output_lexicon and os.path.join(folder, "lexicon")
             grammar.normalize().save(os.path.join(folder, "rules"), lexicon, format=format_name)

@@ -60,7 +60,7 @@ _ENOUGH_FOR_CYCLES = 500
     metavar="N",
     help="Levels in a label: 1 is plain, 2 adds the parent. [default: 2; 1 with cycles]",
 )
-@click.option("--verb-frames", is_flag=True, help="Give each verb its own preferences.")
+@click.option("--verb-frames", is_flag=True, help="Learn each verb's subcategorization frames.")
 @click.option(
     "--extra",
     multiple=True,
@@ -72,7 +72,7 @@ _ENOUGH_FOR_CYCLES = 500
     "--extra-weight",
     type=click.FloatRange(min=0),
     metavar="X",
-    help="What each extra tree counts. [default: 0.3]",
+    help="The weight of each extra tree. [default: 0.3]",
 )
 @click.option(
     "--least-count",

@@ -79,7 +79,11 @@ if TYPE_CHECKING:
     metavar="P",
     help="The least posterior that a latent grammar or a DOP model keeps; 0 prunes nothing.",
 )
-@click.option("--objective", metavar="NAME", help="What their best tree is.")
+@click.option(
+    "--objective",
+    metavar="NAME",
+    help="What makes a tree the best, for a latent grammar or a DOP model.",
+)
 @threads_option
 @scheduler_option
 @encoding_option
@@ -157,5 +161,5 @@ def _load(source: GrammarSource) -> Grammar | Model:
 
 
 def _digits(count: float) -> str:
-    # Python's own conversion refuses integers of over 4,300 digits.
+    # A count as text. Python's own conversion refuses integers of over 4,300 digits.
     return str(count if count == math.inf else Decimal(count))

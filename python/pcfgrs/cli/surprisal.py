@@ -19,7 +19,7 @@ from pcfgrs.incremental import ADDABLE, UNITS, Annotation, IncrementalParser, No
 if TYPE_CHECKING:
     from distributed import Client
 
-# Plain text is measured and written in parts of this many rows, or on a cluster many times more.
+# Plain text is measured and written in parts of this many rows, times the second on a cluster.
 _ROWS_AT_ONCE, _FOR_A_CLUSTER = 30_000, 30
 _COLUMN_OPTIONS = ("text", "regions", "by", "separately", "context", "order", "missing")
 
@@ -181,7 +181,7 @@ def command(
 
 
 def _column_options(options: dict[str, Any], each_row: bool) -> dict[str, Any]:
-    """Take out those of the options that name a table's columns, and return the ones given."""
+    """Remove from ``options`` those that name a table's columns, and return the ones given."""
     taken = {name: options.pop(name) for name in _COLUMN_OPTIONS}
     columns = {name: value for name, value in taken.items() if value not in (None, (), False)}
     if "by" in columns and (each_row or "context" in columns):
@@ -203,7 +203,7 @@ def _layout(file: StimulusFile, given: str | None) -> str:
 
 
 class _Texts:
-    """The texts in numbered lines. It knows the line of the latest, to name it in an error."""
+    """The texts in some numbered lines. It remembers the latest text's line, for error messages."""
 
     def __init__(self, lines: Iterable[tuple[int, str]], layout: str) -> None:
         self._lines, self._has_a_word_a_line = lines, layout == "words"
@@ -222,7 +222,10 @@ class _Texts:
                 yield " ".join(words)
 
     def blamed(self, parts: Iterator[Part], file: StimulusFile | None) -> Iterator[Part]:
-        """The parts. An error that has a remedy is about the latest text, and gets its place."""
+        """Pass the parts through, and add the file and line to an error about the latest text.
+
+        Those are the errors that have a remedy.
+        """
         try:
             yield from parts
         except InputError as error:

@@ -199,7 +199,10 @@ def words(
 
 
 def _check_spelling(bank: Treebank, decoded: Treebank, step: str, inverse: str) -> None:
-    """A text file keeps only spellings, so no label may already be spelt like a new one."""
+    """Refuse a treebank that already has a label spelt like one that ``step`` makes.
+
+    A text file keeps only the spellings, so ``inverse`` could not tell the two apart.
+    """
     for label in bank.label_counts() - decoded.label_counts():
         raise InputError(
             f"the label {label} is spelt like one that {step} makes, so the output could not be "

@@ -16,7 +16,7 @@ _LEXICAL = "░"
 
 
 def bar(value: float, most: float, length: int) -> str:
-    """A bar that is ``length`` columns long at ``most``, and no longer.
+    """A bar for ``value``, on a scale where ``most`` fills ``length`` columns.
 
     >>> bar(3, 4, 2)
     '█▌'

@@ -38,7 +38,7 @@ def scheduler_option(command: Callable[..., None]) -> Callable[..., None]:
 def _connect(address: str) -> Client:
     import logging
 
-    # Dask takes an empty address as a wish for a cluster of its own.
+    # Given an empty address, Dask would start a local cluster of its own.
     if not address.strip():
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
     try:
@@ -49,7 +49,7 @@ def _connect(address: str) -> Client:
     # Dask logs a traceback for each failure that it also raises.
     for name in ("distributed", "distributed.client", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    # Dask's own default is half a minute; a user's setting stands.
+    # Dask's default timeout is half a minute. Shorten it, unless the user has set one.
     setting = "distributed.comm.timeouts.connect"
     timeout = dask.config.get(setting)
     if timeout == dask.config.get(setting, config=dask.config.merge(*dask.config.defaults)):
@@ -57,7 +57,7 @@ def _connect(address: str) -> Client:
 
     class Connection(Client):
         def __del__(self) -> None:
-            """Dask's own hangs, and then prints a traceback, if the client failed to start."""
+            """Do nothing. Dask's own method hangs if the client failed to start."""
 
     try:
         return Connection(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -16,7 +16,7 @@ import click
 from pcfgrs.cli.shared.common import INPUT, note
 from pcfgrs.grammar.grammar import Grammar
 
-# What -g calls the built-in grammars. A file of the same name comes first.
+# The names that -g has for the built-in grammars. A file of the same name takes precedence.
 _BUILT_IN = {None: "default", "english": "default", "english-fast": "fast"}
 
 

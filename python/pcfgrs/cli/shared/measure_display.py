@@ -31,7 +31,10 @@ def with_progress(parts: Iterable[Part]) -> Iterator[Part]:
 
 
 def show(labels: Columns, texts: Sequence[object], measures: Columns) -> None:
-    """Print the measures, with a blank line between texts. The last of the labels is the text."""
+    """Print the measures, with a blank line between texts.
+
+    The last column of ``labels`` holds the words, and ``texts`` says which text each row is in.
+    """
     *others, (title, shown) = labels.items()
     flagged = zip(shown, measures["unknown"], strict=True)
     starred = [" ".join(text.split()) + " *" * is_unknown for text, is_unknown in flagged]
@@ -54,7 +57,7 @@ def draw(path: str, columns: Columns, by: str) -> None:
 
 
 def report(notes: Notes) -> None:
-    """Say what came up in measuring. A sentence that was over the limit fails the command."""
+    """Print the notes from measuring. Fail if a sentence was over the limit."""
     sys.stdout.flush()
     if notes.prune:
         note(f"the chart is pruned at {notes.prune:g}, so the measures are close but not exact")

@@ -92,7 +92,10 @@ def write_running_text(
 
 
 def _targets(files: Sequence[str], output: str) -> dict[str, list[str]]:
-    """Each file to write, with its inputs. In a folder, they keep their own folders and names."""
+    """Each output file, with the inputs that go into it.
+
+    If the output is a folder, each input gets a file there, under its own relative path.
+    """
     is_new = output != STANDARD_STREAM and not os.path.exists(output)
     names_folder = output.endswith(("/", os.sep)) or (len(files) > 1 and not suffix_of(output))
     if not (os.path.isdir(output) and output != STANDARD_STREAM) and not (is_new and names_folder):
@@ -120,7 +123,10 @@ def _targets(files: Sequence[str], output: str) -> dict[str, list[str]]:
 def checking_lines(
     batches: Iterable[list[str]], parser: Parser, source: str | None, as_is: bool
 ) -> Iterator[list[str]]:
-    """The same batches, unless they are no prose; with one note if a line is not one sentence."""
+    """Pass the batches through, after checking that the input is plain text.
+
+    The first line that does not look like one sentence gets a note.
+    """
     read, is_noted = 0, False
     for lines in batches:
         if source and not read and not as_is:

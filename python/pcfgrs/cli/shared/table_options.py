@@ -36,9 +36,9 @@ def read_table(
     named: Collection[str],
     decimal: str | None = None,
 ) -> StimulusTable:
-    """The file's table, once the user has been told what was assumed about it.
+    """Read the file's table, and tell the user what was assumed about it.
 
-    ``named`` has the values of the options that name columns, by which a sheet may be chosen.
+    ``named`` holds the values of the options that name columns. They help to choose a sheet.
     """
     columns = [*named, *(name for option in named for name in option.split(","))]
     table = file.table(sheet=sheet, header=header, decimal=decimal, columns=columns)
@@ -51,7 +51,7 @@ def read_table(
 
 
 def note_doubts(doubts: Iterable[InputError]) -> None:
-    """Print each as a warning, with its line. There is one input, so its name is left out."""
+    """Print each doubt as a warning with its line. There is only one input, so it is not named."""
     for doubt in doubts:
         doubt.file = None
         note(f"warning: {doubt.describe(command_line=True)}")
