@@ -47,7 +47,7 @@ def rust_code(path):
 
 def test_python_files_import_in_one_direction():
     assert circles({module: imports(module) for module in MODULES}) == {}
-    assert [module for module in MODULES if "pcfgrs" in imports(module)] == []
+    assert all(".cli" in module for module in MODULES if "pcfgrs" in imports(module))
 
 
 def test_no_class_has_the_shared_lock_of_cached_property():

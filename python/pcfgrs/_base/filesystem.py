@@ -37,7 +37,7 @@ def is_housekeeping(file: str) -> bool:
 
 
 def patiently(move: Callable[[Path, Path], object], source: Path, target: Path) -> None:
-    """Move a file or folder, outwaiting the virus scanners that hold whatever is new."""
+    """Move a file or folder. On Windows, retry while a virus scanner may hold the new file."""
     for pause in _PAUSES if LOCKS_OPEN_FILES else ():
         with suppress(PermissionError):
             move(source, target)

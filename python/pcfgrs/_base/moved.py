@@ -1,4 +1,7 @@
-"""Where names went that older pickles hold. A pickle names a class by its module at that time."""
+"""The new homes of names that old pickles refer to.
+
+A pickle names each class and function by the module that it was in when the pickle was written.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,8 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# The old module, or one name in it, and where that is now; both without ``pcfgrs.``.
+# Each key is an old module, or `module:name` for one name in it. Its value is the present place.
+# Both leave out the prefix `pcfgrs.`.
 MOVED = {
     "_tree_files": "formats.brackets",
     "chart": "parser.chart",

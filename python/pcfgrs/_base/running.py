@@ -26,7 +26,10 @@ _bar_is_open = ContextVar("bar_is_open", default=False)
 def progress_bar(
     total: int | None, unit: str, label: str = ""
 ) -> Iterator[Callable[..., None] | None]:
-    """A callback for the units done and perhaps a note; None off a terminal or in another bar."""
+    """Show a progress bar, and give a callback that takes the units done and an optional note.
+
+    There is no bar, and the callback is None, inside another bar or if stderr is not a terminal.
+    """
     if _bar_is_open.get() or sys.stderr is None or not sys.stderr.isatty():
         yield None
         return

@@ -12,12 +12,13 @@ from pcfgrs.errors import InputError
 Self = TypeVar("Self", bound="Saved")
 Core = TypeVar("Core")
 
-# The first bytes of a saved file, after a program took them for a line of text.
+# What the first bytes of a saved file become when a program, such as PowerShell, decodes them as
+# text and changes the line end.
 _REWRITTEN = re.compile(r"[^\x00-\x7f]PCFGRS\r\n")
 
 
 def is_saved(data: bytes) -> bool:
-    """Whether these are the bytes of a saved file, even one that was spoilt on its way."""
+    """Whether these are the bytes of a saved file, even one that was damaged by rewriting as text."""
     return data.startswith(_core.Grammar.MAGIC) or _is_rewritten(data)
 
 

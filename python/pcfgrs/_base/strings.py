@@ -25,7 +25,8 @@ def valid_unicode(text: str) -> str:
 
 def ascii_split(text: str) -> list[str]:
     """The pieces between ASCII white space. A no-break space may be part of a token."""
-    # The only white space that is printable is the space itself, and no surrogate is.
+    # In printable text the only white space is the space itself, and there are no surrogates, so
+    # the faster `str.split` gives the same result.
     return text.split() if text.isprintable() else _ASCII_WORD.findall(valid_unicode(text))
 
 
@@ -70,3 +71,8 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     shown = [str(name) for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, in the singular or the plural."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -19,8 +19,8 @@ from typing import NoReturn
 
 import click
 
+from pcfgrs import __version__
 from pcfgrs._base.files import keeping_results
-from pcfgrs._core import __version__
 from pcfgrs.errors import InputError, PcfgrsError
 
 COMMANDS = (

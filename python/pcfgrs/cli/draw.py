@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 
 import click
 
@@ -28,9 +27,8 @@ from pcfgrs.cli.shared.treebank_options import (
     reading_options,
     report_skipped,
 )
-from pcfgrs.errors import InputError, TreeError
-from pcfgrs.formats.tables import find_delimiter, split_cells
-from pcfgrs.tree import Picture, Tree, draw_all
+from pcfgrs.errors import InputError
+from pcfgrs.tree import Picture, Tree, draw_all, table_pictures
 from pcfgrs.tree.pictures import FORMATS
 from pcfgrs.treebank import Treebank
 
@@ -97,7 +95,7 @@ def _read(source: str, reading: Reading) -> Sequence[Tree | Picture]:
         return read_treebank([source], reading)
     text = read_text(source, reading.encoding)
     with blaming(source):
-        if table := list(_table(text)):
+        if table := list(table_pictures(text)):
             return table
         bank = Treebank.from_string(text, skip_bad=reading.skip_bad)
     report_skipped(bank)
@@ -112,40 +110,4 @@ def _is_treebank_file(source: str, reading: Reading) -> bool:
         start = stream.read(_SAMPLE)
     text = plain_newlines(start.decode(encoding_of(start, reading.encoding), errors="replace"))
     with blaming(source):
-        return next(_table(text), None) is None
-
-
-def _table(text: str) -> Iterator[Picture]:
-    """The trees in a table, with the other cells as captions; nothing for any other text."""
-    lines = [(at, line) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
-    has_header = bool(lines) and "(" not in lines[0][1]
-    delimiter = (find_delimiter([lines[0][1]]) if has_header else None) or "\t"
-    header = split_cells(lines.pop(0)[1], delimiter, 1) if has_header else []
-    if not lines or delimiter not in lines[0][1]:
-        return
-    # Tabs may also indent or separate trees; a table has one column of whole trees.
-    first = split_cells(lines[0][1], delimiter, lines[0][0])
-    columns = [at for at, cell in enumerate(first) if _is_bracketed(cell)]
-    if len(columns) != 1 or sum(map(bool, header or first)) < 2:
-        return
-    if not has_header and "(" in _caption([], first, columns[0]):
-        return
-    for number, line in lines:
-        row = split_cells(line, delimiter, number)
-        cell = "".join(row[columns[0] : columns[0] + 1])
-        try:
-            if cell not in ("", "(())"):
-                yield Picture(Tree.from_string(cell), _caption(header, row, columns[0]))
-        except TreeError as error:
-            raise TreeError(error.message, line=number) from None
-
-
-def _is_bracketed(cell: str) -> bool:
-    return cell.startswith("(") and cell.endswith(")") and cell.count("(") == cell.count(")")
-
-
-def _caption(header: list[str], row: list[str], column: int) -> str:
-    cells = enumerate(zip_longest(header, row, fillvalue=""))
-    return ", ".join(
-        f"{name} {cell}".strip() for at, (name, cell) in cells if cell and at != column
-    )
+        return next(table_pictures(text), None) is None

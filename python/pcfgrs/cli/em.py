@@ -12,6 +12,7 @@ import click
 from click.core import ParameterSource
 
 from pcfgrs._base.files import STANDARD_STREAM, display_name
+from pcfgrs._base.strings import counted
 from pcfgrs.cli.shared import common
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.grammar_options import GrammarSource, grammar_options
@@ -21,8 +22,7 @@ from pcfgrs.errors import InputError
 from pcfgrs.formats.grammars.files import format_for
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.learn.em import inside_outside
-from pcfgrs.learn.examples import Example, Span
-from pcfgrs.learn.fit import counted
+from pcfgrs.learn.examples import Example, read_bracketed
 from pcfgrs.tree.tree import Tree
 from pcfgrs.treebank.training import training_trees
 from pcfgrs.treebank.treebank import Treebank
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 _RANDOM_ONLY = ("nonterminals", "preterminals", "seed")
 _WORD = re.compile(r"\S+", re.ASCII)
-_BRACKET_OR_WORD = re.compile(r"[()]|[^\s()]+", re.ASCII)
 
 
 @click.command("em")
@@ -185,28 +184,13 @@ def _examples(
         if not line.strip():
             continue
         if brackets:
-            found.append(_bracketed(line, source, number))
+            try:
+                found.append(read_bracketed(line))
+            except InputError as error:
+                raise error.at(source, number) from None
         else:
             found.append(_WORD.findall(line) if tokenized else line)
     return found
-
-
-def _bracketed(line: str, source: str | None, number: int) -> tuple[list[str], list[Span]]:
-    tokens: list[str] = []
-    spans, starts = [], []
-    for item in _BRACKET_OR_WORD.findall(line):
-        if item == "(":
-            starts.append(len(tokens))
-        elif item != ")":
-            tokens.append(item)
-        elif not starts or starts[-1] == len(tokens):
-            fault = "a pair of brackets is empty" if starts else "a bracket closes nothing"
-            raise InputError(f"{fault}; as words, write -LRB- and -RRB-", source, number)
-        else:
-            spans.append((starts.pop(), len(tokens)))
-    if starts:
-        raise InputError("a bracket is never closed; as a word, write -LRB-", source, number)
-    return tokens, spans
 
 
 def _tokens(example: Any) -> list[str]:

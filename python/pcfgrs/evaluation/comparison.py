@@ -19,10 +19,12 @@ from pcfgrs.treebank.treebank import Treebank, as_tree
 # A sentence's tree, or None where it has none.
 MaybeTree = _core.Tree | None
 
-# What text among the trees may be: a failure for each line, one for each paragraph, or none.
+# How to read text that stands among the trees: each line as a failed parse, each paragraph as one
+# failed parse, or all of it as titles that stand for no sentence.
 _Text = Literal["line", "paragraph", "title"]
 
-# Joins the pieces of a partial parse. No file can hold this label, and it makes no bracket.
+# The label of a root that joins the pieces of a partial parse. No file can hold this label, and it
+# is not scored as a bracket.
 _FOREST = " "
 
 
@@ -106,10 +108,11 @@ def _maybe_tree(tree: Any, is_parse: bool) -> MaybeTree:
 def _sentences(
     trees: Treebank | list[MaybeTree], by_line: bool, text: _Text
 ) -> tuple[list[MaybeTree], int]:
-    """The trees, with None for each failure; and how many of these may not be left off.
+    """The tree of each sentence, or None if it failed; and the least number of sentences meant.
 
-    Taken ``by_line``, a blank line is a failure, the trees on one line are one sentence, and
-    blank lines at the end may be left off.
+    With ``by_line``, a blank line is a failed parse, and the trees on one line are the pieces of
+    one sentence. Blank lines at the end may be failures or mere padding, so they are in the list
+    but not in the number.
     """
     if isinstance(trees, list):
         return trees, len(trees)
@@ -140,7 +143,11 @@ def _joined_by_line(trees: Iterable[_core.Tree]) -> Iterator[_core.Tree]:
 def _align(
     gold: Treebank | list[MaybeTree], predicted: Treebank | list[MaybeTree]
 ) -> list[tuple[MaybeTree, MaybeTree]]:
-    """Pair the sentences, by the plainest reading under which the two sides are equally long."""
+    """Pair each gold tree with its parse.
+
+    Parsers mark their failures in different ways. The ways of reading the two sides are tried from
+    the simplest on, until one gives both the same number of sentences.
+    """
     if isinstance(predicted, Treebank) and not predicted and sum(predicted._notes.gap_is_text) > 1:
         raise InputError("the predicted side holds text, and not one tree")
     layouts = [(False, False), (False, True), (True, True)]

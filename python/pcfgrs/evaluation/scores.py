@@ -204,7 +204,7 @@ class Scores:
         return sum(getattr(sentence, count) for sentence in self.sentences)
 
     def _summary(self) -> list[tuple[str, str]]:
-        # Scripts search for these names, so they are spelt exactly as EVALB spells them.
+        # The rows of the summary, spelt exactly as in EVALB, since scripts search for them.
         counts = {
             "Number of sentence": len(self.sentences),
             "Number of Error sentence": self.errors,

@@ -17,7 +17,8 @@ from pcfgrs._base.saved import Saved
 from pcfgrs.errors import InputError
 from pcfgrs.grammar.rules import Rule, Word, rules_of, terminals_of
 
-# The methods import what they need, since every command waits for this module.
+# Every command imports this module, so for a quick start the methods import what they need only
+# when they are called.
 if TYPE_CHECKING:
     from pcfgrs._core import Grammar as CoreGrammar
     from pcfgrs._core import TreeScorer
@@ -65,7 +66,7 @@ class Grammar(Saved):
         Weights are kept as written. A left side without any has equally likely rules, and with
         ``normalize`` they are counts. The start symbol is ``start``, else that of a ``%start``
         line, else the first of ROOT, TOP and S that is or reaches the first left side, else the
-        first left side. With ``format="text"``, nothing is refused or warned of as a likely slip.
+        first left side. With ``format="text"``, nothing is refused or warned of as a likely typo.
 
         >>> Grammar.from_string("N -> owls | bats\\nS -> N hoot")
         <Grammar: 3 rules, 2 nonterminals, 3 words, start S>
@@ -258,7 +259,7 @@ class Grammar(Saved):
         save(self._core, path, lexicon, format)
 
     def frames(self, word: str) -> dict[str, float]:
-        """The probability of each frame when ``word`` is a main verb, the likeliest first.
+        """The probability of each subcategorization frame of a main verb, the likeliest first.
 
         The result is empty for a word that the lexicon does not have as such a verb.
 
@@ -364,7 +365,8 @@ class Grammar(Saved):
         from pcfgrs.treebank.treebank import Treebank
 
         bank = Treebank([tree])
-        # Only training gives a grammar classes of unknown words.
+        # Only a grammar from `from_treebank` was trained on cleaned trees, and only such a grammar
+        # has classes of unknown words.
         if not (bank.is_annotated and _core.Lexicon(self._core).has_classes):
             return None
         with_functions, without = bank.clean(functions=False), bank.clean()
@@ -529,7 +531,7 @@ class Grammar(Saved):
             return NotImplemented
         if self.start != other.start or len(self._core) != len(other._core):
             return False
-        # The bytes settle it for copies, without writing out a large lexicon.
+        # Comparing the saved bytes recognizes a copy without listing all its lexical rules.
         return (
             self._core.to_bytes() == other._core.to_bytes() or self._content() == other._content()
         )
@@ -556,7 +558,7 @@ class Grammar(Saved):
     def _repr_html_(self) -> str:
         from pcfgrs.formats.grammars.view import table
 
-        # A latent grammar's first rules say nothing, and writing them all out takes long.
+        # Listing a latent grammar's rules is slow, and the first few would tell nothing.
         return table(() if self._core.is_latent else self.rules, repr(self)[1:-1], self.hidden)
 
 

@@ -48,11 +48,11 @@ def from_treebank(
         vertical = 1 if cycles else 2
     one_of("features", features, (None, *_core.LANGUAGES))
     if not features and frames != "lemma":
-        raise InputError("frames by form belong to the features of English").with_remedy(
+        raise InputError("keeping verb frames by form needs a grammar with features").with_remedy(
             'give features="english"', "give --features english"
         )
     if features and verb_frames:
-        raise InputError("the features of English have frames of their own").with_remedy(
+        raise InputError("a grammar with features has verb frames already").with_remedy(
             "leave out verb_frames=", "leave out --verb-frames"
         )
     if name is not None and not isinstance(name, str):
@@ -61,7 +61,8 @@ def from_treebank(
         "horizontal": None if horizontal is None else whole_number("horizontal", horizontal),
         "vertical": whole_number("vertical", vertical, 1, MAX_VERTICAL),
         "verb_frames": bool(verb_frames),
-        # Without features, a dictionary is in AGID's format, and so of English.
+        # A dictionary of inflections needs a language. If no features name one, it is English,
+        # whose dictionary is in AGID's format.
         "language": features or (None if inflections is None else "english"),
         "features": bool(features),
         "keep_functions": bool(keep_functions),

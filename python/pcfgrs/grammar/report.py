@@ -31,7 +31,7 @@ class Subsymbol(NamedTuple):
     path: str
     """A 0 or a 1 for each split that made it: the longer the shared beginning, the more alike."""
     share: float
-    """Its part of the uses of the symbol in its member."""
+    """Its share of the expected uses of the symbol, within that grammar."""
     words: tuple[str, ...]
     """For a subtag, its likeliest words."""
 
@@ -55,11 +55,11 @@ class GrammarReport:
     undefined: tuple[str, ...]
     """Symbols that are used but have no rules."""
     unproductive: tuple[str, ...]
-    """Symbols that have rules, but no finite tree of any weight."""
+    """Symbols that have rules, but derive no finite tree of positive weight."""
     unreachable: tuple[str, ...]
     """Symbols that no rules lead to from the start."""
     nullable: tuple[str, ...]
-    """Symbols that can derive nothing."""
+    """Symbols that can derive the empty string."""
     totals: dict[str, float]
     """The total weight of each left side."""
     finite_mass: float

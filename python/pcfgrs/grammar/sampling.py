@@ -12,7 +12,7 @@ from pcfgrs.errors import LimitError, PcfgrsWarning
 from pcfgrs.tree.tree import Tree
 
 _BATCH = 8192
-# A tree's objects in Python, without its nodes.
+# The memory that Python needs for each tree, not counting the tree's nodes.
 _TREE_BYTES = 250
 
 
@@ -25,7 +25,11 @@ def samples(
     *,
     kept: bool,
 ) -> Iterator[Tree]:
-    """The first ``n`` trees in the series of ``seed``. If they are ``kept``, all must fit."""
+    """The first ``n`` trees that ``seed`` gives.
+
+    ``kept`` says that the caller keeps them all. They are then refused as soon as it is clear that
+    they will not fit in memory.
+    """
     n, seed = whole_number("n", n), whole_number("seed", seed, most=2**64 - 1)
     max_length = None if max_length is None else whole_number("max_length", max_length)
     threads = thread_count(threads)

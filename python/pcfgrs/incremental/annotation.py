@@ -61,13 +61,15 @@ class Annotation(Generic[_Table]):
     def stacked(self) -> tuple[Columns, list[str], Columns]:
         """The measures for a person to read, with several columns of text one under the other.
 
-        These are three things for each row: its labels, of which the last is its words; a name for
-        the text that it is in; and its measures, under their names without a prefix.
+        The result has three parts, each with an entry for every row: the columns that label it, of
+        which the last holds its words; the name of the text that it belongs to; and its measures,
+        under their names without a prefix.
         """
         table, design, parts = self.table, self._design, list(self._parts.values())
         passages, titles = list(design.passages.values()), list(map(table.title, design.text_at))
         text_of = {row: text for text, rows in enumerate(passages[0].texts) for row in rows}
-        # A user's row is opened into all that comes of its first column, and then of the next.
+        # For each of the user's rows, the rows that come from its first column of text are followed
+        # by those from the second, and so on.
         cells = sorted(
             (row, side, at) for side, part in enumerate(parts) for at, row in enumerate(part.source)
         )
@@ -113,7 +115,8 @@ def as_array(name: str, values: list[Any]) -> NDArray[Any]:
 def _side_by_side(parts: dict[str, Measured]) -> Measured:
     """The measures of several columns of text as one table, each under its prefix.
 
-    Where a user's row opens into words or regions, a column that has fewer is filled with None.
+    Where one of the user's rows becomes several, one for each word or region, a column of text that
+    has fewer of them is padded with None.
     """
     first, *others = parts.values()
     named = [

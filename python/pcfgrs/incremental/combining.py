@@ -51,7 +51,7 @@ class Span(NamedTuple):
 
 
 class Combining:
-    """One way to combine a column's values. It is named in the column's row of `COLUMNS`."""
+    """A way to combine a column's values. Each row of `COLUMNS` names one."""
 
     def words(self, name: str, sentence: Sentence) -> list[Any]:
         """The value of each word of a sentence, from those of its tokens."""

@@ -36,13 +36,13 @@ _USUAL_NAMES = {
     "region": rf"region(?:{NUMBERED}|[ ._-]?name)?",
     "participant": rf"(?:{PARTICIPANT})(?:{NUMBERED}|[ ._-]?(?:name|code))?",
 }
-# The columns, besides those that number rows, that tell one word's row from another's.
+# The names of columns that tell one word's row from another's, besides those that number the rows.
 _names_words = re.compile(r"(?i)(.*_)?(word|token|text|prefix_logprob)").fullmatch
 _STATISTICS = (
     *("items", "mean_first", "mean_second", "difference", "low", "high"),
     *("share_positive", "share_negative"),
 )
-# Smaller differences are rounding, as between two equal beginnings.
+# A smaller difference is rounding error, as between two sentences that begin alike.
 _TIE = 1e-9
 
 
@@ -187,7 +187,7 @@ class _Experiment:
         for side, values in enumerate(conditions):
             for row in filter(regions.__getitem__, values):
                 if not any(self._items[row]):
-                    # A remark below the items has no value either.
+                    # A row with neither an item nor a value is probably a remark below the table.
                     if math.isnan(values[row]):
                         continue
                     raise table.error("this row has no item; fill it in on every row", row)
@@ -233,7 +233,10 @@ class _Experiment:
             return Counter(label for label, _ in pairs if label)
 
         def varies(at: int) -> bool:
-            """Whether there are more labels than any one text has, as where they are wordings."""
+            """Whether the column has more distinct values than any one text has.
+
+            That is so if it holds the regions' words, and not their labels.
+            """
             keys = table.keys(at)
             most = max((len({keys[row] for row in rows} - {""}) for rows in texts), default=0)
             return len(labels(at)) > most
@@ -242,7 +245,8 @@ class _Experiment:
             min(usual, key=lambda at: len(labels(at)) or math.inf) if varies(usual[0]) else usual[0]
         )
         counts = labels(at)
-        # A label serves many items. A wording mostly serves one, and some end a sentence.
+        # A label recurs in many items. A region's words mostly occur in one item, and sometimes end
+        # a sentence.
         has_stops = any(looks_finished(label) and not label[0].isdigit() for label in counts)
         are_rare = len(set(self._items)) > 1 and 2 * list(counts.values()).count(1) > len(counts)
         if varies(at) and (has_stops or are_rare):
@@ -262,7 +266,8 @@ class _Experiment:
         for at, name in enumerate(map(str, table.names)):
             if name.endswith(ending) and not f"_{name}".endswith(longer):
                 condition, values = name.removesuffix(ending), table.numbers(at)
-                # A missing sentence has 0 bits, as an empty region does, but is no observation.
+                # A missing sentence has 0 bits, as an empty region does, but it must not count as
+                # an observation.
                 if self._region_at is None and (text := table.find(condition)) is not None:
                     pairs = zip(table.cells(text), values, strict=True)
                     values = [math.nan if cell in ("", *MISSING) else bits for cell, bits in pairs]
@@ -284,7 +289,7 @@ class _Experiment:
         return statistics.fmean(values)
 
     def _sum(self, rows: dict[int, float]) -> float:
-        """The sum over the words, which must not grow with the number of people who read them."""
+        """The sum over an item's words, averaged over the participants who read them."""
         people: dict[Hashable, list[int]] = {}
         for row in rows:
             people.setdefault(self._participants[row], []).append(row)

@@ -118,12 +118,16 @@ class Design:
         return found
 
     def _guess_text(self) -> int:
-        """The first column with a usual name, unless it may hold only part of the stimuli."""
+        """The first column that has a customary name for text.
+
+        The guess is refused if that column may hold only a part of each stimulus.
+        """
         table = self._table
         for name in (*TEXT_COLUMNS, "target"):
             if (at := table.find(name)) is None or at == self.context_at:
                 continue
-            # Such a column may only number the words or sentences, or name the regions.
+            # A column of such a name may hold only the numbers of words or sentences, or the names
+            # of regions.
             cells = table.cells(at)
             if _are_numbers(cells) or (name == "region" and not any(map(looks_finished, cells))):
                 continue
@@ -173,7 +177,7 @@ class Design:
         table, missing = self._table, self._choices.missing
         lists_every_word = self._measurer.tokenizer.lists_every_word
         columns = [table.text(at) for at in places]
-        # One region may be empty throughout, or be a number.
+        # A column of regions may well be empty or hold only numbers, so it is not checked.
         for at, cells in zip(places, columns, strict=True) if not self.has_regions else ():
             title = table.title(at)
             if cells and at != self.context_at and all(v is None for v in table.values(at)):
@@ -227,7 +231,7 @@ class Design:
         """The rows of each text, in reading order. ``columns`` have the words of each row."""
         table, order, is_guess = self._table, self._choices.order, self._choices.by is GUESS
         by_at = self._guess_groups(columns) if is_guess else table.require_all(self._choices.by)
-        # Rows that agree in their very text are no parts of one.
+        # If the rows are grouped by their own text, each is a whole text, and is read by itself.
         if by_at is not None and set(by_at).isdisjoint(self.text_at):
             self.by_at = by_at
         keys = {table.title(at): table.keys(at) for at in self.by_at}
@@ -278,7 +282,7 @@ class Design:
         )
 
     def _check_whole(self, words: list[str], texts: list[list[int]]) -> None:
-        """Doubt texts that lack the first words of the sentences which another column holds."""
+        """Warn or stop if a text lacks the first words of the sentence in another column."""
         table, is_guess = self._table, self._choices.text is None and not self.has_regions
         for at, name in enumerate(table.names):
             if at in self.text_at or plain_name(name) not in _CONTEXT_COLUMNS:

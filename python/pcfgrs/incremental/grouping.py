@@ -91,11 +91,12 @@ def continues(before: str, after: str) -> bool:
     (True, True, False)
     """
     first, second = (list(map(_letters, text.split())) for text in (before, after))
-    # The wordings of two conditions share most of their words.
+    # The wordings of two conditions share most of their words, unlike two parts of a sentence.
     shared = len(set(first) & set(second) - {""})
     if looks_finished(before) or 2 * shared > min(len(first), len(second)):
         return False
-    # In small letters throughout, alternatives such as `the cake` and `a shoe` are equally long.
+    # In text without capitals, length is the only sign: alternatives such as `the cake` and
+    # `a shoe` tend to be equally long.
     is_unlike = _starts_sentence(before) or len(first) != len(second)
     return looks_finished(after) or (is_unlike and not _has_capital(after))
 
@@ -107,9 +108,10 @@ def worst_doubt(
     places: NamedColumns,
     is_guess: bool,
 ) -> Doubt | None:
-    """Check the texts against the columns that group their rows and those that number them.
+    """The most serious sign that the rows are grouped wrongly; of equally serious ones, the first.
 
-    ``cells`` has each row's words. Of the gravest doubts, this is the one that comes first.
+    ``cells`` has each row's words, ``keys`` the columns that group the rows, and ``places`` the columns that number them. ``is_guess``
+    says that the user did not name the grouping.
     """
     filled = [own for rows in texts if (own := [row for row in rows if cells[row]])]
     doubts = [*_missing_keys(cells, keys), *_broken_sentences(filled, cells, keys, places)]
@@ -145,7 +147,8 @@ def _broken_sentences(
         return
     filled = sorted(row for rows in texts for row in rows)
     above_row = {row: above for above, row in pairwise(filled)}
-    # The first row of the text that carries on an unfinished sentence in small letters, if any.
+    # The first row of a text that seems to carry on an unfinished sentence, since it begins in
+    # lower case.
     carried_on: int | None = None
     is_open = False
     for rows in sorted(texts, key=min):
@@ -158,7 +161,8 @@ def _broken_sentences(
             for name, column in places.items():
                 if name not in keys and _number(column[first]) - _number(column[above]) == 1:
                     yield Doubt(first, f"{name} goes on to {column[first]}, yet {_CUT}")
-        # Without such evidence, it takes a whole sentence: a capital, small letters, and a stop.
+        # Where the keys and numbers show nothing, a doubt needs a whole sentence that is spread
+        # over texts: one that begins with a capital, goes on in lower case, and ends with a stop.
         is_finished = looks_finished(cells[rows[-1]])
         if is_open and not _has_capital(cells[first]):
             carried_on = first if carried_on is None else carried_on
@@ -175,10 +179,12 @@ def _misnumbered(
     """The first row of a text whose number does not follow that of the row before it."""
     numbers = {row: _number(column[row]) for row in rows}
     distinct = len(set(numbers.values()))
-    # A region's words share its number, and a condition may move it, as in relative clauses.
+    # Region numbers are checked less strictly. The words of a region share its number, and a
+    # condition may reorder the regions, as in subject and object relative clauses.
     is_region = "region" in name.casefold()
-    # Numbers may start again after a sentence, and then some come twice. If none does, the rows
-    # are shuffled, which is harmless only if each is a whole sentence.
+    # The numbers may start again after a sentence, and then some occur twice. If none does, a
+    # number that goes back means that the rows are shuffled, which is harmless only if each row is
+    # a whole sentence.
     may_restart = distinct < len(rows) or all(looks_finished(cells[row]) for row in rows)
     for last, row in pairwise(rows):
         if numbers[last] == math.inf or numbers[row] > numbers[last] or distinct == 1:
@@ -222,7 +228,7 @@ def _alike(key: str, other: str) -> bool:
 
 
 def _number(cell: str) -> float:
-    """Infinity for a cell that is no number, so that it sorts last."""
+    """The number in a cell; infinity for any other cell, so that it sorts last."""
     try:
         number = float(cell.replace(",", "."))
     except ValueError:

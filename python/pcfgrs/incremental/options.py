@@ -85,7 +85,10 @@ class Spillover:
         }
 
     def add(self, columns: Columns, texts: Sequence[int]) -> None:
-        """The rows are in reading order, and ``texts`` has the number of each one's text."""
+        """Add the lagged columns to ``columns``.
+
+        The rows are in reading order, and ``texts`` has the number of each one's text.
+        """
         for name, measure, _ in self._lagged:
             above, columns[name] = self._above[name], []
             for text, value in zip(texts, columns[measure], strict=True):

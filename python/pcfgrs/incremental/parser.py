@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 _Table = TypeVar("_Table", bound=UserTable)
 
-# In a text this long, unknown words show that the grammar is for another language.
+# In a text of at least this many tokens, a majority of unknown words shows that the grammar does
+# not fit the text.
 _TOKENS_TO_JUDGE_BY = 100
 
 
@@ -371,7 +372,8 @@ def _with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         )
     for message in filter(None, messages):
         warnings.warn(message, PcfgrsWarning, stacklevel=3)
-    # These come up in most tables of their kind, so a warning would only hide the rarer ones.
+    # Most tables that could have these notes do have them, so a warning would only distract from
+    # the rarer ones.
     for name in ("prune", "tree_prune", "unproved_ratios"):
         if value := getattr(notes, name):
             table.attrs[name] = value

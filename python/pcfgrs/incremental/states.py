@@ -38,7 +38,7 @@ OPTIONAL = (
 
 _ENTROPIES = ("entropy", "entropy_change", "entropy_reduction")
 _RATIOS = ("ratio", "unproved_ratio")
-# Each of a pair comes with the other.
+# The core computes the two measures of each pair together.
 _PAIRS = (OPTIONAL[:2], OPTIONAL[3:])
 
 
@@ -125,7 +125,7 @@ class Engine:
 
     @property
     def start_structure_entropy(self) -> float:
-        """The same without the choice of words."""
+        """The structure entropy before any word, which leaves out the choice of words."""
         return self._core.start_structure_entropy
 
     def start(self) -> State:
@@ -207,7 +207,8 @@ class State:
         if isinstance(words, str):
             if words == END:
                 return self.end()
-            # Whatever `next_words` offers can be read.
+            # A word that the lexicon lists is read even if it looks like a mark, since `next_words`
+            # may have offered it.
             if (error := unread_marks(words, tokenizer)) and not tokenizer.lists(words):
                 remedy = "advance by one region at a time, or give a list of tokens"
                 raise error.with_remedy(remedy, remedy)

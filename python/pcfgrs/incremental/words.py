@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _QUOTED_WORDS = 6
-# A string that is one sentence and far over the limit gets rows of NaN for only this many words.
+# A string that is read as one sentence, and is far over the length limit, gets rows of NaN for only
+# this many of its words.
 _MOST_UNREAD_WORDS = 100_000
 
 

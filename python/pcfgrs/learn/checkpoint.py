@@ -14,8 +14,8 @@ from pcfgrs.learn.corpus import Corpus
 
 
 @dataclass
-class Run:
-    """An estimate, and the log-likelihoods of those before it."""
+class TrainingState:
+    """The current rule probabilities, and the log-likelihoods of all the earlier ones."""
 
     estimate: _core.Estimate
     loglik: list[float] = field(default_factory=list)
@@ -23,13 +23,18 @@ class Run:
 
 
 class Checkpoint:
-    """The file of one run. That of any other run is neither read nor replaced."""
+    """The file in which one run is saved.
+
+    It holds a digest of the run's inputs, so that the file of another run is neither resumed nor
+    overwritten.
+    """
 
     def __init__(
         self, path: StrPath, grammar: _core.Grammar, corpora: list[Corpus], smoothing: float
     ) -> None:
         self._path = path_name(path)
-        # A saved grammar's bytes may change between releases; its rules do not.
+        # The digest is of the rules, since the bytes of a saved grammar may change between
+        # releases.
         words = [word for word, _ in grammar.words()]
         inputs = [grammar.start, grammar.rules(grammar.symbols(), words), smoothing]
         digest = hashlib.sha256(json.dumps(inputs).encode())
@@ -37,7 +42,7 @@ class Checkpoint:
             digest.update(json.dumps(corpus.sentences).encode())
         self._digest = digest.hexdigest()
 
-    def resume(self, start: Run, iterations: int, has_held_out: bool) -> Run:
+    def resume(self, start: TrainingState, iterations: int, has_held_out: bool) -> TrainingState:
         """The saved run; if there is none, ``start``."""
         if not os.path.exists(self._path):
             return start
@@ -52,8 +57,8 @@ class Checkpoint:
                 raise InputError(
                     f"this checkpoint is already at update {len(loglik)}; ask for that many or more"
                 )
-            return Run(start.estimate.with_probs(probs), loglik, held_out)
+            return TrainingState(start.estimate.with_probs(probs), loglik, held_out)
 
-    def save(self, run: Run) -> None:
+    def save(self, run: TrainingState) -> None:
         """Replace the file, atomically."""
         write_saved(self._path, run.estimate.checkpoint(self._digest, run.loglik, run.held_out))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Evidence(NamedTuple):
-    """What some sentences say about an estimate."""
+    """The result of the E-step on some sentences."""
 
     counts: Floats
     """Each rule's expected uses; empty if they were not asked for."""
@@ -62,7 +62,10 @@ class Corpus:
         return sum(lengths) - sum(lengths[at] for at in skipped)
 
     def expect(self, estimate: _core.Estimate, count: bool, label: str) -> Evidence:
-        """The evidence of all the sentences, of which there must be some."""
+        """Run the E-step on the corpus, which must not be empty.
+
+        ``count`` asks for the expected counts, and ``label`` names the progress bar.
+        """
         import numpy as np
 
         # Workers get the rules once, and then only each update's probabilities.

@@ -7,10 +7,10 @@ import warnings
 from typing import TYPE_CHECKING
 
 import pcfgrs._core as _core
+from pcfgrs._base.strings import counted
 from pcfgrs.errors import InputError, NoParseError, PcfgrsWarning
 from pcfgrs.learn.corpus import Corpus
 from pcfgrs.learn.examples import why_skipped
-from pcfgrs.learn.fit import counted
 
 if TYPE_CHECKING:
     from pcfgrs.learn.corpus import Floats
@@ -32,7 +32,11 @@ class Curve:
     def score(
         self, estimate: _core.Estimate, label: str, count: bool = False
     ) -> tuple[float, Floats]:
-        """The log-likelihood, -inf if a sentence has lost its parse, and the expected counts."""
+        """The log-likelihood and the expected counts.
+
+        Sentences that had no parse at the first call are left out. If an update has made another
+        sentence impossible, the log-likelihood is -inf.
+        """
         evidence = self.corpus.expect(estimate, count, label)
         skipped = evidence.skipped()
         if self._is_new and len(skipped) == len(self.corpus):

@@ -10,7 +10,7 @@ from pcfgrs._base.files import StrPath
 from pcfgrs._base.running import real_number, thread_count, whole_number
 from pcfgrs.errors import InputError
 from pcfgrs.grammar.grammar import Grammar
-from pcfgrs.learn.checkpoint import Checkpoint, Run
+from pcfgrs.learn.checkpoint import Checkpoint, TrainingState
 from pcfgrs.learn.corpus import Corpus
 from pcfgrs.learn.curve import Curve
 from pcfgrs.learn.examples import Examples, core_of, prepared
@@ -48,11 +48,11 @@ def inside_outside(
     a warning. A left side that no sentence uses keeps its probabilities.
 
     ``tolerance`` stops the run once an update changes the log-likelihood by no more than that
-    part of it. ``smoothing`` is added to each rule's expected count. ``held_out`` sentences are
-    scored, and not learned from. ``checkpoint`` names a file that is written after each update,
-    and from which the same call resumes. ``callback`` is given the number of updates made, the
-    log-likelihood, and the held-out one or None. With ``client``, a Dask client, the E-step runs
-    on its cluster. ``as_is`` takes a ``Treebank`` even if many of its leaves seem not to be words.
+    fraction. ``smoothing`` is added to each rule's expected count. ``held_out`` sentences are
+    scored, and not learned from. ``checkpoint`` names a file that is written after each update, and
+    from which the same call resumes. ``callback`` is given the number of updates made, the
+    log-likelihood, and the held-out one or None. With ``client``, a Dask client, the E-step runs on
+    its cluster. ``as_is`` takes a ``Treebank`` even if many of its leaves seem not to be words.
 
     >>> from pcfgrs import Grammar
     >>> fit = inside_outside(Grammar.from_string("S -> a S | a"), ["a", "a a a a"], iterations=2)
@@ -77,7 +77,7 @@ def inside_outside(
         unseen = Corpus(grammar, prepared(tokenizer, held_out), threads, client)
         testing = Curve(unseen, "held-out sentence")
 
-    run, file = Run(_core.Estimate(core)), None
+    run, file = TrainingState(_core.Estimate(core)), None
     if checkpoint is not None:
         corpora = [curve.corpus for curve in (training, testing) if curve]
         file = Checkpoint(checkpoint, core, corpora, smoothing)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,6 +23,30 @@ Example = Sentence | Tree | tuple[Sentence, Iterable[Span]]
 Examples = str | Iterable[Example]
 
 _SHOWN = 40
+_BRACKET_OR_WORD = re.compile(r"[()]|[^\s()]+", re.ASCII)
+
+
+def read_bracketed(line: str) -> tuple[list[str], list[Span]]:
+    """The tokens and the brackets of a partly bracketed sentence, as the learners take them.
+
+    >>> read_bracketed("(the owl) hoots")
+    (['the', 'owl', 'hoots'], [(0, 2)])
+    """
+    tokens: list[str] = []
+    spans, starts = [], []
+    for item in _BRACKET_OR_WORD.findall(line):
+        if item == "(":
+            starts.append(len(tokens))
+        elif item != ")":
+            tokens.append(item)
+        elif not starts or starts[-1] == len(tokens):
+            fault = "a pair of brackets is empty" if starts else "a bracket closes nothing"
+            raise InputError(f"{fault}; as words, write -LRB- and -RRB-")
+        else:
+            spans.append((starts.pop(), len(tokens)))
+    if starts:
+        raise InputError("a bracket is never closed; as a word, write -LRB-")
+    return tokens, spans
 
 
 def core_of(grammar: Grammar) -> _core.Grammar:
@@ -55,7 +80,11 @@ def why_skipped(grammar: _core.Grammar, sentence: Prepared) -> str:
 
 
 def _has_spans(example: Any) -> bool:
-    """Two tokens, and two (token, tag) pairs, have a string where the spans would begin."""
+    """Whether an example is a pair of a sentence and its brackets.
+
+    A sentence of two tokens, or of two (token, tag) pairs, also has two items. Its second item is a
+    string or begins with one, which a list of brackets does not.
+    """
     if not isinstance(example, tuple | list) or len(example) != 2:
         return False
     second = example[1]
@@ -79,7 +108,7 @@ def _from_tree(tree: Tree) -> Prepared:
         tree = Treebank([tree]).split_gaps()[0]
     tokens: list[str] = []
     spans = set()
-    # A number stands for the end of the node that began there.
+    # A number on the stack is the position at which a node began. When it is popped, the node ends.
     pending: list[Tree | str | int] = [tree]
     while pending:
         item = pending.pop()
@@ -89,5 +118,6 @@ def _from_tree(tree: Tree) -> Prepared:
             tokens.append(item)
         else:
             spans.add((item, len(tokens)))
-    # No span can cross one word, or the whole sentence.
+    # A bracket around one word or the whole sentence constrains nothing, since no span can cross
+    # it.
     return tokens, (), sorted(span for span in spans if 1 < span[1] - span[0] < len(tokens))

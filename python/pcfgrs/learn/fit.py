@@ -5,13 +5,13 @@ from __future__ import annotations
 import html
 from dataclasses import dataclass
 
-from pcfgrs._base.strings import aligned
+from pcfgrs._base.strings import aligned, counted
 from pcfgrs.grammar.grammar import Grammar
 
 
 @dataclass(frozen=True, repr=False)
 class Fit:
-    """A learned grammar, and the way to it. ``str`` gives the likelihoods as a table.
+    """A learned grammar with its learning curve. ``str`` gives the likelihoods as a table.
 
     >>> from pcfgrs import Grammar, inside_outside
     >>> fit = inside_outside(Grammar.from_string("S -> a | b"), ["a", "a", "b"], iterations=1)
@@ -62,8 +62,3 @@ class Fit:
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self)[1:-1])}</p><pre>{self}</pre>"
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

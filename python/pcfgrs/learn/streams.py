@@ -11,22 +11,26 @@ import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
 from pcfgrs._base.running import progress_bar, real_number, thread_count, whole_number
 from pcfgrs._base.saved import Saved
+from pcfgrs._base.strings import counted
 from pcfgrs.errors import PcfgrsWarning
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.learn.examples import Examples, core_of, prepared
-from pcfgrs.learn.fit import counted
 from pcfgrs.text.prepared import Prepared
 from pcfgrs.text.tokenizer import Tokenizer
 
 State = TypeVar("State", _core.OnlineEM, _core.HistogramLearner)
 Learner = TypeVar("Learner", bound="_Learner[Any]")
 
-# The sentences or iterations of one step, which either happens whole or not at all.
+# The number of sentences or iterations in one step. An interrupted step leaves no trace.
 _STEP = 512
 
 
 class _Learner(Saved, Generic[State]):
-    """Its state is replaced and never changed, so it can be read or saved at any moment."""
+    """What the two learners share.
+
+    Each step replaces the state instead of changing it, so a learner can be read or saved at any
+    moment.
+    """
 
     _core: State
 
@@ -133,8 +137,8 @@ class OnlineEM(_Learner[_core.OnlineEM]):
     def update(self, sentences: Examples) -> OnlineEM:
         """Learn from sentences, given as to ``inside_outside``, and return this learner.
 
-        They may be endless: after Ctrl-C the learner is whole. Where a stream is cut into calls
-        does not change what is learned.
+        The stream may be endless: after Ctrl-C the learner can still be used. How a stream is
+        divided among calls does not change what is learned.
 
         >>> from itertools import cycle, islice
         >>> OnlineEM(Grammar.from_string("S -> a | b")).update(islice(cycle("ab"), 25)).sentences
@@ -191,7 +195,7 @@ class HistogramLearner(_Learner[_core.HistogramLearner]):
     def observe(self, sentences: Examples) -> HistogramLearner:
         """Add sentences to the observed histograms, and return this learner. It keeps no sentence.
 
-        They may be endless: after Ctrl-C the learner is whole.
+        The stream may be endless: after Ctrl-C the learner can still be used.
 
         >>> HistogramLearner(Grammar.from_string("S -> a S | a")).observe(["a", "a a"]).sentences
         2

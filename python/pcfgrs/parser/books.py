@@ -134,7 +134,8 @@ def check_sentences(parser: Parser, lines: Sequence[str], file: str | None = Non
     """
     text = "\n".join(lines)
     kind = recognize(text.encode(errors="replace"))
-    # Tabs may stand between tokens, and a grammar may be one of brackets or tags.
+    # A tab may separate tokens, so a table is accepted. So is anything whose words are all in the
+    # lexicon, since a grammar's terminals may be brackets or tags.
     if kind not in (TEXT, TABLE) and not parser._backend.tokenizer.lists_every_word(text):
         _require_prose(kind, file)
 
@@ -188,7 +189,8 @@ def _parsed(
     for outcomes in parser.stream(batches(), "parse", threads=threads, client=client):
         for sentence, outcome in zip(waiting.popleft(), outcomes, strict=True):
             if isinstance(outcome, Parse):
-                # Nobody else has this parse yet, and a copy would have to work out its logprob.
+                # The parse is frozen, but no other code has seen it yet. It is changed in place
+                # because copying it would compute its `logprob`, which may be deferred.
                 object.__setattr__(outcome, "tree", _placed(outcome.tree, sentence))
                 yield sentence._replace(parse=outcome)
             else:

@@ -20,7 +20,7 @@ _SURE_DIGITS = 11
 
 
 class _Deferring:
-    """Holds the function that computes the one field which is not set yet."""
+    """Gives `Parse` a slot for the function that computes a deferred field when it is first read."""
 
     __slots__ = ("_compute",)
     _compute: Callable[[], float | None]
@@ -41,7 +41,7 @@ class Parse(_Deferring):
     logprob: float
     """The natural logarithm of the tree's probability."""
     share: float | None = None
-    """The tree's part of the sentence's probability; set by ``kbest``."""
+    """The tree's share of the sentence's probability; set by ``kbest``."""
 
     @classmethod
     def _unscored(cls, tree: Tree, logprob: Callable[[], float]) -> Parse:
@@ -118,7 +118,7 @@ class Marginals:
 
     @classmethod
     def _compute(cls, core: Any, sentence: Prepared) -> Marginals:
-        """Those of a sentence under a compiled grammar or model."""
+        """The marginals of a sentence under a compiled grammar or model."""
         import numpy as np
 
         size, labels = len(sentence[0]), tuple(core.labels())
@@ -155,7 +155,8 @@ def format_probability(logprob: float, digits: int = 6) -> str:
     """
     if not math.isfinite(logprob):
         return f"{math.exp(logprob):g}"
-    # Two ways to one number differ in their last bits, which must not decide how a half rounds.
+    # Two computations of one probability may differ in their last bits. Rounding first to the
+    # digits that are sure makes both print alike when the next digit is a 5.
     value = Context(_SURE_DIGITS, Emin=MIN_EMIN).exp(Decimal(logprob))
     value = value.normalize(Context(digits, ROUND_HALF_UP, Emin=MIN_EMIN))
     return f"{float(value):.{digits}g}" if abs(logprob) < 700 else f"{value:e}"

@@ -11,7 +11,13 @@ _HEADER_BYTES = 64
 
 
 def is_saved_model(path: StrPath) -> bool:
-    """Whether a file holds a DOP model. A pipe never does: a look would use up its first bytes."""
+    """Whether a file holds a DOP model.
+
+    A pipe is not examined, since that would consume its first bytes, and so gives False.
+
+    >>> is_saved_model("-")
+    False
+    """
     if not os.path.isfile(os.path.expanduser(path)):
         return False
     with open_binary(path) as stream:

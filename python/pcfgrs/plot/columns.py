@@ -39,7 +39,10 @@ def column(table: Tabular, name: str) -> list[Any]:
 
 
 def groups(table: Tabular, by: str | Sequence[str]) -> dict[str, list[int]]:
-    """The rows that agree in ``by``, under a title in which a bare number has its column's name."""
+    """The numbers of the rows that agree in the columns ``by``, under a title for each group.
+
+    In a title, a cell that is not text comes after its column's name, as in "sentence 2".
+    """
     columns = [
         [cell if isinstance(cell, str) else f"{name} {cell}" for cell in column(table, name)]
         for name in names_of(by)

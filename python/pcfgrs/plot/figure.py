@@ -27,7 +27,11 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def image_format(path: StrPath) -> str:
-    """The format that a file's name asks for, if pictures can be drawn in it."""
+    """The format that a file's name asks for, if pictures can be drawn in it.
+
+    >>> image_format("surprisal.PDF")
+    'pdf'
+    """
     _figure_type()
     suffix = os.path.splitext(path)[1].lower()
     if suffix not in PICTURES:
@@ -39,8 +43,9 @@ def finish(figure: Figure, path: StrPath | None) -> Figure:
     """Spell out control characters, and save the figure, atomically, if there is a ``path``."""
     from matplotlib.text import Text
 
-    # No font has such characters, and they would make an SVG file malformed. Labels of ticks are
-    # made afresh for each drawing, so they have to be spelt out where they are set.
+    # No font has control characters, and they would make an SVG file malformed. This loop cannot
+    # mend tick labels, which matplotlib makes afresh for each drawing, so the code that sets those
+    # spells them out itself.
     for text in figure.findobj(Text):
         text.set_text("\n".join(map(visible, text.get_text().split("\n"))))
     if path is not None:
@@ -51,7 +56,7 @@ def finish(figure: Figure, path: StrPath | None) -> Figure:
 
 
 class _ShownInNotebooks:
-    """A plain figure shows itself only once pyplot has been used."""
+    """Lets notebooks show a figure. Without it they do so only once pyplot has been used."""
 
     def _repr_png_(self: Figure) -> bytes:  # type: ignore[misc]
         stream = io.BytesIO()

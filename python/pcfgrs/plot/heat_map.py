@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MAX_TOKENS = 100
 _LEAST_LABELLED = 0.05
 _MOST_LABELS = 3
-# Makes equal posteriors round alike, whichever way their last bits fell.
+# Added before rounding, so that posteriors that differ only by rounding error are printed alike.
 _NUDGE = 1e-9
 
 

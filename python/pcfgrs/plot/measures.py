@@ -55,7 +55,7 @@ def words(
     ['The dog left.', 'The old dog left.']
     """
     names, panels = measures_of(table, measures), groups(table, by)
-    # A missing cell is None or NaN, which alone differs from itself.
+    # A missing cell is None or NaN. NaN is the only value that differs from itself.
     cells = ["" if cell is None or cell != cell else str(cell) for cell in column(table, text)]
     if len(panels) > MAX_PANELS or len(cells) > MAX_BARS:
         raise LimitError(
@@ -96,7 +96,13 @@ def words(
 
 
 def first_panels(keys: Sequence[Hashable]) -> int:
-    """How many of the first rows with these keys fit in one picture of words."""
+    """How many of the first rows with these keys fit in one picture of `words`.
+
+    Rows with the same key, such as the number of a sentence, share a panel.
+
+    >>> first_panels(range(20))
+    8
+    """
     seen = set()
     for count, key in enumerate(keys):
         seen.add(key)

@@ -1,4 +1,4 @@
-"""The standing of an ambiguous word's tags, as a sentence is read."""
+"""How the probabilities of an ambiguous word's tags change as a sentence is read."""
 
 from __future__ import annotations
 

@@ -383,7 +383,10 @@ def _tagged_leaves(tree: Any) -> list[tuple[str, str]]:
 
 
 def _characters(sentence: Any) -> list[tuple[str, str]]:
-    """The tagged characters of a spaced string, of words, of tagged words or of themselves."""
+    """A sentence as characters, with tags that mark the boundaries of its words.
+
+    It may be given as a spaced string, as words, as tagged words, or as tagged characters.
+    """
     tokens = sentence.split() if isinstance(sentence, str) else _tokens(sentence)
     try:
         if all(not isinstance(token, str) and len(token[0]) == 1 for token in tokens):

@@ -9,7 +9,8 @@ from pcfgrs.errors import GrammarError
 from pcfgrs.formats.grammars.export import decimal, excerpt, is_field, respelt, start_first, symbols
 from pcfgrs.grammar.rules import Rule, Word
 
-# A file with only tabs is read as disco-dop's, which starts at one of these wherever it stands.
+# A rule file whose fields are separated only by tabs is read as disco-dop's. Its start symbol is
+# then one of these, if it has one, and not the left side of the first rule.
 _ROOTS = {"ROOT", "TOP"}
 
 

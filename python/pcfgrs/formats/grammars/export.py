@@ -34,7 +34,7 @@ def symbols(rules: Sequence[Rule]) -> list[str]:
 
 
 def require_totals(rules: Sequence[Rule], tool: str, fits: Callable[[float], bool]) -> None:
-    """Refuse weights that the other tool would reject, or would rescale without a word."""
+    """Refuse weights that the other tool would reject, or would silently rescale."""
     weights = defaultdict(list)
     for rule in rules:
         weights[rule.lhs].append(rule.prob)
@@ -46,7 +46,10 @@ def require_totals(rules: Sequence[Rule], tool: str, fits: Callable[[float], boo
 
 
 def start_first(rules: Sequence[Rule], start: str, tool: str, most: int | None) -> list[Rule]:
-    """The rules with any weight, the start's first. Each must have a word, or ``most`` symbols."""
+    """The rules of positive weight, with those of the start symbol first.
+
+    A rule is refused unless its right side is a single word, or from 1 to ``most`` nonterminals.
+    """
     require_totals(rules, tool, is_about_one)
     rules = [rule for rule in rules if rule.prob > 0]
     for rule in rules:

@@ -76,7 +76,8 @@ def load(
             words = None
             if lexicon is not None:
                 words = read_text(lexicon, encoding), display_name(lexicon)
-            # A start is looked for among the labels that trees show, so the roles come first.
+            # The start symbol is looked up among the labels that trees show. Decoding the roles
+            # changes those labels, so in that case the start is set afterwards.
             early = None if decode_roles else start
             grammar = from_text(text, early, normalize, format, words, suffix == ".rules")
             start = start if decode_roles else None
@@ -85,9 +86,12 @@ def load(
 
 
 def format_for(path: StrPath, lexicon: StrPath | None, format: str | None) -> str:
-    """The format in which a grammar is saved. A name that suggests none loses nothing.
+    """The format in which a grammar would be saved: ours, unless the arguments suggest another.
 
     It fails if these files do not suit the format, so a command can call it before it works.
+
+    >>> format_for("toy.pcfg", None, None)
+    'text'
     """
     if format is None and lexicon is not None:
         format = "bitpar"
@@ -102,7 +106,7 @@ def save(
     grammar: _core.Grammar, path: StrPath, lexicon: StrPath | None, format: str | None
 ) -> None:
     """Write a grammar. No file is touched unless the format can hold it."""
-    # A format that is named decides, whatever the name.
+    # If a format is named, the file may have any suffix.
     own = (SAVED, suffix_of(path)) if format else ()
     format = format_for(path, lexicon, format)
     if format == "pcfgrs":

@@ -28,7 +28,8 @@ def write(rules: Sequence[Rule], start: str) -> str:
             raise GrammarError(f"{_TOOL}'s format cannot hold {excerpt(name)}")
     lines = []
     for lhs, rhs, prob in rules:
-        # His reader would take the first character of such a parent for a pseudo-count.
+        # Johnson's programs would read a parent that begins like a number as the optional
+        # pseudo-count, so one is written before it.
         count = "0 " if names[lhs][0] in "+-0123456789" else ""
         children = " ".join(item if isinstance(item, Word) else names[item] for item in rhs)
         lines.append(f"{decimal(prob)}\t{count}{names[lhs]} {_ARROW} {children}\n")

@@ -19,7 +19,7 @@ _SPECIAL = re.compile(
     r"""^$| |\\$|^(?:['"‘“#%|\[]|//|word"|symbol"|[-–—=]+>|[→⟶⇒]|::=)"""
     r"|^[-+]?\.?[0-9][-+./0-9a-fA-FxXpP]*$"
 )
-# NLTK reads no exponent, so one is written only where the zeros would be too many to count.
+# NLTK cannot read exponents, so only weights below this are written with one.
 _LEAST_WITHOUT_EXPONENT = 1e-20
 _ROWS_IN_TABLE = 50
 

@@ -19,7 +19,8 @@ _SPECIALS = str.maketrans(
         '"': r"\texttt{\char34}",
     }
 )
-# Pairs that TeX would fuse into one sign, double quotes apart.
+# The places between two characters that TeX would join into a ligature, such as `--`. The ligatures
+# for double quotes are left as they are.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[!?])(?=`)|(?<=,)(?=,)")
 _MAX_INDENT = 40
 
@@ -47,7 +48,10 @@ def forest(tree: _core.Tree, mark: Marks) -> str:
 
 
 def _opening(node: Node) -> str:
-    # The braces hide commas, equals signs and square brackets from forest.
+    # A node's opening bracket, text and options.
+    #
+    # The braces around the text keep forest from interpreting its commas, equals signs and square
+    # brackets.
     text = _LIGATURE.sub("{}", node.text.translate(_SPECIALS))
     if node.position is not None:
         text += f"$_{{{node.position}}}$"

@@ -95,11 +95,13 @@ def place(nodes: list[Node], measure: Callable[[Node], int], gap: int) -> int:
 
 
 def _place_crossing(nodes: list[Node], measure: Callable[[Node], int], gap: int) -> int:
-    """Each leaf has a column, and each node stands in that of its middle child.
+    """``place`` for a tree whose branches cross.
 
-    A node rises until no other of its level lies in its way, so only upright lines cross its bar.
+    Each leaf has a column, and each node stands in the column of its middle child. A horizontal bar
+    joins a node's children. The node is raised until its bar overlaps no other at its level, so
+    that only vertical lines cross a bar.
     """
-    # A childless node stays behind the word before it.
+    # A node without children takes the column after the word that precedes it.
     order, position = {}, -1
     for node in nodes:
         position = position if node.position is None else node.position

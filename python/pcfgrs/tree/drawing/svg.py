@@ -16,7 +16,7 @@ FONT_SIZE, LEVEL_HEIGHT, GAP, MARGIN = 14, 42, 14, 10
 LABEL_COLOUR, FRONTIER_COLOUR, LINE_COLOUR = "#1f4e8c", "#b3461e", "#777"
 MARK_COLOUR = "#ffe08a"
 
-# A shape's text, and its copies on the way out.
+# The memory for one shape's text, with the copies that are made while it is joined and written.
 _BYTES_PER_SHAPE = 500
 
 

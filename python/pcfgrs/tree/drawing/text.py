@@ -28,7 +28,7 @@ def text_art(tree: _core.Tree, max_width: int | None, mark: Marks) -> str:
     top = nodes[0].level
     if columns * top > MAX_CELLS:
         raise LimitError(f"this tree is too large to draw as text ({columns:,} by {2 * top:,})")
-    # A drop is a tuple in a list, and a row's text is there twice.
+    # Each piece of a vertical line costs a tuple in a list, and the text of each row is held twice.
     drops = sum(node.level - child.level for node in nodes for child in node.children)
     require_memory(200 * drops + 8 * columns * top, "the picture")
     rows: list[list[tuple[int, str]]] = [[] for _ in range(2 * top + 1)]
@@ -44,7 +44,7 @@ def text_art(tree: _core.Tree, max_width: int | None, mark: Marks) -> str:
 
 
 def _in_place(text: str) -> str:
-    """Keeps a terminal from reordering neighbouring words of a right-to-left script."""
+    """The text, with marks that keep a terminal from reordering right-to-left words."""
     is_rtl = any(unicodedata.bidirectional(letter) in ("R", "AL", "AN") for letter in text)
     return f"{_LEFT_TO_RIGHT_MARK}{text}{_LEFT_TO_RIGHT_MARK}" if is_rtl else text
 
@@ -80,7 +80,8 @@ def _outline(nodes: list[Node]) -> str:
     for node in nodes:
         depths.update(dict.fromkeys(node.children, depths[node] + 1))
         node.text = node.text if node.position is None else f"{node.position}={node.text}"
-    # Each level of indent is three wide characters, in a line and then in the whole.
+    # Each level of indentation is three box-drawing characters, which are held twice: in their
+    # line, and in the joined text.
     require_memory(12 * sum(depths.values()), "the outline")
     lines = []
     stack = [(nodes[0], "", "")]
