@@ -1,4 +1,8 @@
-//! The extension module `pcfgrs._core`. Each binding converts, releases the GIL and makes one call.
+//! The extension module `pcfgrs._core`, which is the only code that knows PyO3.
+//!
+//! A binding converts its arguments, calls the core without the GIL (see `support::run`), and
+//! converts the result. The Python classes that wrap these bindings check and document the
+//! arguments, and `python/pcfgrs/_core.pyi` has their types.
 
 use pyo3::prelude::*;
 

@@ -34,7 +34,8 @@ fn name_of<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static st
     choices.iter().find(|choice| choice.1 == value).expect("every variant has a name").0
 }
 
-/// The objective, prune, threshold, k, and the bytes for one chart.
+/// The fields of a [`Search`]: the objective, `prune`, `threshold`, `k`, and the most bytes for one
+/// chart.
 type PySearch = (String, f64, f64, usize, usize);
 type PyDerivation = (Vec<PyTree>, f64);
 
@@ -42,7 +43,7 @@ fn derivation(Derivation { fragments, logprob }: Derivation) -> PyDerivation {
     (fragments.into_iter().map(PyTree).collect(), logprob)
 }
 
-/// A model, with how it parses.
+/// A DOP model with the settings of its search.
 #[pyclass(frozen, name = "DopModel", module = "pcfgrs._core")]
 struct PyModel {
     model: Arc<Model>,
@@ -66,7 +67,9 @@ impl PyModel {
     #[classattr]
     const MAX_K: usize = Search::MAX_K;
 
-    /// `limits` are the depth, leaves, words and count; `context` is horizontal and vertical.
+    /// `limits` has a fragment's greatest depth, leaves and words, and its least count. `context`
+    /// has the horizontal and vertical Markovization and `verb_frames`, or is `None` for a model
+    /// without smoothing.
     #[staticmethod]
     #[allow(clippy::too_many_arguments)]
     #[pyo3(signature = (
@@ -195,7 +198,8 @@ impl PyModel {
         Ok(found.into_iter().map(derivation).collect())
     }
 
-    /// For each sentence: the tree, its log probability, a derivation, and whether it is proved.
+    /// For each sentence: the tree, its log probability, a derivation if the objective gives one,
+    /// and whether the tree is proved to be the best.
     fn parse(
         &self,
         py: Python<'_>,

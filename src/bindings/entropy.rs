@@ -12,6 +12,8 @@ use crate::{Error, Grammar, Result, fixpoint};
 /// A symbol's name, entropy, choice entropy, children's entropy and expected length.
 type Row = (String, f64, f64, f64, f64);
 
+/// The symbol of this name, or without a name the start symbol. If the grammar has split that
+/// label, the error names some of its refinements.
 fn find(grammar: &Grammar, name: Option<&str>) -> Result<Symbol> {
     let Some(name) = name else { return Ok(grammar.start) };
     let is_split = |&(id, own): &(Symbol, &str)| own != name && grammar.shown(id) == Some(name);

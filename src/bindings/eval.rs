@@ -28,11 +28,12 @@ struct Parameters {
 }
 
 type MaybeTree = Option<Py<PyTree>>;
-/// A sentence's status, its counts, its problem, and its counts by label. These are packed, since
-/// a tuple for each would outweigh the trees: the label's number and four counts, each a `u32`.
+/// A sentence's status, its counts, its problem, and its counts by label. The last are packed as
+/// bytes, because Python tuples for them would take more memory than the trees. Each label has its
+/// number and four counts, all little-endian `u32`s.
 type Row = (u8, [usize; 7], Option<String>, Vec<u8>);
 
-/// About what a sentence's score takes, here and then in Python.
+/// Roughly the memory that one sentence's score takes, in Rust and in Python together.
 const BYTES_PER_SENTENCE: usize = 1500;
 
 fn view(tree: &MaybeTree) -> Option<TreeRef<'_>> {
@@ -47,7 +48,8 @@ fn wrappers<'a>(
     custom_wrapper(trees.clone().map(|(tree, _)| tree)).into_iter().chain(identifiers(trees))
 }
 
-/// A row for each pair of gold and predicted tree, and the labels that the rows number.
+/// A row for each pair of a gold and a predicted tree, and the labels that the rows refer to by
+/// number.
 #[pyfunction]
 fn score_brackets(
     py: Python<'_>,

@@ -162,7 +162,9 @@ impl PyGrammar {
         hidden.map(|(symbol, name)| (name, self.0.shown(symbol))).collect()
     }
 
-    /// The rules, spelt with the caller's objects for `symbols()` and `words()`.
+    /// Every rule, with all lexical rules written out. `symbols` and `words` are Python objects in
+    /// the order of `symbols()` and `words()`, which the rules share instead of each making its own
+    /// strings.
     fn rules<'py>(
         &self,
         py: Python<'py>,

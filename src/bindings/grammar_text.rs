@@ -74,7 +74,8 @@ fn is_rule(line: &str) -> bool {
     text::is_rule(line)
 }
 
-/// The grammar at its `start`, unless the sum over a cycle diverges.
+/// The grammar with `start` as its start symbol. It is refused if the weights around a cycle of
+/// rules have an infinite sum.
 fn checked(
     mut grammar: Grammar,
     lines: &RuleLines,
@@ -90,6 +91,8 @@ fn checked(
     }
 }
 
+/// The exception for a fault in grammar text, with its line, and with the lexicon file's name if it
+/// lies there.
 fn raised(py: Python<'_>, fault: TextFault, lexicon: Option<String>) -> PyErr {
     let error = PyErr::from(fault.error);
     let placed =

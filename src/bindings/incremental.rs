@@ -11,7 +11,8 @@ use super::support::{one_of, run};
 use super::tree::PyTree;
 use crate::prefix::{Continuation, IncrementalParser, Measures, State, Wanted};
 
-/// How to read a measure from a row, and how to ask for it.
+/// A function that reads one measure from a token's measures, and one that asks the parser to
+/// compute it.
 type Column = (fn(&Measures) -> f64, fn(&mut Wanted));
 
 const COLUMNS: [(&str, Column); 12] = [
@@ -53,8 +54,11 @@ impl PyIncrementalParser {
         PyState(State::start(Arc::clone(&self.0)))
     }
 
-    /// Raw columns. By row: a double for each measure in `names`, and a byte for an unknown
-    /// word. By sentence: a byte for one that is over a limit, and so all NaN.
+    /// The measures of some sentences, as the bytes of columns. First comes a column of `f64` for
+    /// each measure in `names`, with a row for each token, and with `end` one for each sentence's
+    /// end. Then comes a byte for each row that says whether its word is unknown. Last comes a byte
+    /// for each sentence that says whether it is over a limit, in which case all its measures are
+    /// NaN.
     #[allow(clippy::too_many_arguments)]
     fn measure<'py>(
         &self,
@@ -155,8 +159,9 @@ impl PyState {
         run(py, Some(1), None, |_| self.0.next_word_entropy())
     }
 
-    /// Each analysis as its tree, its share and its log probability; and if a limit came before the
-    /// proof of the list, the share that was not weighed.
+    /// Each analysis as its tree, its share and its log probability. If the search reached its
+    /// limit before it proved the list right, the second value is the share of the probability that
+    /// it left unexamined.
     #[expect(clippy::type_complexity, reason = "Python gives the parts their names")]
     fn analyses(
         &self,

@@ -26,7 +26,8 @@ impl PyLatentParser {
         self.0.instruction_set().name()
     }
 
-    /// For each sentence, its k best trees with their log probabilities, which without `scores` may be NaN.
+    /// For each sentence, its `k` best trees with their log probabilities. Without `scores`, a log
+    /// probability that would cost extra work is NaN.
     #[allow(clippy::too_many_arguments)]
     fn kbest(
         &self,

@@ -43,7 +43,8 @@ impl PyEstimate {
         Ok(Self(self.0.with_probs(probs.as_slice()?.to_vec())?))
     }
 
-    /// Each rule's expected count (none without `count`), and each sentence's log probability.
+    /// The E-step: each rule's expected count, and each sentence's log probability. The counts are
+    /// empty unless `count` is set.
     fn expect<'py>(
         &self,
         py: Python<'py>,

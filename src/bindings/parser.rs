@@ -26,7 +26,8 @@ pub fn sentences(given: Vec<PySentence>) -> Vec<Sentence> {
     given.into_iter().map(sentence).collect()
 }
 
-/// Each sentence's result as a Python object, or else its exception, not raised.
+/// Each sentence's result as a Python object. A failure becomes an exception object in the list,
+/// and is not raised.
 pub fn outcomes<'py, T: IntoPyObject<'py>>(
     py: Python<'py>,
     results: impl IntoIterator<Item = Result<T>>,
@@ -74,7 +75,8 @@ impl PyParser {
         self.labels.get_or_init(|| Labels::new(self.parser.grammar()))
     }
 
-    /// Each sentence's `k` best trees, with a warning for each list that is not proved.
+    /// Each sentence's `k` best trees. With crossing branches the search may stop at a limit, and
+    /// each sentence for which it does gets a warning.
     #[allow(clippy::type_complexity)]
     fn best_trees(
         &self,

@@ -10,7 +10,7 @@ use crate::Treebank;
 use crate::tree::TreeRef;
 use crate::tree::pattern::{Matches, Pattern};
 
-/// Stands for the words of others in the gap of a phrase.
+/// Stands for the gap in a discontinuous phrase, when its words are shown.
 const GAP: &str = "…";
 
 #[pyclass(frozen, name = "Pattern", module = "pcfgrs._core")]
@@ -44,7 +44,8 @@ impl PyPattern {
     }
 }
 
-/// In each method, the nodes of a match are the matching one and then one for each name.
+/// The matches of a pattern in a treebank. In each method, the nodes of a match are the node that
+/// matched and then one for each name in the pattern.
 #[pyclass(frozen, name = "Matches", module = "pcfgrs._core")]
 pub struct PyMatches {
     bank: Arc<Treebank>,
@@ -108,7 +109,8 @@ impl PyMatches {
 }
 
 impl PyMatches {
-    /// Neighbouring matches share their tree's words, which are found once.
+    /// Calls `make` on each of these matches. The words of a tree are collected once for
+    /// consecutive matches in it.
     fn each<'a, T>(&'a self, rows: Vec<usize>, make: impl Fn(&Words<'a>, usize) -> T) -> Vec<T> {
         let mut made = Vec::with_capacity(rows.len());
         for run in rows.chunk_by(|&a, &b| self.matches.tree(a) == self.matches.tree(b)) {

@@ -18,7 +18,7 @@ _REWRITTEN = re.compile(r"[^\x00-\x7f]PCFGRS\r\n")
 
 
 def is_saved(data: bytes) -> bool:
-    """Whether these are the bytes of a saved file, even one that was damaged by rewriting as text."""
+    """Whether these are the bytes of a saved file, even one that was rewritten as text."""
     return data.startswith(_core.Grammar.MAGIC) or _is_rewritten(data)
 
 

@@ -12,6 +12,7 @@ from pcfgrs.cli.shared import common
 from pcfgrs.cli.shared.treebank_options import Reading, as_is_option, read_treebank, reading_options
 from pcfgrs.formats.grammars.files import WRITABLE, format_for
 from pcfgrs.grammar.grammar import Grammar
+from pcfgrs.grammar.induction import LANGUAGES
 
 # Below this many trees, latent annotations have little to learn from.
 _ENOUGH_FOR_CYCLES = 500
@@ -34,7 +35,7 @@ _ENOUGH_FOR_CYCLES = 500
 )
 @click.option(
     "--features",
-    type=click.Choice(["english"], case_sensitive=False),
+    type=click.Choice(LANGUAGES, case_sensitive=False),
     help="Mark Penn-style trees with agreement, gaps, verb forms and frames.",
 )
 @click.option(

@@ -13,6 +13,8 @@ from pcfgrs.errors import InputError
 from pcfgrs.treebank.treebank import MAX_VERTICAL
 
 DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data")
+LANGUAGES = tuple(_core.LANGUAGES)
+"""The values of ``features=``."""
 BUILT_IN = {"default": "english.pcfgrs.gz", "fast": "english-fast.pcfgrs.gz"}
 
 
@@ -46,7 +48,7 @@ def from_treebank(
         horizontal = 0 if cycles or features else 2
     if vertical is ...:
         vertical = 1 if cycles else 2
-    one_of("features", features, (None, *_core.LANGUAGES))
+    one_of("features", features, (None, *LANGUAGES))
     if not features and frames != "lemma":
         raise InputError("keeping verb frames by form needs a grammar with features").with_remedy(
             'give features="english"', "give --features english"

@@ -110,8 +110,8 @@ def worst_doubt(
 ) -> Doubt | None:
     """The most serious sign that the rows are grouped wrongly; of equally serious ones, the first.
 
-    ``cells`` has each row's words, ``keys`` the columns that group the rows, and ``places`` the columns that number them. ``is_guess``
-    says that the user did not name the grouping.
+    ``cells`` has each row's words, ``keys`` the columns that group the rows, and ``places`` the
+    columns that number them. ``is_guess`` says that the user did not name the grouping.
     """
     filled = [own for rows in texts if (own := [row for row in rows if cells[row]])]
     doubts = [*_missing_keys(cells, keys), *_broken_sentences(filled, cells, keys, places)]

@@ -20,7 +20,7 @@ _SURE_DIGITS = 11
 
 
 class _Deferring:
-    """Gives `Parse` a slot for the function that computes a deferred field when it is first read."""
+    """Gives `Parse` a slot for the function that computes a field when it is first read."""
 
     __slots__ = ("_compute",)
     _compute: Callable[[], float | None]

@@ -26,8 +26,8 @@ impl PySampler {
         Ok(Self(Arc::clone(&grammar.0), sampler))
     }
 
-    /// The trees from `first` up to `end` in the series of `seed`, the number of draws that were
-    /// too big, and the bytes of the trees.
+    /// The trees numbered `first..end` in the sequence that `seed` gives. Also returns the number
+    /// of draws that grew too large and were made again, and the bytes that the trees take.
     fn trees(
         &self,
         py: Python<'_>,
@@ -51,7 +51,8 @@ impl PySampler {
 #[pyclass(frozen, name = "TreeScorer", module = "pcfgrs._core")]
 struct PyTreeScorer {
     own: Scored,
-    /// The last start that was asked for and that needs a new symbol, with its grammar.
+    /// A start that stands for several refined symbols needs a copy of the grammar with a new start
+    /// symbol. This caches the copy for the last such start.
     other: Mutex<Option<(String, Arc<Scored>)>>,
 }
 

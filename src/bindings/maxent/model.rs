@@ -157,7 +157,8 @@ fn each_predicate(
         if let Ok(category) = value.cast::<PyString>() {
             add(&format!("{name}={}", category.to_str()?), None)?;
         } else if let Ok(truth) = value.extract::<bool>() {
-            // `False` is evidence too, which the number 0 would not be.
+            // `False` becomes a predicate of its own. As the value 0 it would have no effect on the
+            // model.
             add(&if truth { name.into() } else { format!("{name}=False") }, None)?;
         } else {
             add(name, Some(value.extract().map_err(|_| wrong())?))?;
@@ -186,7 +187,7 @@ pub fn fields<'py>(value: &Bound<'py, PyAny>) -> Option<Vec<Bound<'py, PyAny>>> 
     }
 }
 
-/// The error for a value that breaks a rule.
+/// The error for an argument that is not as `rule` says it must be.
 pub fn unexpected(rule: &str, value: &Bound<'_, PyAny>) -> PyErr {
     let shown: String = format!("{value:?}").chars().take(80).collect();
     Error::Input(format!("{rule}; found {shown}")).into()

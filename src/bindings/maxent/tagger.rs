@@ -9,7 +9,7 @@ use crate::bindings::support::run;
 use crate::maxent::{Search, Sentences, Tagger, Tagging, Templates};
 use crate::memory::Meter;
 
-/// A tagged token in Python: a tuple, and its place in a list.
+/// The memory of one tagged token in Python: a tuple, and its slot in a list.
 const BYTES_A_TOKEN: usize = 72;
 
 #[pyclass(frozen, name = "Templates", module = "pcfgrs._core")]
@@ -89,7 +89,8 @@ impl PyTagger {
         self.0.segments
     }
 
-    // The next five make a tagger a lexicon for `pcfgrs.text.tokenizer`.
+    // This method and the next four are those of `Lexicon`, so that `pcfgrs.text.tokenizer` can
+    // split text by a tagger's vocabulary as it does by a grammar's.
 
     #[getter]
     fn has_classes(&self) -> bool {
@@ -129,7 +130,7 @@ impl PyTagger {
         let tags: Vec<_> =
             self.0.model.outcomes().map(|tag| PyString::new(py, tag).unbind()).collect();
         let (sentences, results) = (sentences.as_unbound(), PyList::empty(py).unbind());
-        // Results become Python objects while the other threads tag on.
+        // Results are converted to Python objects while the other threads go on tagging.
         let mut meter = Meter::new("so many taggings");
         let mut convert = |py: Python<'_>,
                            some: Vec<crate::Result<Vec<Tagging>>>|
