@@ -10,8 +10,11 @@
 //! For example, in `(S (N owls) (V hoot))` the fragment `(S (N ) (V hoot))` has the code
 //! `[S → N V, SITE, V → hoot]`. To follow a search, read `query` (what is asked), `walk` (how
 //! fragments grow), `witness` (which of them recur), `schedule` (how the work is cut into tasks)
-//! and `search` (how the tasks run). `tokens` and `types` count fragments without listing them,
-//! and `lookup` finds given ones.
+//! and `search` (how the tasks run). `tokens` counts the occurrences of all fragments and `types`
+//! the distinct ones, both without listing any, and `lookup` finds given ones.
+//!
+//! Everything here works on one index in memory. Python cuts a larger treebank into blocks, indexes
+//! each, and adds up the results.
 
 mod batch;
 mod index;
@@ -30,10 +33,10 @@ mod walk;
 mod witness;
 
 pub use index::{Index, IndexNode, unique_trees};
-pub use lookup::{Matcher, Tally};
+pub use lookup::{EdgeUse, Matcher};
 pub use productions::{Child, Production, Productions};
 pub use query::{Kind, Limits, Part, Query, Size};
 pub use table::Table;
-pub use text::Column;
+pub use text::{Column, TreeLists};
 pub use tokens::{tokens_by_depth, tokens_by_root};
 pub use types::types_by_root;

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from pcfgrs.templates import Templates
     from pcfgrs.tree import Tree
     from pcfgrs.treebank import Treebank
+    from pcfgrs.treebank.files import TreeFiles
+    from pcfgrs.treebank.match_counts import count_matches
     from pcfgrs.treebank.search import Match, Matches
 
 __all__ = [
@@ -70,11 +72,13 @@ __all__ = [
     "Templates",
     "Tree",
     "TreeError",
+    "TreeFiles",
     "Treebank",
     "Word",
     "WordClass",
     "__version__",
     "contrast",
+    "count_matches",
     "dop",
     "evaluate",
     "inside_outside",
@@ -90,6 +94,8 @@ __all__ = [
 _HOMES = {
     "Tree": "tree",
     "Treebank": "treebank",
+    "TreeFiles": "treebank.files",
+    "count_matches": "treebank.match_counts",
     "Grammar": "grammar",
     "GrammarReport": "grammar",
     "Rule": "grammar",

@@ -26,7 +26,7 @@ struct Options {
     max_words: Option<u32>,
     max_sites: Option<u32>,
     min_words: u32,
-    min_count: u32,
+    min_count: u64,
     cover: Option<u32>,
     cover_sites: Option<u32>,
     top: Option<usize>,
@@ -44,8 +44,10 @@ impl Options {
             [self.max_depth, self.max_leaves, self.max_words, self.max_sites, self.cover_sites]
                 .map(|most| most.unwrap_or(u32::MAX));
         let most = Size { depth, leaves, words, sites };
+        // No count within one index reaches the largest `u32`.
+        let min_count = u32::try_from(self.min_count).unwrap_or(u32::MAX);
         Query {
-            limits: Limits { most, min_words: self.min_words, min_count: self.min_count },
+            limits: Limits { most, min_words: self.min_words, min_count },
             cover: self.cover.map(|depth| Size { depth, sites: cover_sites, ..Size::UNLIMITED }),
             top: self.top,
             part: Part { number, of },
@@ -75,15 +77,22 @@ pub struct PyFragmentIndex(pub Index);
 
 #[pymethods]
 impl PyFragmentIndex {
+    /// Each treebank is a list of its blocks. The second is empty unless two are compared.
     #[new]
     fn new(
         py: Python<'_>,
-        first: &PyTreebank,
-        second: Option<&PyTreebank>,
+        first: Vec<Py<PyTreebank>>,
+        second: Vec<Py<PyTreebank>>,
         threads: Option<usize>,
     ) -> PyResult<Self> {
-        let banks: Vec<_> = [first].into_iter().chain(second).map(|bank| &*bank.0).collect();
-        run(py, threads, None, |job| Index::new(&banks, job).map(Self))
+        let [first, second]: [Vec<_>; 2] =
+            [&first, &second].map(|blocks| blocks.iter().map(|bank| &*bank.get().0).collect());
+        run(py, threads, None, |job| Index::of_two(&first, &second, job).map(Self))
+    }
+
+    /// The number of trees.
+    fn __len__(&self) -> usize {
+        self.0.trees()
     }
 
     fn tokens_by_root(

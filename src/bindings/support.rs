@@ -92,6 +92,12 @@ fn memory_budget() -> usize {
     memory::budget()
 }
 
+/// The threads that a call may start: those asked for, or one for each core, as memory allows.
+#[pyfunction]
+fn usable_threads(threads: Option<usize>) -> usize {
+    Job::new(threads).threads().min(memory::most_threads())
+}
+
 /// Fails with a `LimitError` that names `what`, unless `size` bytes are within the budget.
 #[pyfunction]
 fn require_memory(size: f64, what: &str) -> Result<()> {
@@ -100,6 +106,7 @@ fn require_memory(size: f64, what: &str) -> Result<()> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(memory_budget, module)?)?;
+    module.add_function(wrap_pyfunction!(usable_threads, module)?)?;
     module.add_function(wrap_pyfunction!(require_memory, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_sets, module)?)?;
     module.add_function(wrap_pyfunction!(saved_kind, module)?)

@@ -15,12 +15,13 @@ use crate::tree::{Builder, Name, Names, Node, Step, TreeRef, brackets, labels};
 use crate::{Result, Tree, Treebank, memory};
 
 mod bank;
+mod node;
 mod reader;
 
 #[pyclass(frozen, name = "Tree", module = "pcfgrs._core")]
 pub struct PyTree(pub Tree);
 
-#[pyclass(frozen, name = "Treebank", module = "pcfgrs._core")]
+#[pyclass(frozen, weakref, name = "Treebank", module = "pcfgrs._core")]
 pub struct PyTreebank(pub Arc<Treebank>);
 
 #[pyclass(frozen, name = "HeadRules", module = "pcfgrs._core")]
@@ -70,6 +71,12 @@ impl PyTree {
         Ok(Self(brackets::parse(text)?))
     }
 
+    /// Converts a tree of NLTK's or Stanza's.
+    #[staticmethod]
+    fn convert(tree: &Bound<'_, PyAny>) -> PyResult<Self> {
+        node::flattened(tree).map(Self)
+    }
+
     #[getter]
     fn label(&self) -> &str {
         self.0.view().label()
@@ -88,10 +95,6 @@ impl PyTree {
 
     fn children<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         self.child_offsets(0).map(|at| self.entry(py, at)).collect()
-    }
-
-    fn child_count(&self) -> usize {
-        self.0.view().children().count()
     }
 
     /// The number in preorder of the entry that these child numbers lead to.
@@ -208,8 +211,11 @@ fn is_wrapper(label: &str) -> bool {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(escape_token, module)?)?;
     module.add_function(wrap_pyfunction!(is_wrapper, module)?)?;
+    module.add_function(wrap_pyfunction!(reader::tree_start, module)?)?;
+    module.add_function(wrap_pyfunction!(reader::count_lines, module)?)?;
     module.add_class::<PyHeadRules>()?;
     module.add_class::<PyTree>()?;
+    module.add_class::<node::PyNode>()?;
     module.add_class::<PyTreebank>()?;
     module.add_class::<reader::TreeReader>()
 }

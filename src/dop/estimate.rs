@@ -159,7 +159,7 @@ fn fragments(index: &Index, training: &Training, job: &Job) -> Result<Table> {
 }
 
 fn scores(table: &Table, index: &Index, training: &Training, job: &Job) -> Result<Vec<f64>> {
-    let mut scores: Vec<f64> = (0..table.len()).map(|row| table.counts(row)[0].into()).collect();
+    let mut scores: Vec<f64> = (0..table.len()).map(|row| table.counts(row)[0] as f64).collect();
     if training.estimator == Estimator::Equal {
         scores.fill(0.0);
         let matcher = Matcher::new(table, job)?;

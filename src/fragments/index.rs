@@ -1,6 +1,11 @@
 //! Treebanks as one array of productions.
+//!
+//! `nodes` has every labelled node of every tree in preorder. A node's first labelled child is the
+//! next node, and its next sibling is at its `end`. `sorted` has the same nodes' numbers, grouped
+//! by production: a search starts from the occurrences of one production.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashSet;
@@ -12,14 +17,14 @@ use crate::simd::prefer_huge_pages;
 use crate::tree::TreeRef;
 use crate::{Error, Result, Treebank, memory};
 
-/// Node numbers stay below this, so that their complements equal no other id.
+/// Node numbers stay below this. A number with all its bits flipped is then larger than any id, so
+/// it serves as a value that equals no other.
 const MAX_NODES: usize = 1 << 31;
 /// The fewest trees worth a thread of their own.
-const MIN_BLOCK: usize = 512;
-/// Nodes handled between two looks at whether the job should stop.
-const CHECK_EVERY: usize = 1 << 20;
+const MIN_SHARE: usize = 512;
 
-/// A labelled node of an [`Index`]. Four plain integers, so that memory for them starts untouched.
+/// The fields of an [`IndexNode`]. An array of plain integers can be allocated as zeroed pages,
+/// which the threads that fill it are then the first to touch.
 type Packed = [u32; 4];
 
 /// A labelled node of an [`Index`]. Its first labelled child is the next node.
@@ -42,84 +47,109 @@ pub struct Index {
     nodes: Vec<Packed>,
     /// The first node of each tree, and the number of nodes.
     roots: Vec<u32>,
-    /// The number of trees in the first treebank.
+    /// The number of trees in the first of two treebanks that are compared; otherwise of all trees.
     first_trees: usize,
-    /// All nodes, sorted by production, and where each production's nodes begin.
+    /// The numbers of all nodes, sorted by production.
     sorted: Vec<u32>,
+    /// Where in `sorted` each production's nodes begin.
     starts: Vec<u32>,
 }
 
 /// Consecutive trees of one treebank, which one thread indexes.
-struct Block<'a> {
+struct Share<'a> {
     bank: &'a Treebank,
     trees: Range<usize>,
     /// The number of its first tree among those of all treebanks.
     first_tree: usize,
 }
 
-impl<'a> Block<'a> {
+impl<'a> Share<'a> {
     fn iter(&self) -> impl Iterator<Item = TreeRef<'a>> {
         self.trees.clone().map(|tree| self.bank.get(tree))
     }
 }
 
+/// What becomes of one of a share's own productions in the whole index.
+#[derive(Clone, Copy)]
+struct Renumbered {
+    production: Production,
+    /// Where in `Index::sorted` the share's next node with this production goes.
+    next: u32,
+}
+
 impl Index {
-    /// Indexes one or more treebanks. The first one's [`crate::tree::Name`]s keep their numbers.
+    /// Indexes the trees of one or more treebanks as one. The first one's [`crate::tree::Name`]s
+    /// keep their numbers.
     pub fn new(banks: &[&Treebank], job: &Job) -> Result<Self> {
-        let blocks = blocks(banks, job.threads());
-        let roots = roots(&blocks, job)?;
+        let shares = shares(banks, job.threads());
+        let roots = roots(&shares, job)?;
         let size = roots[roots.len() - 1] as usize;
         memory::require(size * (size_of::<Packed>() + 4), "the index of these trees")?;
         let mut nodes: Vec<Packed> = vec![Packed::default(); size];
         prefer_huge_pages(&mut nodes);
         let mut rest = nodes.as_mut_slice();
-        let start = |block: &Block| roots[block.first_tree];
-        let mut shares = Vec::new();
-        for block in &blocks {
-            let size = roots[block.first_tree + block.trees.len()] - start(block);
-            shares
-                .push(Mutex::new(rest.split_off_mut(..size as usize).expect("nodes were counted")));
+        let start = |share: &Share| roots[share.first_tree];
+        let mut own_nodes = Vec::new();
+        for share in &shares {
+            let size = roots[share.first_tree + share.trees.len()] - start(share);
+            let own = rest.split_off_mut(..size as usize).expect("nodes were counted");
+            own_nodes.push(Mutex::new(own));
         }
 
-        // Each block numbers its own productions; merging in order gives the same ids for any cut.
-        let local = job.map(
-            blocks.len(),
+        // Each share numbers its own productions. Merging them in order numbers all productions by
+        // their first occurrence, however the trees were shared out.
+        let mut productions: Option<Productions> = None;
+        let mut merged: Vec<Vec<Renumbered>> = Vec::new();
+        job.stream(
+            shares.len(),
+            2,
             || (),
-            |(), at| read(&blocks[at], start(&blocks[at]), &mut lock(&shares[at]), job),
-        )?;
-        let mut local = local.into_iter();
-        let mut productions =
-            local.next().unwrap_or_else(|| Productions::new(banks[0].names().clone()));
-        let mut renumbered =
-            vec![(0..productions.bound()).map(Production::new).collect::<Vec<_>>()];
-        for own in local {
-            let ids = (0..own.bound()).map(|id| productions.adopt(&own, Production::new(id)));
-            renumbered.push(ids.collect());
-        }
-        let counts = job.map(
-            blocks.len(),
-            || (),
-            |(), at| {
-                Ok(place(&mut lock(&shares[at]), start(&blocks[at]), &renumbered[at], &productions))
+            |(), at| read(&shares[at], start(&shares[at]), &mut lock(&own_nodes[at]), job),
+            |(own, counts)| {
+                let ids = (0..own.bound()).map(Production::new);
+                let ids: Vec<_> = match &mut productions {
+                    Some(all) => ids.map(|id| all.adopt(&own, id)).collect(),
+                    None => ids.collect(),
+                };
+                productions.get_or_insert(own);
+                // For now, `next` holds the number of nodes.
+                let counted = ids.into_iter().zip(counts);
+                merged.push(
+                    counted.map(|(production, next)| Renumbered { production, next }).collect(),
+                );
+                Ok(())
             },
         )?;
-        drop(shares);
+        let productions = productions.unwrap_or_else(|| Productions::new(Arc::default()));
 
+        // A counting sort, in which each share has its own stretch of each production's nodes.
         let mut starts = vec![0; productions.bound() + 1];
-        for id in 0..productions.bound() {
-            starts[id + 1] = starts[id] + counts.iter().map(|counts| counts[id]).sum::<u32>();
+        merged.iter().flatten().for_each(|own| starts[own.production.index() + 1] += own.next);
+        (0..productions.bound()).for_each(|id| starts[id + 1] += starts[id]);
+        let mut free = starts.clone();
+        for own in merged.iter_mut().flatten() {
+            let (count, free) = (own.next, &mut free[own.production.index()]);
+            (own.next, *free) = (*free, *free + count);
         }
-        let mut next = starts.clone();
-        let mut sorted = vec![0; nodes.len()];
-        for (at, &[production, ..]) in nodes.iter().enumerate() {
-            if at % CHECK_EVERY == 0 {
-                job.check()?;
-            }
-            sorted[next[production as usize] as usize] = at as u32;
-            next[production as usize] += 1;
-        }
-        let (productions, first_trees) = (Arc::new(productions), banks[0].len());
+        let mut sorted = vec![0; size];
+        prefer_huge_pages(&mut sorted);
+        let sorted: Vec<_> = sorted.into_iter().map(AtomicU32::new).collect();
+        let finish = |(): &mut (), at: usize| {
+            let (nodes, first) = (&mut lock(&own_nodes[at]), start(&shares[at]));
+            renumber(nodes, first, merged[at].clone(), &productions, &sorted);
+            Ok(())
+        };
+        job.map(shares.len(), || (), finish)?;
+        drop(own_nodes);
+        let sorted = sorted.into_iter().map(AtomicU32::into_inner).collect();
+        let (productions, first_trees) = (Arc::new(productions), roots.len() - 1);
         Ok(Self { productions, nodes, roots, first_trees, sorted, starts })
+    }
+
+    /// Indexes two treebanks that are to be compared. Each is given as its consecutive blocks.
+    pub fn of_two(first: &[&Treebank], second: &[&Treebank], job: &Job) -> Result<Self> {
+        let first_trees = first.iter().map(|bank| bank.len()).sum();
+        Ok(Self { first_trees, ..Self::new(&[first, second].concat(), job)? })
     }
 
     /// The productions of all nodes.
@@ -142,10 +172,9 @@ impl Index {
         self.roots[tree]..self.roots[tree + 1]
     }
 
-    /// The number of words in a tree.
-    pub fn words(&self, tree: usize) -> usize {
-        let children = |node| self.productions.children(self.node(node).production);
-        self.nodes_of(tree).flat_map(children).filter(|child| child.is_word()).count()
+    /// The root of a tree. For the number of trees, it is the number of nodes.
+    pub fn first_node(&self, tree: usize) -> u32 {
+        self.roots[tree]
     }
 
     /// Node number `at`.
@@ -198,26 +227,28 @@ pub fn unique_trees(bank: &Treebank) -> Treebank {
     bank.select((0..bank.len()).filter(|&tree| seen.insert(bank.get(tree).nodes)))
 }
 
-fn blocks<'a>(banks: &[&'a Treebank], threads: usize) -> Vec<Block<'a>> {
-    let (mut blocks, mut before) = (Vec::new(), 0);
+fn shares<'a>(banks: &[&'a Treebank], threads: usize) -> Vec<Share<'a>> {
+    let trees: usize = banks.iter().map(|bank| bank.len()).sum();
+    let size = trees.div_ceil(threads).max(MIN_SHARE);
+    let (mut shares, mut before) = (Vec::new(), 0);
     for &bank in banks {
-        let size = bank.len().div_ceil(threads).max(MIN_BLOCK);
         // An empty first treebank still gives the index its names.
         for first in (0..bank.len().max(1)).step_by(size) {
             let trees = first..bank.len().min(first + size);
-            blocks.push(Block { bank, trees, first_tree: before + first });
+            shares.push(Share { bank, trees, first_tree: before + first });
         }
         before += bank.len();
     }
-    blocks
+    shares
 }
 
-fn roots(blocks: &[Block], job: &Job) -> Result<Vec<u32>> {
+/// The number of each tree's root among all labelled nodes, and then the number of those nodes.
+fn roots(shares: &[Share], job: &Job) -> Result<Vec<u32>> {
     let labelled = |tree: TreeRef| tree.nodes.iter().filter(|node| !node.is_word()).count();
     let sizes = job.map(
-        blocks.len(),
+        shares.len(),
         || (),
-        |(), at| Ok(blocks[at].iter().map(labelled).collect::<Vec<_>>()),
+        |(), at| Ok(shares[at].iter().map(labelled).collect::<Vec<_>>()),
     )?;
     let (mut roots, mut total) = (vec![0], 0);
     for size in sizes.into_iter().flatten() {
@@ -226,18 +257,24 @@ fn roots(blocks: &[Block], job: &Job) -> Result<Vec<u32>> {
     }
     if total >= MAX_NODES {
         return Err(Error::Limit(format!(
-            "these trees have {total} nodes, and fragments are found in at most {MAX_NODES}"
+            "these trees have {total} nodes, and one index holds at most {MAX_NODES}"
         )));
     }
     Ok(roots)
 }
 
-/// Fills in a block's nodes, the first of which has the number `first`, all but their contexts.
-fn read(block: &Block, first: u32, nodes: &mut [Packed], job: &Job) -> Result<Productions> {
-    let mut productions = Productions::new(block.bank.names().clone());
-    let (mut numbers, mut symbols) = (Vec::new(), Vec::new());
+/// Fills in a share's nodes, the first of which has the number `first`, all but their contexts.
+/// Returns the share's own productions, and the number of nodes that have each.
+fn read(
+    share: &Share,
+    first: u32,
+    nodes: &mut [Packed],
+    job: &Job,
+) -> Result<(Productions, Vec<u32>)> {
+    let mut productions = Productions::new(share.bank.names().clone());
+    let (mut numbers, mut symbols, mut counts) = (Vec::new(), Vec::new(), vec![0]);
     let mut next = first;
-    for (offset, tree) in block.iter().enumerate() {
+    for (offset, tree) in share.iter().enumerate() {
         if offset % 256 == 0 {
             job.check()?;
         }
@@ -248,7 +285,7 @@ fn read(block: &Block, first: u32, nodes: &mut [Packed], job: &Job) -> Result<Pr
             next - u32::from(!node.is_word())
         }));
         numbers.push(next);
-        let number = (block.first_tree + offset) as u32;
+        let number = (share.first_tree + offset) as u32;
         for (at, node) in tree.nodes.iter().enumerate().filter(|(_, node)| !node.is_word()) {
             symbols.clear();
             symbols.push(Child::new(node.name, false));
@@ -257,28 +294,37 @@ fn read(block: &Block, first: u32, nodes: &mut [Packed], job: &Job) -> Result<Pr
                 symbols.push(Child::new(tree.nodes[child].name, tree.nodes[child].is_word()));
                 child += tree.nodes[child].size();
             }
-            // The context is a root's, which `place` replaces for every child.
+            let production = productions.intern(&symbols);
+            counts.resize(productions.bound(), 0);
+            counts[production.index()] += 1;
+            // The context is that of a root. `renumber` replaces it in every node that has a
+            // parent.
             nodes[(numbers[at] - first) as usize] =
-                [productions.intern(&symbols).0, numbers[at + node.size()], number, !number];
+                [production.0, numbers[at + node.size()], number, !number];
         }
     }
-    Ok(productions)
+    Ok((productions, counts))
 }
 
-/// Gives a block's nodes their final productions and their contexts; counts each production.
-fn place(nodes: &mut [Packed], first: u32, ids: &[Production], all: &Productions) -> Vec<u32> {
-    let mut counts = vec![0; all.bound()];
+/// Gives a share's nodes their final productions and their contexts, and enters them in `sorted`.
+fn renumber(
+    nodes: &mut [Packed],
+    first: u32,
+    mut renumbered: Vec<Renumbered>,
+    all: &Productions,
+    sorted: &[AtomicU32],
+) {
     for at in 0..nodes.len() {
         let [own, end, ..] = nodes[at];
-        let production = ids[own as usize];
+        let Renumbered { production, next } = &mut renumbered[own as usize];
         nodes[at][0] = production.0;
-        counts[production.index()] += 1;
-        let (mut child, mut place) = (at + 1, all.first_place(production));
+        sorted[*next as usize].store(first + at as u32, Relaxed);
+        *next += 1;
+        let (mut child, mut next_context) = (at + 1, all.first_context(*production));
         while child < (end - first) as usize {
             let [_, end, _, context] = &mut nodes[child];
-            *context = place;
-            (child, place) = ((*end - first) as usize, place + 1);
+            *context = next_context;
+            (child, next_context) = ((*end - first) as usize, next_context + 1);
         }
     }
-    counts
 }

@@ -44,7 +44,7 @@ impl Child {
         self.0 & 1 == 1
     }
 
-    /// The same kind of child under another name.
+    /// A word if this is a word, and else a label, but called `name`.
     pub(super) fn renamed(self, name: Name) -> Self {
         Self::new(name, self.is_word())
     }
@@ -57,7 +57,9 @@ pub(super) type Symbols = SmallVec<[Child; 4]>;
 #[derive(Debug)]
 pub struct Productions {
     names: Arc<Names>,
+    /// For each production, its label and then its children.
     symbols: Rows<Child>,
+    /// For each production, the number of its children that are not words.
     arities: Vec<u32>,
     ids: FxHashMap<Symbols, Production>,
 }
@@ -130,20 +132,28 @@ impl Productions {
         }
     }
 
-    /// The id here of one of `other`'s productions, compared by their strings.
-    pub fn find(&self, other: &Self, production: Production) -> Option<Production> {
-        if production == Production::SITE {
-            return Some(production);
-        }
-        let rename = |child: &Child| {
-            let (own, text) = (&self.names.strings, other.names.strings.text(child.name()));
+    /// For each of `other`'s productions, the id of the one here that has the same strings, or
+    /// [`Production::SITE`] if there is none.
+    pub fn translation(&self, other: &Self) -> Vec<Production> {
+        let (own, theirs) = (&self.names.strings, &other.names.strings);
+        let mut known = FxHashMap::default();
+        let mut rename = |child: &Child| {
+            let text = || theirs.text(child.name());
             // A fragment that was once text has `-LRB-` where its tree has a bracket.
-            let name = own.get(text).or_else(|| own.get(&escape(text)))?;
-            Some(child.renamed(name))
+            let find = || own.get(text()).or_else(|| own.get(&escape(text())));
+            // Labels recur in many productions, and words in few.
+            let name = match child.is_word() {
+                true => find(),
+                false => *known.entry(child.name()).or_insert_with(find),
+            };
+            Some(child.renamed(name?))
         };
-        let symbols: Symbols =
-            other.symbols(production).iter().map(rename).collect::<Option<_>>()?;
-        self.ids.get(&symbols).copied()
+        let find = |production| {
+            let symbols: Option<Symbols> =
+                other.symbols(production).iter().map(&mut rename).collect();
+            symbols.and_then(|symbols| self.ids.get(&symbols).copied()).unwrap_or(Production::SITE)
+        };
+        std::iter::once(Production::SITE).chain(other.iter().map(find)).collect()
     }
 
     #[inline]
@@ -151,9 +161,10 @@ impl Productions {
         &self.symbols[production.index()]
     }
 
-    /// A number that only the first child of this production has; its other children follow on.
+    /// The context of this production's first labelled child. Its other children have the numbers
+    /// that follow, and no child of another production has any of them.
     #[inline]
-    pub(super) fn first_place(&self, production: Production) -> u32 {
+    pub(super) fn first_context(&self, production: Production) -> u32 {
         self.symbols.span(production.index()).start as u32
     }
 

@@ -20,7 +20,8 @@ impl Size {
     pub const UNLIMITED: Self =
         Self { depth: u32::MAX, leaves: u32::MAX, words: u32::MAX, sites: u32::MAX };
 
-    /// One undecided node. Such a node counts as a leaf, so no step makes any measure smaller.
+    /// The size before the first step, when only the root is there and is undecided. An undecided
+    /// node counts as a leaf, so no step makes any measure smaller.
     pub(super) const SEED: Self = Self { depth: 0, leaves: 1, words: 0, sites: 0 };
 
     /// The size of the fragment with this code.

@@ -22,10 +22,11 @@ struct TableV1 {
     /// From production 1 on: the label, then the children. Each is twice the number of its string,
     /// plus 1 for a word.
     productions: Vec<Vec<u32>>,
-    /// All codes end to end: each shows where it stops.
+    /// All codes end to end. A code is complete once it has a step for each of its nodes.
     codes: Vec<u32>,
     columns: u8,
-    counts: Vec<u32>,
+    /// Postcard writes a number in as few bytes as it needs, whatever the width of its type.
+    counts: Vec<u64>,
     /// For each root label, the sum of each column.
     totals: Vec<(u32, [u64; 2])>,
 }

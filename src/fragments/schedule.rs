@@ -28,7 +28,7 @@ pub(super) struct Schedule<'a> {
     pub index: &'a Index,
     pub kind: Kind,
     pub limits: Limits,
-    /// Where each production's stretch begins, and where the last one ends.
+    /// Where each root production's stretch begins, and where the last one ends.
     pub starts: Vec<u64>,
     /// The length of each task's stretch.
     pub task_width: u64,
@@ -55,7 +55,8 @@ impl<'a> Schedule<'a> {
         Self { index, kind, limits, starts, task_width, floor: AtomicU32::new(0) }
     }
 
-    /// A stretch much shorter than a task's shrinks to a point, which is not divided further.
+    /// The stretch of a branch. One much shorter than a task's gets the width 0, so that the whole
+    /// branch belongs to one task and its stretch need not be divided further.
     #[inline]
     pub fn stretch(&self, start: u64, width: u64) -> Stretch {
         Stretch { start, width: if width > self.task_width / 2 { width } else { 0 } }

@@ -20,11 +20,12 @@ use crate::memory::Meter;
 use crate::parallel::{Job, lock};
 use crate::{Error, Result};
 
-/// More waiting results than this, over all threads, would gain no speed.
+/// The most memory for results that wait for their turn, over all threads. More would gain no
+/// speed.
 const WAITING_BYTES: usize = 1 << 30;
 /// The tasks that a thread may run ahead of the output.
 const AHEAD: usize = 8;
-/// The size of a batch that need not wait: it stays in the cache.
+/// The bytes of a batch that is handed over as soon as it is full. So few stay in the cache.
 const SMALL_BATCH: usize = 1 << 18;
 
 /// One search of the whole index. A query makes one for the set that it asks for, and a second for
@@ -35,9 +36,10 @@ struct Pass<'a> {
     schedule: Schedule<'a>,
     part: Part,
     is_cover: bool,
-    /// The most fragments that it may meet, those that `min_words` then drops included.
+    /// The most fragments that it may find. Those that `min_words` then drops count too.
     most: u64,
-    /// Whether a fragment's smaller versions, with sites for some of its subtrees, are all met too.
+    /// Whether finding a fragment means that the search also finds every smaller version of it, in
+    /// which sites stand for some of its subtrees.
     meets_smaller: bool,
 }
 
@@ -53,13 +55,14 @@ impl Index {
             pass.run(job, &empty, &mut |batch| {
                 // The lists double as they grow.
                 meter.reach(2 * (all.bytes() + batch.bytes()))?;
-                all.append(&batch);
+                all.append(batch);
                 if let Some(top) = query.top
                     && all.len() >= top.saturating_mul(2)
                 {
                     all = all.most_frequent(top);
-                    // A later fragment loses a tie, so it must beat the last of these.
-                    floor = top.checked_sub(1).map_or(u32::MAX, |last| all.count(last) + 1);
+                    // A later fragment loses a tie, so it needs a higher count than the last of
+                    // these.
+                    floor = top.checked_sub(1).map_or(u32::MAX, |last| all.count(last) as u32 + 1);
                     pass.schedule.floor.store(floor, Relaxed);
                 }
                 if all.bytes() > query.max_bytes {
@@ -101,13 +104,14 @@ impl Index {
         })
     }
 
-    /// Counts without keeping anything, so that a refusal costs little time and no memory.
+    /// Fails if there are more fragments than the query allows. It runs the search without keeping
+    /// anything, so that a refusal costs little time and no memory.
     fn refuse_too_many(&self, query: &Query, job: &Job) -> Result<()> {
-        // A job of its own, whose tasks are not progress.
+        // This run has a job of its own, so that it does not move the progress bar.
         let goes_on = |_| job.check().is_ok();
         let counting = Job::new(Some(job.threads())).watched(&goes_on);
         let mut bounded = self.passes(query).filter(|pass| pass.most < u64::MAX);
-        bounded.try_for_each(|pass| pass.run(&counting, &|| (), &mut Ok))
+        bounded.try_for_each(|pass| pass.run(&counting, &|| (), &mut |()| Ok(())))
     }
 
     fn passes<'a>(&'a self, query: &'a Query) -> impl Iterator<Item = Pass<'a>> {
@@ -143,7 +147,7 @@ impl Pass<'_> {
         &self,
         job: &Job,
         empty: &(dyn Fn() -> B + Sync),
-        sink: &mut dyn FnMut(B) -> Result<()>,
+        sink: &mut dyn FnMut(&B) -> Result<()>,
     ) -> Result<()> {
         let share = self.query.max_bytes / job.threads();
         let first = u64::from(self.part.number) * Part::TASKS as u64;
@@ -153,21 +157,31 @@ impl Pass<'_> {
             let waiting = WAITING_BYTES.min(self.query.max_bytes / 2);
             (waiting / (AHEAD * job.threads())).max(SMALL_BATCH)
         };
-        // A paused task takes its thread's walk along. Once finished, the walk waits here for reuse.
+        // A paused task takes its thread's walk along. Once finished, the walk waits here for
+        // reuse.
         let returned = Mutex::new(Vec::new());
+        // Batches are reused too, since fresh memory costs a page fault for every few dozen lines.
+        let emptied = Mutex::new(Vec::new());
+        let next_batch = || lock(&emptied).pop().unwrap_or_else(empty);
         let work = |own: &mut Option<_>, task: usize| {
             let spare =
                 || lock(&returned).pop().unwrap_or_else(|| Walk::new(&self.schedule, share));
             let (mut walk, task, mut batch) =
-                (own.take().unwrap_or_else(spare), first + task as u64, empty());
+                (own.take().unwrap_or_else(spare), first + task as u64, next_batch());
             let (met, finished) = self.fill(&mut walk, task, &mut batch, room, job)?;
             *own = Some(walk);
             Ok((batch, met, own.take_if(|_| !finished).map(|walk| (walk, task))))
         };
         let mut total = 0;
-        let mut consume = |batch, met| {
+        let mut consume = |mut batch: B, met| {
             total += met;
-            if total > self.most { Err(self.too_many()) } else { sink(batch) }
+            if total > self.most {
+                return Err(self.too_many());
+            }
+            sink(&batch)?;
+            batch.clear();
+            lock(&emptied).push(batch);
+            Ok(())
         };
         job.stream(
             Part::TASKS,
@@ -178,7 +192,7 @@ impl Pass<'_> {
                 consume(batch, met)?;
                 if let Some((mut walk, task)) = paused {
                     loop {
-                        let mut batch = empty();
+                        let mut batch = next_batch();
                         let (met, finished) =
                             self.fill(&mut walk, task, &mut batch, SMALL_BATCH, job)?;
                         consume(batch, met)?;
@@ -194,7 +208,8 @@ impl Pass<'_> {
         )
     }
 
-    /// Runs a task until `batch` has `room` bytes; gives the fragments met, and whether it finished.
+    /// Runs a task until `batch` has `room` bytes. Returns the number of fragments that it found,
+    /// kept or not, and whether the task is finished.
     fn fill(
         &self,
         walk: &mut Walk,
@@ -219,15 +234,16 @@ impl Pass<'_> {
             if is_wanted {
                 batch.push(code, &counts[..self.query.columns()]);
             }
-            // Fragments that are not kept pause a task too, so that a count past the limit shows soon.
+            // Fragments that are not kept pause a task too, so that a count past the limit shows
+            // soon.
             Ok(batch.bytes() < room && met < room as u64 / 16)
         };
         let finished = walk.run(task, &mut emit, job)?;
         Ok((met, finished))
     }
 
-    /// Whether this fragment's smaller versions are alone too many. The search meets large
-    /// fragments first, so a hopeless request ends at once.
+    /// Whether the smaller versions of this one fragment already pass the limit. The search finds
+    /// large fragments first, so a hopeless request ends at once.
     fn implies_too_many(&self, code: &[Production]) -> bool {
         if self.most == u64::MAX || code.len() <= self.most.max(1).ilog2() as usize {
             return false;

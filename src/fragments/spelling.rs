@@ -11,7 +11,8 @@ use crate::names::Id;
 use crate::tree::Name;
 use crate::tree::brackets::escape;
 
-/// Most snippets are no longer than this, and a copy of fixed length needs no loop.
+/// Most snippets are no longer than this. Copying exactly so many bytes is one instruction, and the
+/// next snippet overwrites the excess.
 const SHORT: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +29,7 @@ pub(super) struct Spellings {
     text: Vec<u8>,
     /// For each production, its opening as a root and then its contents.
     snippets: Vec<Snippet>,
-    /// Where the contents of each production begin.
+    /// For each production, the number of the first snippet of its contents.
     contents: Vec<usize>,
 }
 
@@ -64,7 +65,7 @@ impl Spellings {
         Self { text, snippets, contents }
     }
 
-    /// Writes a snippet into `line` at `at`, and returns it.
+    /// Writes snippet number `snippet` into `line` at `at`, and returns that snippet.
     #[inline(always)]
     fn copy(&self, snippet: usize, line: &mut Vec<u8>, at: usize) -> Snippet {
         let snippet = self.snippets[snippet];
@@ -82,7 +83,7 @@ impl Spellings {
     }
 }
 
-/// One step of the fragment last written.
+/// One step of the fragment last written, with all that is needed to go on writing from there.
 #[derive(Clone, Copy)]
 struct Mark {
     step: Production,
@@ -93,10 +94,13 @@ struct Mark {
     resume: usize,
 }
 
-/// Lines being written. Neighbours mostly begin alike, so each is made from the one before.
+/// Lines being written. A search lists fragments that begin alike one after another, so each is
+/// made from the one before: the text of their common first steps stays, and the rest is written
+/// over.
 pub(super) struct Lines<'a> {
     pub text: Vec<u8>,
     spellings: &'a Spellings,
+    /// The text of the fragment last written, and a mark for each of its steps.
     line: Vec<u8>,
     marks: Vec<Mark>,
 }
@@ -138,9 +142,9 @@ impl<'a> Lines<'a> {
 
     /// Appends a separator and a number.
     #[inline]
-    pub fn number(&mut self, before: &str, number: impl Into<u64>) {
+    pub fn number(&mut self, before: &str, number: u64) {
         self.text.extend_from_slice(before.as_bytes());
-        match number.into() {
+        match number {
             digit @ 0..10 => self.text.push(b'0' + digit as u8),
             number => write!(self.text, "{number}").expect("a vector takes any bytes"),
         }
@@ -148,7 +152,7 @@ impl<'a> Lines<'a> {
 }
 
 impl Batch for Lines<'_> {
-    fn push(&mut self, code: &[Production], counts: &[u32]) {
+    fn push(&mut self, code: &[Production], counts: &[u64]) {
         self.fragment(code);
         counts.iter().for_each(|&count| self.number("\t", count));
         self.text.push(b'\n');
@@ -156,5 +160,9 @@ impl Batch for Lines<'_> {
 
     fn bytes(&self) -> usize {
         self.text.len()
+    }
+
+    fn clear(&mut self) {
+        self.text.clear();
     }
 }

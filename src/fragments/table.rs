@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Batch;
 use super::index::Index;
@@ -21,7 +21,7 @@ use crate::{Error, Result, Treebank};
 #[derive(Debug)]
 pub(super) struct Fragments {
     codes: Rows<Production>,
-    counts: Vec<u32>,
+    counts: Vec<u64>,
     columns: usize,
 }
 
@@ -34,11 +34,12 @@ impl Fragments {
         self.codes.len()
     }
 
-    fn counts(&self, row: usize) -> &[u32] {
+    fn counts(&self, row: usize) -> &[u64] {
         &self.counts[row * self.columns..][..self.columns]
     }
 
-    pub fn count(&self, row: usize) -> u32 {
+    /// A fragment's occurrences in all treebanks together.
+    pub fn count(&self, row: usize) -> u64 {
         self.counts(row).iter().sum()
     }
 
@@ -58,13 +59,18 @@ impl Fragments {
 }
 
 impl Batch for Fragments {
-    fn push(&mut self, code: &[Production], counts: &[u32]) {
+    fn push(&mut self, code: &[Production], counts: &[u64]) {
         self.codes.push(code.iter().copied());
         self.counts.extend(counts);
     }
 
     fn bytes(&self) -> usize {
         size_of_val(self.codes.entries()) + size_of_val(&self.counts[..]) + 8 * self.len()
+    }
+
+    fn clear(&mut self) {
+        self.codes.clear();
+        self.counts.clear();
     }
 }
 
@@ -88,7 +94,7 @@ impl Table {
         let mut totals = Totals::default();
         for (row, code) in fragments.codes.iter().enumerate() {
             let sums = totals.entry(productions.label(code[0])).or_default();
-            sums.iter_mut().zip(fragments.counts(row)).for_each(|(sum, &n)| *sum += u64::from(n));
+            sums.iter_mut().zip(fragments.counts(row)).for_each(|(sum, &n)| *sum += n);
         }
         Self::with_totals(productions, fragments, totals)
     }
@@ -126,7 +132,7 @@ impl Table {
         Ok(Self::new(index.productions().clone(), fragments))
     }
 
-    /// The rows of all `tables`, in order, with totals of their own.
+    /// The rows of all `tables`, in order. Relative frequencies are then those within the result.
     pub fn concat(tables: &[&Self], job: &Job) -> Result<Self> {
         let columns = tables.first().map_or(1, |table| table.columns());
         if tables.iter().any(|table| table.columns() != columns) {
@@ -154,18 +160,25 @@ impl Table {
     }
 
     /// The same fragments with one new count each.
-    pub fn with_counts(&self, counts: &[u32]) -> Self {
+    pub fn with_counts(&self, counts: &[u64]) -> Self {
         let mut fragments = Fragments::new(1);
         (0..self.len()).for_each(|row| fragments.push(self.code(row), &counts[row..=row]));
         Self::new(self.productions.clone(), fragments)
     }
 
-    /// The given rows, in the given order. They keep the totals of the whole table.
+    /// The first row of each fragment.
+    pub fn distinct(&self) -> Self {
+        let mut seen = FxHashSet::with_capacity_and_hasher(self.len(), Default::default());
+        self.select((0..self.len()).filter(|&row| seen.insert(self.code(row))))
+    }
+
+    /// The given rows, in the given order. Their relative frequencies stay as they were.
     pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
         let selection = rows.into_iter().map(|row| self.stored(row)).collect();
         Self { selection: Some(selection), ..self.clone() }
     }
 
+    /// Where in `fragments` a row of this table is.
     #[inline]
     fn stored(&self, row: usize) -> usize {
         self.selection.as_ref().map_or(row, |selection| selection[row])
@@ -203,7 +216,7 @@ impl Table {
 
     /// A fragment's occurrences in each treebank.
     #[inline]
-    pub fn counts(&self, row: usize) -> &[u32] {
+    pub fn counts(&self, row: usize) -> &[u64] {
         self.fragments.counts(self.stored(row))
     }
 

@@ -1,6 +1,8 @@
 //! The number of fragment occurrences, without listing any.
 //!
-//! The fragments rooted at a node number t = Π (1 + t(child)) over its labelled children.
+//! Let t(n) be the number of fragments rooted at node n. Each labelled child is either a site or
+//! the root of one of its own fragments, so t(n) = Π (1 + t(child)). A childless node has t = 0. An
+//! array holds t for each node of one tree, and is filled from the last node back to the root.
 
 use std::ops::{AddAssign, Range};
 
@@ -20,7 +22,7 @@ trait Count: Clone + Zero + One + CheckedAdd + CheckedMul {}
 impl Count for u128 {}
 impl Count for BigUint {}
 
-/// The fragments rooted at `node`, given those of its children, the first node's being `counts[0]`.
+/// t(`node`), from the values of its children. `counts` begins at node number `first`.
 fn rooted_at<C: Count>(index: &Index, node: u32, first: u32, counts: &[C]) -> Option<C> {
     if index.node(node).production == Production::SITE {
         return Some(C::zero());
@@ -104,7 +106,9 @@ pub fn tokens_by_depth(index: &Index, job: &Job) -> Result<Vec<BigUint>> {
     Ok(totals)
 }
 
-/// Each round of the recurrence admits one more level; what it adds has exactly that depth.
+/// Adds one tree's fragments to `sums`, by depth. After d rounds of the recurrence, starting from
+/// zeros, `counts` has the fragments of depth d at most. So what round d adds has exactly that
+/// depth.
 fn add_depths<C>(index: &Index, nodes: Range<u32>, sums: &mut Vec<BigUint>, job: &Job) -> Result<()>
 where
     C: Count + PartialEq + for<'a> std::ops::Sub<&'a C, Output = C>,

@@ -3,6 +3,11 @@
 //! A partly decided fragment leaves, at each of its matches, a *stack* of undecided subtrees. The
 //! number of ways to finish it depends only on the set of those stacks: the top subtree is a site,
 //! which pops every stack, or has some production, which keeps the stacks that have it there.
+//! With U(S) for the ways to finish a set S of stacks:
+//!
+//! U(S) = U({rest of s : s in S}) + Σ over productions p of U({children of top, rest of s : top has
+//! p})
+//!
 //! Equal subtrees and equal stacks share an id, and each set is solved once. The problem contains
 //! counting the models of a monotone DNF formula, which is #P-hard, so the work has a budget.
 
@@ -37,7 +42,9 @@ fn product(factors: impl Iterator<Item = impl Borrow<BigUint>>) -> BigUint {
 /// The distinct subtrees of an index.
 #[derive(Default)]
 struct Subtrees {
+    /// The production at the top of each.
     productions: Vec<Production>,
+    /// The ids of each one's labelled children.
     children: Rows<u32>,
     /// The ways to decide each: as a site, or as any fragment rooted in it.
     ways: Vec<BigUint>,
@@ -69,11 +76,13 @@ impl Subtrees {
         self.productions.len() as u32 - 1
     }
 
-    /// The ways to decide some pairs of subtrees that fit both of each pair. Adds to `steps`.
+    /// The number of ways to finish a fragment that fit two stacks at once, given as pairs of their
+    /// subtrees. Adds the work that this takes to `steps`.
     fn common_ways(&self, pairs: impl Iterator<Item = (u32, u32)>, steps: &mut u64) -> BigUint {
         enum Task {
             Compare(u32, u32),
-            /// Joins the factors from this one on, which are those of one pair's children.
+            /// Multiplies the factors from this position on, which are those of one pair's
+            /// children.
             Join(usize),
         }
         let compare = |(a, b)| Task::Compare(a, b);
@@ -104,14 +113,16 @@ impl Subtrees {
 
 /// The stack without subtrees.
 const EMPTY: u32 = 0;
-/// What a stack and a solved set take in their tables, which are there twice while they grow.
+/// The bytes that a stack and a solved set take in their hash tables, allowing for their growth.
 const BYTES_A_STACK: usize = 56;
 const BYTES_A_SET: usize = 192;
 
-/// A set of stacks whose count is `factor` times the sum of those of the sets in `open`.
+/// One call of U that is under way. The calls are kept in a list, since they may nest very deeply.
 struct Frame {
     set: Vec<u32>,
+    /// The sets whose counts are still to be added to `sum`.
     open: Vec<Vec<u32>>,
+    /// The subtree that all stacks have on top, if they agree. Its ways then multiply the sum.
     factor: Option<u32>,
     sum: BigUint,
 }
@@ -157,7 +168,7 @@ impl<'a> Counter<'a> {
         product(items.map(|subtree| &self.subtrees.ways[subtree as usize]))
     }
 
-    /// The count of a sorted set, if it takes no search.
+    /// U of a sorted set, if it was solved before or has only one or two stacks.
     fn known(&mut self, set: &[u32]) -> Option<BigUint> {
         let mut steps = set.len() as u64;
         let count = match *set {

@@ -9,6 +9,12 @@
 //! `witness`). Some recurring fragment then lies below it, so the work follows the size of the
 //! output, not the number of pairs of trees. Once a branch has at most 64 matches it is *masked*:
 //! each match carries a bit mask of those with which it is a witness, and a step only updates it.
+//!
+//! The walk keeps two stacks. `branches` has the choices still to try, and `matches` has their
+//! matches, one range for each branch and in the same order. The invariant: a branch's range holds
+//! every place where its code fits, ordered by root node, each with its cursor on the next
+//! undecided node. Taking a branch off the stack cuts `code` back to the length at which that
+//! choice was made.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -32,7 +38,7 @@ pub(super) struct Found<'a> {
     pub code: &'a [Production],
     pub size: Size,
     /// Its matches in the first treebank and in the second.
-    pub counts: [u32; 2],
+    pub counts: [u64; 2],
 }
 
 /// Takes a fragment, and says whether there is room for another.
@@ -43,14 +49,16 @@ pub(super) type Emit<'a> = &'a mut dyn FnMut(Found) -> Result<bool>;
 struct Match {
     /// The node that the next step decides.
     cursor: u32,
-    /// What tells it from the others: its root node, or in a masked branch the number of its bit.
+    /// Which match this is: its root node, or in a masked branch the number of its bit in the
+    /// masks.
     key: u32,
     /// In a masked branch, the matches that make a witness with this one.
     partners: u64,
 }
 
-/// The top of the stack of undecided nodes: the last `left` children of step number `parent`, which
-/// have `level` productions above them. The rest of the stack is `Walk::aside[parent]`.
+/// The nodes that are still to be decided, as a linked stack. On top are the last `left` children
+/// of step number `parent`, which have `level` productions above them. Below them come those of
+/// `Walk::after_subtree[parent]`.
 #[derive(Clone, Copy)]
 struct Undecided {
     level: u32,
@@ -100,7 +108,7 @@ pub(super) struct Walk<'a> {
     /// The fragment so far.
     code: Vec<Production>,
     /// For each step of the code, what is undecided once its whole subtree is decided.
-    aside: Vec<Undecided>,
+    after_subtree: Vec<Undecided>,
     /// Where the code has sites.
     sites: Vec<u32>,
     groups: Vec<Group>,
@@ -123,7 +131,7 @@ impl<'a> Walk<'a> {
             branches: Vec::new(),
             matches: Vec::new(),
             code: Vec::new(),
-            aside: Vec::new(),
+            after_subtree: Vec::new(),
             sites: Vec::new(),
             groups: Vec::new(),
             group_of: vec![NONE; schedule.index.productions().bound()],
@@ -148,7 +156,7 @@ impl<'a> Walk<'a> {
                 }
                 let stretch = self.schedule.stretch(start, end - start);
                 if !is_past(stretch) {
-                    self.plant(Production::new(self.next_root), stretch);
+                    self.push_root(Production::new(self.next_root), stretch);
                 }
                 self.next_root += 1;
                 continue;
@@ -181,7 +189,7 @@ impl<'a> Walk<'a> {
                 self.branch_out(&branch, undecided);
                 continue;
             }
-            // A branch that begins before this task's part of the line is an earlier task's to give.
+            // If the branch begins before this task's stretch, an earlier task has listed it.
             if branch.stretch.start >= from && !emit(self.found(&branch))? {
                 return Ok(false);
             }
@@ -196,8 +204,8 @@ impl<'a> Walk<'a> {
         job.check()
     }
 
-    /// Begins the fragments rooted in one production.
-    fn plant(&mut self, root: Production, stretch: Stretch) {
+    /// Pushes the first branch of the fragments that are rooted in one production.
+    fn push_root(&mut self, root: Production, stretch: Stretch) {
         let Schedule { index, limits, .. } = self.schedule;
         let size = Size::SEED.after(root, 0, index.productions());
         let nodes = index.occurrences(root);
@@ -227,14 +235,14 @@ impl<'a> Walk<'a> {
         let is_site = step == Production::SITE;
         self.matches.truncate(branch.end);
         self.code.truncate(length as usize);
-        self.aside.truncate(length as usize);
+        self.after_subtree.truncate(length as usize);
         self.sites.truncate(size.sites as usize - usize::from(is_site));
-        let rest = match self.aside.get(before.parent as usize) {
-            Some(&aside) if before.left == 1 => aside,
+        let rest = match self.after_subtree.get(before.parent as usize) {
+            Some(&above) if before.left == 1 => above,
             _ => Undecided { left: before.left - 1, ..before },
         };
         self.code.push(step);
-        self.aside.push(rest);
+        self.after_subtree.push(rest);
         if is_site {
             self.sites.push(length);
         }
@@ -244,7 +252,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Looks for a witness in a branch without masks, and gives it masks if it is small enough.
+    /// Whether a branch without masks has a witness. If its matches are few enough, they get masks.
     fn has_witness(&mut self, branch: &mut Branch, job: &Job) -> Result<bool> {
         let matches = &mut self.matches[branch.first..];
         let across = self.schedule.kind == Kind::Shared;
@@ -284,6 +292,7 @@ impl<'a> Walk<'a> {
         branch.size.within(limits.most)
     }
 
+    /// The complete fragment of `branch`, with its matches counted for each treebank.
     fn found(&self, branch: &Branch) -> Found<'_> {
         let matches = &self.matches[branch.first..];
         // Matches stay in the order of their roots, and a cursor never passes the end of its tree.
@@ -293,11 +302,12 @@ impl<'a> Walk<'a> {
         } else {
             matches.partition_point(|each| each.cursor <= boundary)
         };
-        let counts = [first as u32, (matches.len() - first) as u32];
+        let counts = [first as u64, (matches.len() - first) as u64];
         Found { code: &self.code, size: branch.size, counts }
     }
 
-    /// Sorts the matches from `first` on into groups, and returns the mask of them all.
+    /// Groups the matches from `first` on by the production under their cursors, into `groups` and
+    /// `seen`. Returns the union of their bits, which means something only in a masked branch.
     #[inline]
     fn group(&mut self, first: usize) -> u64 {
         let Self { groups, group_of, seen, .. } = self;

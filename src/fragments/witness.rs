@@ -7,6 +7,10 @@
 //!
 //! Finding one is the orthogonal vectors problem, hard in general; but where rows are many a
 //! small sample nearly always holds one, and up to 64 rows fit in bit masks.
+//!
+//! `values` holds the rows column by column. For few rows, each row starts with a mask of all rows,
+//! and each column clears the bits of those that agree with it there; a bit that is left is a
+//! witness.
 
 use std::rc::Rc;
 
@@ -103,7 +107,7 @@ fn first(rows: usize) -> u64 {
     u64::MAX >> (MAX_MASKED - rows)
 }
 
-/// Pairs of rows still to be searched, each with one row of `these` and one of `those`.
+/// A part of the exact search: all pairs of one row from `these` and one from `those`.
 struct Pairs {
     these: Rc<[u32]>,
     /// A column and a value: rows of `these` that have it are left out when their turn comes.
@@ -216,8 +220,10 @@ fn any_pair(table: &[&[u32]], few: &[u32], many: &[u32], masks: &mut Masks) -> b
     true
 }
 
-/// Takes one of `these` as a pivot. Any of `those` that agrees with it in some column can only
-/// pair with rows that differ from it there, which settles that column. True if one agrees nowhere.
+/// Takes one of `these` as a pivot, and returns true if one of `those` differs from it everywhere.
+/// Otherwise each of `those` agrees with the pivot in some column, and so can only be a witness
+/// with rows that differ from the pivot there. For each column, that smaller search is added to
+/// `open`.
 fn split(table: &[&[u32]], these: Rc<[u32]>, those: &[u32], open: &mut Vec<Pairs>) -> bool {
     let pivot = these[these.len() / 2] as usize;
     let agrees = |column: usize, row: u32| table[column][row as usize] == table[column][pivot];

@@ -9,12 +9,14 @@ use std::fmt;
 use super::{Step, Tree, TreeRef, Treebank};
 use crate::{Error, Result};
 
+mod cutting;
 mod layout;
 mod numbered;
 mod reader;
 mod scanner;
 mod tokens;
 
+pub use cutting::tree_start;
 pub use reader::{Gap, GapKind, Problem, ReadTrees, Reader};
 pub use scanner::ReadOptions;
 

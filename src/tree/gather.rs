@@ -35,6 +35,13 @@ impl Treebank {
     /// The trees of all `parts`, one after another.
     pub fn concat(parts: &[&Self]) -> Self {
         let origins = parts.iter().flat_map(|part| &part.origins).cloned().collect();
+        if let [first, others @ ..] = parts
+            && others.iter().all(|other| Arc::ptr_eq(&other.names, &first.names))
+        {
+            // Selections from one treebank need no new names.
+            let nodes: Vec<_> = parts.iter().map(|part| part.nodes()).collect();
+            return Self::new(first.names.clone(), nodes.concat(), origins);
+        }
         Self::gather(parts.iter().flat_map(|part| part.iter()), origins)
     }
 }

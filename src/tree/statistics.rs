@@ -1,7 +1,7 @@
 //! Counts that describe a treebank.
 
 use super::labels::EMPTY_TAG;
-use super::{Name, Step, Treebank};
+use super::{Name, Step, TreeRef, Treebank};
 use crate::names::Id;
 
 /// The size and shape of a treebank.
@@ -47,6 +47,18 @@ impl Treebank {
             all.max_leaves = all.max_leaves.max(leaves);
         }
         all
+    }
+
+    /// The number of words in each tree, without its empty elements.
+    pub fn sentence_lengths(&self) -> Vec<usize> {
+        let empty_tag = self.names.strings.get(EMPTY_TAG);
+        let words = |tree: TreeRef| {
+            let is_empty_tag = |&at: &usize| Some(tree.nodes[at].name) == empty_tag;
+            let under = |at| tree.subtree(at).children().filter(|it| it.root().is_word()).count();
+            let empty: usize = (0..tree.nodes.len()).filter(is_empty_tag).map(under).sum();
+            tree.nodes.iter().filter(|node| node.is_word()).count() - empty
+        };
+        self.iter().map(words).collect()
     }
 
     /// How often each word occurs.

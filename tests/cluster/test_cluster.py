@@ -16,11 +16,12 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from pcfgrs import Grammar, IncrementalParser, Parser, Treebank, dop, inside_outside
+from pcfgrs import Grammar, IncrementalParser, Parser, Treebank, count_matches, dop, inside_outside
 from pcfgrs._cluster import Shared, loop, run_tasks
 from pcfgrs.cli import cli as commands
-from pcfgrs.dop import _parts, _slices
+from pcfgrs.dop import _parts, matching
 from pcfgrs.errors import InputError, LimitError, PcfgrsError, PcfgrsWarning
+from pcfgrs.treebank import blocks
 
 distributed = pytest.importorskip("distributed")
 
@@ -51,7 +52,7 @@ def client():
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(loop, "CHUNK", 16)
-    monkeypatch.setattr(_slices, "_TREES_A_SLICE", 16)
+    monkeypatch.setattr(blocks, "UNIT", 16 * blocks.BYTES_A_TREE)
 
 
 def eventually(condition):
@@ -156,7 +157,7 @@ def test_limits_hold_over_the_whole(client, tmp_path, monkeypatch):
         assert not (tmp_path / "pipe").read_bytes()
     with pytest.raises(InputError, match="not both"):
         dop.FragmentSearch(BANK).table(part=(0, 2), client=client)
-    for module in (_parts, _slices):
+    for module in (_parts, matching):
         monkeypatch.setattr(module, "result_budget", lambda: 10_000)
     with pytest.raises(LimitError, match="memory"):
         dop.recurring_fragments(BANK, client=client)
@@ -181,6 +182,40 @@ def test_lookup(client, trees):
         assert (there.shape, there.dtype) == (here.shape, here.dtype)
         for name in ("data", "indices", "indptr"):
             assert getattr(there, name).tolist() == getattr(here, name).tolist()
+
+
+@pytest.fixture
+def tree_files(tmp_path, monkeypatch):
+    """A file for ranges, a compressed one and a small one, under a path that is only ours."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(blocks, "UNIT", 1000)
+    monkeypatch.setattr("pcfgrs.formats.excerpts.SMALL_PIECE", 600)
+    for name, trees in (("a.mrg", BANK), ("b.mrg.gz", BANK[::-1]), ("c.mrg", BANK[:3])):
+        trees.write(name)
+    return "*.mrg*"
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_workers_read_the_files_if_they_see_them(client, tree_files, monkeypatch, is_shared):
+    if not is_shared:
+        monkeypatch.setattr(blocks, "ask_workers", lambda *_: [(10**9, [False] * 3)])
+    bank, sent = Treebank.read(tree_files), []
+    submit = client.submit
+    monkeypatch.setattr(client, "submit", lambda *a, **k: sent.append(a[2]) or submit(*a, **k))
+    table = dop.fragments(bank, min_count=40)
+    assert dop.fragments(tree_files, min_count=40, client=client) == table
+    assert dop.lookup(table, tree_files, client=client) == table
+    assert dop.count_fragments(tree_files, client=client) == dop.count_fragments(bank)
+    assert count_matches("NP < PP", tree_files, client=client) == count_matches("NP < PP", bank)
+    there, here = dop.occurrences(table, tree_files, client=client), dop.occurrences(table, bank)
+    assert [found.tolist() for found in there] == [found.tolist() for found in here]
+    there = dop.document_matrix(table, tree_files, rows="trees", client=client)
+    assert there.row_names == [f"{tree.file}:{tree.line}" for tree in bank]
+    options = {"kind": "all", "min_count": 40, "top": 9, "repeats": False, "ignore_case": True}
+    there = dop.keyness("a.mrg", "[bc].mrg*", client=client, **options)
+    assert there.equals(dop.keyness(bank[:150], bank[150:], **options))
+    assert len(sent) > 30 and any(b"(NP owls)" in task for task in sent) != is_shared
+    assert dop.recurring_fragments(tree_files, client=client) == dop.recurring_fragments(bank)
 
 
 def test_a_folder_is_replaced_whole_or_left_alone(client, tmp_path):
@@ -341,6 +376,8 @@ COMMANDS = [
     "fragments bank.mrg",
     "fragments bank.mrg --sort --indices",
     "fragments --complete bank.mrg bank.mrg",
+    "fragments bank.mrg --all --min-count 40",
+    "fragments bank.mrg --count",
     "parse -g g.pcfg -i lines.txt --count",
     "parse -g model.pcfgrs -i lines.txt --consensus",
 ]

@@ -27,7 +27,7 @@ def test_selections_are_those_of_a_list(table):
     assert table[-1] == table[np.int64(len(rows) - 1)] == rows[-1]
     assert list(table[[3, -1, 3]]) == [rows[3], rows[-1], rows[3]] and not table[[]]
     assert list(table[table.column("count") == 2]) == [row for row in rows if row[1] == 2]
-    for wrong in (len(rows), [len(rows)], [True], [0.5], "(N owls)"):
+    for wrong in (len(rows), [len(rows)], [True], [0.5]):
         with pytest.raises(IndexError):
             table[wrong]
 
@@ -136,3 +136,17 @@ def test_substitution():
         clause @ "(VP hoot)"
     with pytest.raises(TreeError, match="no site"):
         whole @ "(NP owls)"
+
+
+def test_a_row_is_found_by_its_fragment(table):
+    for number, (text, count) in enumerate(table):
+        assert text in table and (text, count) in table and table.fragment(number) in table
+        assert table[text] == (text, count) and table.index(text) == number
+    assert table["(S (N) (V  fly))"] == ("(S (N ) (V fly))", 2)
+    assert "(N owls)" not in table[table.column("root") == "S"] and ("(N owls)", 9) not in table
+    assert (table[1:] + table).index(table[1][0]) == 0
+    with pytest.raises(KeyError):
+        table["(N cats)"]
+    with pytest.raises(TreeError):
+        "N owls" in table  # noqa: B015
+    assert "(N a-LRB-)" in dop.fragments([dop.Fragment("N", ["a("])], min_count=1)

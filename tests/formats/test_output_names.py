@@ -27,7 +27,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("writer", WRITERS)
 def test_no_writer_takes_the_name_of_another_format(folder, writer):
-    for name in ("x.parquet", "x.JSON", "x.tsv.bz2", "x.xml.gz", "x.xlsx", "x.png"):
+    for name in ("x.feather", "x.JSON", "x.tsv.bz2", "x.xml.gz", "x.xlsx", "x.png"):
         with pytest.raises(InputError, match="cannot be written as"):
             WRITERS[writer](name)
     assert not list(folder.iterdir())
@@ -46,6 +46,7 @@ def test_a_list_of_fragments_named_csv_has_commas(writer):
     [
         ("table", "x.pcfgrs"),
         ("trees", "x.csv"),
+        ("trees", "x.parquet"),
         ("saved trees", "x.mrg"),
         ("grammar", "x.tsv"),
         ("tagger", "x.txt"),
@@ -64,7 +65,7 @@ def test_trees_named_as_a_saved_file_are_saved():
 @pytest.mark.parametrize(
     "command",
     [
-        "fragments a.mrg -o x.parquet",
+        "fragments a.mrg -o x.feather",
         "fragments a.mrg --matrix x.tsv",
         "parse owls -o x.export",
         "treebank words a.mrg -o x.csv",

@@ -265,3 +265,21 @@ def test_bad_options(option):
 def test_options_of_the_wrong_kind_are_input_errors(option):
     with pytest.raises(InputError):
         inside_outside(Grammar.from_string("S -> a"), ["a"], **option)
+
+
+def test_a_parser_shows_the_e_step():
+    rules = {(rule.lhs, rule.rhs): rule.prob for rule in SPLITS.rules}
+    expected, logprobs = enumerated(rules, [(text.split(), []) for text in TEXT])
+    with pytest.warns(PcfgrsWarning, match="1 of 6 sentences left out"):
+        counts = Parser(SPLITS).expected_counts([*TEXT, "c"])
+    assert {rule[:2]: count for rule, count in counts.items()} == approx(expected)
+    assert counts.loglik == approx(sum(logprobs)) and counts["S ->  'b'"] == approx(5)
+    total = sum(counts.values())
+    updated = inside_outside(SPLITS, TEXT, 1).grammar.rules
+    assert [rule.prob for rule in updated] == approx([n / total for n in counts.values()])
+    assert set(Parser(SPLITS).expected_counts([]).values()) == {0} and "S -> 'c'" not in counts
+
+
+def test_a_word_and_a_symbol_of_one_name_have_their_own_counts():
+    grammar = Grammar.from_string("S -> A [0.5] | 'A' [0.5]\nA -> 'b' [1]")
+    assert list(Parser(grammar).expected_counts(["A", "A", "b"]).values()) == approx([1, 2, 1])

@@ -84,7 +84,7 @@ def test_a_folder_has_one_order_and_no_housekeeping(folder):
 def test_parts_replace_a_folder_that_finder_has_seen(folder):
     (folder / "parts").mkdir()
     (folder / "parts" / ".DS_Store").touch()
-    with replacing_parts("parts", 1) as draft:
+    with replacing_parts("parts") as draft:
         (draft / part_name(0, 1)).touch()
     assert os.listdir("parts") == [part_name(0, 1)]
 

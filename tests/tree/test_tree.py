@@ -1,12 +1,13 @@
 import copy
 import pickle
+from types import SimpleNamespace
 
 import nltk
 import pytest
 from hypothesis import given
 
 from oracles.tree_samples import chain, trees
-from pcfgrs import Tree, Treebank, TreeError
+from pcfgrs import LimitError, Tree, Treebank, TreeError
 
 OWLS = "(S (NP (D the) (N owls)) (V hoot))"
 
@@ -101,3 +102,59 @@ def test_the_deepest_tree_needs_no_recursion():
     assert tree.to_latex().count("{A}") == 10_000
     shallower = Tree.from_string(chain(1500))
     assert Tree.from_nltk(shallower.to_nltk()) == shallower
+
+
+def test_a_built_tree_and_a_read_one_behave_alike():
+    read = Tree.from_string("(S (NP the (N owls)) (V hoot) (X ))")
+    built = Tree("S", iter([read[0], Tree("V", "hoot"), Tree("X")]))
+    for tree in (read, built, Tree("T", built)[0], Tree.from_string(f"(T a {read})")[1]):
+        assert tree == read and hash(tree) == hash(read) and type(tree[0]) is Tree
+        assert (len(tree), tree[-3][0], tree[0, 1, 0], tree[1:]) == (
+            3,
+            "the",
+            "owls",
+            list(read)[1:],
+        )
+        assert [node.label for node in tree.subtrees()] == ["S", "NP", "N", "V", "X"]
+        assert list(tree.subtrees("N")) == [tree[0][1]] and not list(tree.subtrees("owls"))
+        with pytest.raises(IndexError, match="S has no child number 3"):
+            tree[3]
+    assert (Tree.__name__, Tree.__module__) == ("Tree", "pcfgrs.tree.tree")
+
+
+def test_a_tree_may_be_built_a_level_at_a_time():
+    tree = Tree("A", ["a"])
+    for _ in range(200_000):
+        tree = Tree("A", [tree])
+    assert tree.depth() == 200_001
+    del tree
+    with pytest.raises(LimitError):
+        tree = Tree("A", ["a"])
+        for _ in range(40):
+            tree = Tree("A", [tree, tree])
+
+
+def test_labels_keep_their_roles_under_a_new_parent():
+    (binary,) = Treebank(["(S (A a) (B b) (C c))"]).binarize()
+    assert str(Treebank([Tree("T", [binary])]).unbinarize()[0]) == "(T (S (A a) (B b) (C c)))"
+
+
+def test_stanzas_and_benepars_trees():
+    """The stand-ins have the attributes that those libraries' classes have."""
+
+    def stanza_tree(tree):
+        if isinstance(tree, str):
+            return SimpleNamespace(label=tree, children=())
+        return SimpleNamespace(label=tree.label, children=tuple(map(stanza_tree, tree)))
+
+    tree = Tree("ROOT", [Tree.from_string(OWLS), Tree("X", ["New York"])])
+    sentence = SimpleNamespace(constituency=stanza_tree(tree))
+    document = SimpleNamespace(sentences=[sentence, sentence])
+    assert list(Treebank([sentence.constituency, sentence, document])) == [tree] * 4
+    assert len(Treebank(document)) == 2
+    span = SimpleNamespace(start=0, sents=[], _=SimpleNamespace(parse_string=OWLS))
+    assert list(map(str, Treebank([span, SimpleNamespace(sents=iter([span]))]))) == [OWLS] * 2
+    with pytest.raises(TreeError, match="pipeline needs 'constituency'"):
+        Treebank([SimpleNamespace(constituency=None)])
+    with pytest.raises(TreeError, match="benepar"):
+        Treebank(SimpleNamespace(start=0, sents=[], _=SimpleNamespace()))

@@ -203,7 +203,7 @@ gappy = Treebank([f"(S {'(A ' * 9000}{evens}{')' * 9000} {odds})"])
 with open("a.mrg.gz", "wb") as file:
     file.write(gzip.compress(b"a" * (1 << 24), 1) * 100)
 for call in [
-    lambda: Tree("S", [wide] * 1000),
+    lambda: Tree("S", [wide] * 1000).depth(),
     lambda: Treebank([wide] * 1000),
     lambda: Treebank([wide])[[0] * 1000],
     lambda: Treebank(Tree("S", [f"{at}" + "a" * 999] * 999) for at in range(9)).binarize(None),

@@ -5,10 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 
-from pcfgrs._core import memory_budget, require_memory
+from pcfgrs._core import memory_budget, require_memory, usable_threads
 from pcfgrs.errors import LimitError, PcfgrsWarning
 
-__all__ = ["memory_budget", "require_memory", "result_budget", "warn_of_limits"]
+__all__ = ["memory_budget", "require_memory", "result_budget", "usable_threads", "warn_of_limits"]
 
 
 def result_budget() -> int:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 PICTURES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
 SAVED = ".pcfgrs"
+TABLES = (".csv", ".xlsx", ".parquet")
+"""These promise a table. Under any other name, a table is written with tabs."""
 
 PROMISING = frozenset(
     (
         *PICTURES,
         SAVED,
         # Formats that some of our writers write.
-        *(".csv", ".xlsx", ".tex", ".export", ".npz"),
+        *TABLES,
+        *(".tex", ".export", ".npz"),
         # Tables and data.
-        *(".parquet", ".feather", ".arrow", ".orc", ".xls", ".xlsm", ".xlsb", ".ods", ".sqlite"),
+        *(".feather", ".arrow", ".orc", ".xls", ".xlsm", ".xlsb", ".ods", ".sqlite"),
         *(".rds", ".rda", ".rdata", ".sav", ".dta", ".mat", ".h5", ".hdf5", ".npy", ".db"),
         *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".xml", ".conllu", ".conllx"),
         *(".pkl", ".pickle", ".joblib"),

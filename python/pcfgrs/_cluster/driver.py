@@ -9,7 +9,7 @@ import time
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -22,7 +22,8 @@ from pcfgrs._cluster.worker import Handle, Piece, Sweeper, name_prefix, run_task
 from pcfgrs._core import __version__
 from pcfgrs.errors import PcfgrsError, PcfgrsWarning
 
-# Tasks under way for each thread of the cluster: the others go on while one is slow.
+# The tasks that are under way for each thread of the cluster. Results are taken in order, so with
+# only one each, every thread would wait for the slowest.
 _AHEAD = 4
 # Dask cannot pass one string of bytes that is over 2 GB.
 _PIECE_BYTES = 1 << 28
@@ -31,7 +32,8 @@ _RECOUNT_SECONDS = 1.0
 _PATIENCE_SECONDS = 10.0
 _LOST = "the connection to the Dask scheduler is closed"
 
-# By client, model and maker: the connection that a model went over, and what stands for it.
+# The models that workers already have. A key is the client, the model's source and the function
+# that makes it. Its value is the connection that it was sent over, and the handle that tasks use.
 _sent: dict[tuple[str, int, object], tuple[object, Handle]] = {}
 
 
@@ -42,6 +44,12 @@ def worker_threads(client: Client) -> int:
             return sum(client.nthreads().values())  # type: ignore[no-untyped-call]
         except OSError:
             raise PcfgrsError(_LOST) from None
+
+
+def ask_workers(client: Client, question: Callable[..., R], *arguments: Any) -> list[R]:
+    """What a function returns on each worker. A worker that fails just then gives no answer."""
+    with _plain_errors(client):
+        return list(client.run(question, *arguments, on_error="ignore").values())
 
 
 def run(
@@ -84,7 +92,7 @@ class _Window:
             self._pending.append((task, self._client.submit(run_task, __version__, job, key=key)))
 
     def is_due(self) -> bool:
-        """Whether the oldest task is done, or must be waited for to make room."""
+        """Whether to take the oldest result now: it is ready, or too many tasks are under way."""
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
             self._threads, self._counted = worker_threads(self._client), time.monotonic()
         is_full = len(self._pending) > _AHEAD * max(self._threads, 1)
@@ -117,7 +125,7 @@ class _Window:
 
 
 def _send(shared: Shared[Any], client: Client) -> Handle:
-    """Give a model to all workers, now and later ones, unless they have it."""
+    """Send a model to all workers, those that join later included, unless that was done before."""
     key = (client.id, id(shared.source), shared.make)
     # The scheduler drops a client's models with its connection, and the client may reconnect.
     connection = client.scheduler_comm
@@ -150,7 +158,7 @@ def _register(client: Client, plugin: Piece | Sweeper, name: str) -> None:
                 f"install pcfgrs {__version__} on the scheduler and on every worker: {error}"
             ) from None
         except OSError as error:
-            # A worker that dies just then fails the whole broadcast.
+            # If one worker dies while the model is being sent, Dask reports failure for all.
             if not attempts_left:
                 raise PcfgrsError(f"cannot send the model to the cluster: {error}") from None
 
@@ -177,7 +185,7 @@ def _withdraw(
 
 @contextmanager
 def _plain_errors(client: Client) -> Iterator[None]:
-    """Say in one line what went wrong with the cluster. A task's own error passes as it is."""
+    """Turn Dask's errors into one-line messages. An error that a task raised is left as it is."""
     if client.status != "running":
         raise PcfgrsError(_LOST)
     try:

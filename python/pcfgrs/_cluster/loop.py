@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from pcfgrs._base.memory import usable_threads
 from pcfgrs._base.running import Progress, chunks, progress_bar
 from pcfgrs._cluster.shared import M, R, Shared, T, Work
 from pcfgrs.errors import InputError
@@ -15,8 +19,11 @@ if TYPE_CHECKING:
     from distributed import Client
 
 # Enough sentences to fill the SIMD lanes with like lengths, and few enough to spread over workers.
-# Sums depend in their last bits on where the cuts fall, so all machines cut at the same places.
+# The last bits of a sum depend on how it is cut into chunks, so every machine uses the same size.
 CHUNK = 2048
+
+# On Windows, a wait without a time limit does not notice Ctrl-C.
+_POLL_SECONDS = 0.1
 
 
 def checked_client(client: Client | None) -> Client | None:
@@ -60,7 +67,9 @@ def run_tasks(
     done = 0
 
     def here(task: T) -> tuple[T, R]:
-        return task, work(shared.model, task, threads, report and partial(_after, report, done))
+        return task, work(
+            shared.model, task, threads, report and partial(_report_after, report, done)
+        )
 
     results: Iterator[tuple[T, R]] = map(here, tasks)
     if client is not None:
@@ -79,6 +88,57 @@ def run_tasks(
         del results
 
 
+def run_side_by_side(
+    work: Work[M, T, R], model: M, tasks: Iterable[T], threads: int | None
+) -> Iterator[R]:
+    """The result of each task, in order. This machine runs the tasks as a worker would: several at
+    once, with one thread each. If there are fewer tasks than threads, they share the others.
+    """
+    threads, tasks = usable_threads(threads), iter(tasks)
+    first = list(islice(tasks, threads))
+    width, tasks = len(first), chain(iter(first), tasks)
+    del first
+    if width <= 1:
+        yield from (work(model, task, threads, None) for task in tasks)
+        return
+    from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+
+    is_stopped = False
+    pending: deque[Future[R]] = deque()
+
+    def watch(_: int) -> None:
+        if is_stopped:
+            raise CancelledError
+
+    def oldest() -> R:
+        while not wait([pending[0]], _POLL_SECONDS).done:
+            pass
+        return pending.popleft().result()
+
+    pool = ThreadPoolExecutor(width)
+    try:
+        for task in tasks:
+            # In the caller's context a task knows that a progress bar is open, and adds none.
+            run = partial(work, model, task, threads // width, watch)
+            pending.append(pool.submit(copy_context().run, run))
+            if len(pending) >= 2 * width:
+                yield oldest()
+        while pending:
+            yield oldest()
+    finally:
+        is_stopped = True
+        pool.shutdown(cancel_futures=True)
+
+
+def ask_workers(client: Client, question: Callable[..., R], *arguments: Any) -> list[R]:
+    """What a function returns on each worker that the cluster has now. It is given the worker as
+    ``dask_worker``, if it takes that."""
+    from pcfgrs._cluster import driver
+
+    checked_client(client)
+    return driver.ask_workers(client, question, *arguments)
+
+
 def run_sentences(
     work: Work[M, list[T], R],
     shared: Shared[M],
@@ -93,5 +153,5 @@ def run_sentences(
         yield from run_tasks(work, shared, chunks(sentences, CHUNK), threads, client, report)
 
 
-def _after(report: Progress, earlier: int, done: int) -> None:
+def _report_after(report: Progress, earlier: int, done: int) -> None:
     report(earlier + done)

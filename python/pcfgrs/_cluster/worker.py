@@ -17,7 +17,11 @@ _SWEEP_DELAY_SECONDS = 3
 
 
 class Piece(WorkerPlugin):
-    """Some bytes of a pickled model. The scheduler gives every plugin to each worker that joins."""
+    """Some bytes of a pickled model.
+
+    It is a plugin because the scheduler keeps plugins, and gives them to each worker that joins.
+    The first piece of a model also holds the model itself, once it is unpickled.
+    """
 
     lock: threading.Lock
 
@@ -36,7 +40,8 @@ class Sweeper(SchedulerPlugin):
     idempotent = True
 
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
-        # Listed now, since a client that reconnects sends new pieces under the same prefix.
+        # The names are listed before the delay. A client that reconnects meanwhile sends new pieces
+        # under the same prefix, and those must stay.
         names = [name for name in scheduler.worker_plugins if name.startswith(name_prefix(client))]
 
         async def sweep() -> None:
@@ -55,7 +60,7 @@ def name_prefix(client_id: str) -> str:
 
 @dataclass(frozen=True)
 class Handle:
-    """Stands for a model in a task."""
+    """What a task carries in place of a model: the names of the model's pieces."""
 
     pieces: tuple[str, ...]
     base: Handle | None
@@ -65,7 +70,8 @@ class Handle:
         pieces = [cast(Piece, worker.plugins[name]) for name in self.pieces]
         first = pieces[0]
         with first.lock:
-            if first.model is None:
+            # The bytes are dropped once the model is made.
+            if first.data:
                 make, source = pickle.loads(b"".join(piece.data for piece in pieces))
                 first.model = make(source, self.base.model(worker)) if self.base else make(source)
                 for piece in pieces:
@@ -78,7 +84,8 @@ class _Cancelled(Exception):
 
 
 def run_task(version: str, job: bytes) -> bytes | None:
-    """Run one task. Both ways it travels as bytes, which Dask neither searches nor hashes."""
+    """Run one task. The job and its result are pickled by us, since Dask would spend time on
+    looking through lists for futures, and on hashing them."""
     worker = get_worker()
     if version != __version__:
         raise PcfgrsError(
@@ -98,9 +105,9 @@ def run_task(version: str, job: bytes) -> bytes | None:
         return None
 
 
-def task_budget() -> int:
+def task_budget(worker: Worker | None = None) -> int:
     """The memory for one task's result: its share of what a result may take on this worker."""
-    worker = get_worker()
+    worker = worker or get_worker()
     limit = worker.memory_manager.memory_limit
     budget: int = min(result_budget(), limit // 4) if limit else result_budget()
     return budget // worker.state.nthreads

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from pcfgrs._base.files import STANDARD_STREAM, suffix_of, write_text
+from pcfgrs._base.suffixes import TABLES
 from pcfgrs.cli.shared.common import INPUT, note, threads_option, write_table
 from pcfgrs.cli.shared.paths import TABLE_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, read_treebank, reading_options, report_style
@@ -76,7 +77,7 @@ def command(
     """
     if by_label and per_sentence:
         raise click.UsageError("give --by-label or --per-sentence, not both")
-    if suffix_of(output) in (".csv", ".xlsx") and not (by_label or per_sentence):
+    if suffix_of(output) in TABLES and not (by_label or per_sentence):
         raise click.UsageError("the summary is no table; add --by-label or --per-sentence")
     if gold == predicted == STANDARD_STREAM:
         raise click.UsageError("only one of GOLD and PREDICTED can come from standard input")

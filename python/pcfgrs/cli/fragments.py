@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,10 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-import pcfgrs.dop as dop
 from pcfgrs._base.files import suffix_of
-from pcfgrs._base.folders import find_data_files
-from pcfgrs.cli.fragments_run import LISTING, SEARCH, Run
+from pcfgrs.cli.fragments_run import KEYNESS, LISTING, SEARCH, FragmentsRun
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.common import (
     note,
@@ -23,19 +22,19 @@ from pcfgrs.cli.shared.common import (
 from pcfgrs.cli.shared.paths import MATRIX_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, reading_options
 from pcfgrs.dop.counting import BUDGET
-from pcfgrs.dop.search import MAX_DEPTH, MAX_ENUMERATED, MAX_LEAVES, MIN_COUNT
+from pcfgrs.dop.limits import MAX_DEPTH, MAX_ENUMERATED, MAX_LEAVES, MIN_COUNT
 
 if TYPE_CHECKING:
     from distributed import Client
 
 # For each option, those that would have no effect beside it.
 _EXCLUDES = {
-    "count": (*SEARCH, *LISTING, "all", "shared", "complete", "batch", "folder", "scheduler"),
+    "count": (*SEARCH, *LISTING, "all", "shared", "complete", "batch", "folder"),
     "distinct": (*SEARCH, *LISTING, "all", "shared", "complete", "batch", "folder", "scheduler"),
     "keyness": (*LISTING, "count", "distinct", "shared", "complete", "batch", "folder", "part"),
     "complete": (*SEARCH, "all", "shared"),
     "all": ("shared", "batch"),
-    "batch": ("output", "matrix"),
+    "batch": ("output", "matrix", "part"),
     "indices": ("relfreq",),
     "part": ("top", "relfreq", "sort", "scheduler"),
     "folder": (*LISTING, "output", "complete", "batch", "part"),
@@ -66,8 +65,39 @@ _PART = _Numbers("K/N", r"(\d{1,9})/(\d{1,9})")
 @treebank_argument
 @click.option("--all", is_flag=True, help="List all fragments within the limits.")
 @click.option("--shared", is_flag=True, help="List the fragments that two treebanks share.")
-@click.option("--keyness", is_flag=True, help="Rank the fragments that tell two treebanks apart.")
-@click.option("--min-files", type=int, metavar="N", help="With --keyness, the least spread.")
+@click.option("--keyness", is_flag=True, help="Rank the fragments that tell treebanks apart.")
+@click.option(
+    "--min-files",
+    type=int,
+    metavar="N",
+    help="Keyness: the fewest files of its group that have it.",
+)
+@click.option(
+    "--no-punctuation",
+    "punctuation",
+    flag_value=False,
+    default=True,
+    help="Keyness: remove punctuation first.",
+)
+@click.option("--ignore-case", is_flag=True, help="Keyness: put words in lower case first.")
+@click.option(
+    "--no-single-words",
+    "single_words",
+    flag_value=False,
+    default=True,
+    help="Keyness: leave out single words.",
+)
+@click.option(
+    "--no-repeats",
+    "repeats",
+    flag_value=False,
+    default=True,
+    help="Keyness: drop rows that mostly mark the sentences of a better row.",
+)
+@click.option("--by-document", is_flag=True, help="Keyness: rank by a t-test over the files.")
+@click.option(
+    "--fdr", type=float, metavar="Q", help="Keyness: rank so, up to this false discovery rate."
+)
 @click.option("--complete", is_flag=True, help="Look up the fragments in the first file.")
 @click.option(
     "--batch",
@@ -120,44 +150,47 @@ def command(
     """Count, list and look up tree fragments.
 
     By default, list the recurring fragments: the largest that any two trees have in common. Each
-    line has a fragment, a tab and its count; (NP ) is a substitution site.
+    line has a fragment, a tab and its count, with no header or quotes; (NP ) is a substitution
+    site. Counting, looking up, and --all with --min-count take treebanks larger than memory.
 
     \b
     pcfgrs fragments wsj/ --clean -o recurring.tsv
     pcfgrs fragments wsj/ --all --max-depth 2 --top 100
+    pcfgrs fragments web/ --all --min-count 5000 -o frequent.parquet
     pcfgrs fragments wsj/ --count --by root
     pcfgrs fragments --shared news.mrg fiction.mrg
-    pcfgrs fragments --keyness "trees/wells*" "trees/woolf*" --top 50 -o key.csv
+    pcfgrs fragments --keyness "trees/wells*" "trees/woolf*" --fdr 0.05 -o key.csv
     pcfgrs fragments --complete recurring.tsv brown/ --indices
     """
     source = click.get_current_context().get_parameter_source
     given = {name: values[name] for name in values if source(name) != ParameterSource.DEFAULT}
     if client:
         given["scheduler"] = True
-    _check(given, len(treebanks))
-    run = Run(reading, given, values["output"], values["threads"], client)
+    _check(given, treebanks)
+    run = FragmentsRun(reading, given, values["output"], values["threads"], client)
     first, *rest = treebanks
     if "count" in given or "distinct" in given:
-        run.count(run.read(treebanks))
+        run.count(treebanks)
     elif "batch" in given:
-        run.batch(first, find_data_files(rest))
+        run.batch(first, rest)
     elif "complete" in given:
-        wanted = dop.read_fragments(first, encoding=reading.encoding)
-        run.look_up(wanted, run.read(rest), run.output)
+        run.look_up(first, rest)
     elif "keyness" in given:
-        run.keyness(run.read([first]), run.read(rest))
+        run.keyness(treebanks)
     elif "shared" in given:
-        run.search([run.read([first]), run.read(rest)])
+        run.search([first], *rest)
     else:
         if len(treebanks) == 2 and "all" not in given:
             note("reading both as one treebank; --shared compares them")
-        run.search([run.read(treebanks)])
+        run.search(treebanks)
 
 
-def _check(given: dict[str, Any], arguments: int) -> None:
+def _check(given: dict[str, Any], treebanks: Sequence[str]) -> None:
     def flag(name: str) -> str:
-        return "--" + name.replace("_", "-")
+        negation = "no-" if given.get(name) is False else ""
+        return f"--{negation}{name.replace('_', '-')}"
 
+    arguments = len(treebanks)
     for name in filter(given.__contains__, _EXCLUDES):
         for other in filter(given.__contains__, _EXCLUDES[name]):
             raise click.UsageError(f"{flag(name)} does not go with {flag(other)}")
@@ -168,12 +201,26 @@ def _check(given: dict[str, Any], arguments: int) -> None:
     for name in ("complete", "batch"):
         if name in given and arguments < 2:
             raise click.UsageError(f"{flag(name)} needs at least two arguments")
-    if "min_files" in given and "keyness" not in given:
-        raise click.UsageError("--min-files needs --keyness")
-    for name in ("shared", "keyness"):
-        if name in given and "batch" not in given and arguments != 2:
-            raise click.UsageError(
-                f"{flag(name)} needs two treebanks: files, folders or quoted globs"
-            )
-    if suffix_of(given.get("output", "")) == ".xlsx" and not given.keys() & {"keyness", "by"}:
-        raise click.UsageError("lists of fragments are written as .tsv or .csv, not as workbooks")
+    for name in filter(given.__contains__, () if "keyness" in given else KEYNESS):
+        raise click.UsageError(f"{flag(name)} needs --keyness")
+    if "shared" in given and "batch" not in given and arguments != 2:
+        raise click.UsageError("--shared needs two treebanks: files, folders or quoted globs")
+    if "keyness" in given:
+        _check_groups(treebanks)
+    suffix = suffix_of(given.get("output", ""))
+    if suffix == ".xlsx" and not given.keys() & {"keyness", "by"}:
+        raise click.UsageError(
+            "lists of fragments are written as .tsv, .csv or .parquet, not as workbooks"
+        )
+
+
+def _check_groups(groups: Sequence[str]) -> None:
+    if len(groups) < 2:
+        raise click.UsageError(
+            "--keyness needs two treebanks or more: files, folders or quoted globs"
+        )
+    if len(groups) > 2 and len(set(groups)) < len(groups):
+        raise click.UsageError("--keyness names its groups by these arguments, so they must differ")
+    if len(groups) > 2 and all(map(os.path.isfile, groups)):
+        # That is also what the shell makes of globs without quotes.
+        note(f"taking these files as {len(groups)} groups; put quotes around a glob to make it one")

@@ -2,56 +2,43 @@
 
 from __future__ import annotations
 
-import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, BinaryIO
-
-import click
+from typing import TYPE_CHECKING, Any
 
 import pcfgrs.dop as dop
 from pcfgrs._base.files import write_binary, write_text
-from pcfgrs._base.filesystem import canonical_name
-from pcfgrs._base.folders import listing
-from pcfgrs._base.lazy import lazy_property
+from pcfgrs._base.folders import find_data_files
 from pcfgrs.cli.shared.common import note, on_terminal, write_table
-from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, report_style
+from pcfgrs.cli.shared.treebank_options import Reading, report_reading, tree_files
 from pcfgrs.dop.counting import BUDGET
-from pcfgrs.dop.search import MAX_DEPTH, MAX_LEAVES, MIN_COUNT
-from pcfgrs.formats.listings import laid_out, open_listing
-from pcfgrs.treebank.treebank import Treebank
+from pcfgrs.dop.limits import with_defaults
+from pcfgrs.formats.listings import laid_out
+from pcfgrs.treebank.files import ReadingReport, TreeFiles
 
 if TYPE_CHECKING:
     from distributed import Client
 
+    from pcfgrs.dop.table import Output
+
 _LIMITS = ("max_depth", "max_leaves", "max_words", "max_sites", "min_words", "min_count")
 SEARCH = (*_LIMITS, "top", "cover", "max_fragments", "part")
 LISTING = ("indices", "relfreq", "sort", "matrix")
-
-
-@dataclass(frozen=True)
-class _Input:
-    """A treebank as it was read, and as it is searched."""
-
-    read: Treebank
-    bank: Treebank
-
-    def numbers(self) -> list[int] | None:
-        """Where each tree that is left stood among those read, if some were dropped."""
-        if len(self.bank) == len(self.read):
-            return None
-        places = {(tree.file, tree.line): number for number, tree in enumerate(self.read)}
-        if len(places) < len(self.read):
-            note(f"tree numbers count only the {len(self.bank):,} trees that are left")
-            return None
-        return [places[tree.file, tree.line] for tree in self.bank]
+KEYNESS = (
+    "min_files",
+    "punctuation",
+    "ignore_case",
+    "single_words",
+    "repeats",
+    "by_document",
+    "fdr",
+)
 
 
 @dataclass
-class Run:
+class FragmentsRun:
     """One run of the command, with the options that were given."""
 
     reading: Reading
@@ -59,29 +46,22 @@ class Run:
     output: str
     threads: int | None
     client: Client | None
-    warned: bool = False
+    has_noted_annotation: bool = False
 
-    def read(self, paths: Sequence[str]) -> _Input:
-        read = bank = read_treebank(paths, self.reading, self.threads)
-        if "clean" in self.given:
-            bank = cleaned(bank)
-        elif not self.warned and bank.is_annotated:
-            self.warned = True
-            note(
-                "these trees hold traces, indices, function tags or identifiers, which are "
-                "counted as they are; --clean removes them"
-            )
-        report_style(bank)
-        if "unique" in self.given:
-            before, bank = len(bank), dop.unique_trees(bank)
-            note(f"duplicate trees dropped: {before - len(bank):,}")
-        return _Input(read if "indices" in self.given else bank, bank)
+    def files(self, paths: Sequence[str]) -> TreeFiles:
+        """Some treebanks, to be read and cleaned as the options say."""
+        files = tree_files(paths, self.reading, self._report)
+        files = files.clean() if "clean" in self.given else files
+        if self.given.keys() & {"indices", "matrix"}:
+            # These take a further pass.
+            files.spool()
+        return files.unique() if "unique" in self.given else files
 
-    def count(self, source: _Input) -> None:
+    def count(self, paths: Sequence[str]) -> None:
         by, budget = self.given.get("by"), self.given.get("budget", BUDGET)
         distinct = "distinct" in self.given
         counts: Any = dop.count_fragments(
-            source.bank, distinct, by=by, budget=budget, threads=self.threads
+            self.files(paths), distinct, by=by, budget=budget, **self._where
         )
         if hasattr(sys, "set_int_max_str_digits"):
             # Python will not print a number of over 4,300 digits unless asked.
@@ -92,115 +72,108 @@ class Run:
             with write_text(self.output) as out:
                 print(counts, file=out)
 
-    @lazy_property
-    def limits(self) -> dict[str, Any]:
-        limits: dict[str, Any] = {}
-        if "all" in self.given:
-            limits = {"max_depth": MAX_DEPTH, "max_leaves": MAX_LEAVES, "min_count": MIN_COUNT}
-        limits |= {name: self.given[name] for name in SEARCH if name in self.given}
-        limits["cover"], limits["cover_sites"] = limits.get("cover", (None, None))
-        limits.pop("part", None)
+    def search(self, paths: Sequence[str], other: str | None = None) -> None:
+        sources = [self.files(paths), *([self.files([other])] if other else [])]
+        kind: Any = "shared" if other else self._kind
+        limits = with_defaults(kind, self._limits)
+        search = dop.FragmentSearch(sources[0], kind, other=sources[1] if other else None, **limits)
+        part = self.given.get("part", (0, 1))
+        if self.given.keys() & LISTING:
+            self._write(search.table(part=part, **self._where), sources)
+        elif "folder" in self.given:
+            search.write_folder(self.given["folder"], **self._where)
+        else:
+            with self._lines() as output:
+                search.write(output, part=part, **self._where)
+
+    def keyness(self, paths: Sequence[str]) -> None:
+        names = paths if len(paths) > 2 else ("first", "second")
+        groups = {name: self.files([path]) for name, path in zip(names, paths, strict=True)}
+        options = {name: self.given[name] for name in KEYNESS if name in self.given}
+        # Among the limits is --top, which here cuts the ranking and not the search.
+        ranked = dop.keyness(groups, kind=self._kind, **options, **self._limits, **self._where)
+        write_table(list(ranked.columns), ranked.itertuples(index=False), self.output)
+
+    def look_up(self, listed: str, paths: Sequence[str]) -> None:
+        wanted, files = (
+            dop.read_fragments(listed, encoding=self.reading.encoding),
+            self.files(paths),
+        )
+        self._write(dop.lookup(wanted, files, **self._where), [files])
+
+    def batch(self, first: str, paths: Sequence[str]) -> None:
+        complete = "complete" in self.given
+        dop.write_batch(
+            first if complete else self.files([first]),
+            self.files(find_data_files(paths)),
+            self.given["batch"],
+            complete=complete,
+            sort="sort" in self.given,
+            relative="relfreq" in self.given,
+            indices="indices" in self.given,
+            encoding=self.reading.encoding,
+            **self._where,
+            **self._limits,
+        )
+
+    @property
+    def _kind(self) -> Any:
+        return "all" if "all" in self.given else "recurring"
+
+    @property
+    def _limits(self) -> dict[str, Any]:
+        limits = {
+            name: self.given[name] for name in SEARCH if name in self.given and name != "part"
+        }
+        if "cover" in limits:
+            limits["cover"], limits["cover_sites"] = limits["cover"]
         return limits
 
     @property
-    def running(self) -> dict[str, Any]:
-        return {
-            "part": self.given.get("part", (0, 1)),
-            "threads": self.threads,
-            "client": self.client,
-        }
+    def _where(self) -> dict[str, Any]:
+        return {"threads": self.threads, "client": self.client}
 
-    def search_of(self, first: _Input, second: _Input | None = None) -> dop.FragmentSearch:
-        if second:
-            return dop.FragmentSearch(first.bank, "shared", other=second.bank, **self.limits)
-        kind: Any = "all" if "all" in self.given else "recurring"
-        return dop.FragmentSearch(first.bank, kind, **self.limits)
+    def _report(self, report: ReadingReport) -> None:
+        report_reading(report)
+        if report.is_annotated and "clean" not in self.given and not self.has_noted_annotation:
+            self.has_noted_annotation = True
+            note(
+                "these trees hold traces, indices, function tags or identifiers, which are "
+                "counted as they are; --clean removes them"
+            )
+        if report.style_error:
+            note(report.style_error.describe(command_line=True))
+        if "unique" in self.given:
+            note(f"duplicate trees dropped: {report.duplicates:,}")
 
-    def search(self, sources: list[_Input]) -> None:
-        if self.given.keys() & LISTING:
-            self.write(self.search_of(*sources).table(**self.running), sources, self.output)
-        elif "folder" in self.given:
-            search = self.search_of(*sources)
-            search.write_folder(self.given["folder"], threads=self.threads, client=self.client)
-        else:
-            search = self.search_of(*sources)
-            with self.lines(self.output) as stream:
-                search.write(stream, **self.running)
-
-    def keyness(self, first: _Input, second: _Input) -> None:
-        kind: Any = "all" if "all" in self.given else "recurring"
-        # Here --top cuts the ranking, and not the search.
-        limits = {name: value for name, value in self.limits.items() if name != "top"}
-        search = dop.FragmentSearch(first.bank + second.bank, kind, **limits)
-        options = {name: self.given[name] for name in ("top", "min_files") if name in self.given}
-        table = search.table(**self.running)
-        ranked = dop.keyness(first.bank, second.bank, table, threads=self.threads, **options)
-        write_table(list(ranked.columns), ranked.itertuples(index=False), self.output)
-
-    def look_up(self, wanted: Treebank | dop.FragmentTable, source: _Input, output: str) -> None:
-        table = dop.lookup(wanted, source.bank, self.threads, client=self.client)
-        self.write(table, [source], output)
-
-    def batch(self, first: str, files: list[str]) -> None:
-        folder = self.given["batch"]
-        # The first argument may be a glob, whose signs Windows allows in no file name.
-        prefix = re.sub(r'[*?<>:"|]', "", os.path.basename(os.path.normpath(first)))
-        outputs = [os.path.join(folder, f"{prefix}_{os.path.basename(file)}") for file in files]
-        if len(set(map(canonical_name, outputs))) < len(outputs):
-            raise click.UsageError("two of these files have one name, so their results would too")
-        inputs = set(map(canonical_name, [*files, *listing(first)[0]]))
-        if clash := [output for output in outputs if canonical_name(output) in inputs]:
-            raise click.UsageError(f"{min(clash)} is both input and output; choose another folder")
-        if "complete" in self.given:
-            base = None
-            wanted = dop.lookup(dop.read_fragments(first, encoding=self.reading.encoding), [])
-        else:
-            base = self.read([first])
-        os.makedirs(folder, exist_ok=True)
-        for file, output in zip(files, outputs, strict=True):
-            source = self.read([file])
-            if base:
-                wanted = self.search_of(base, source).table(**self.running)
-            self.look_up(wanted, source, output)
-
-    def write(self, table: dop.FragmentTable, sources: list[_Input], output: str) -> None:
+    def _write(self, table: dop.FragmentTable, sources: list[TreeFiles]) -> None:
         if "sort" in self.given:
             table = table.sort()
         if "matrix" in self.given:
-            self.save_matrix(table, sources)
-        with self.lines(output) as stream:
+            self._save_matrix(table, sources)
+        with self._lines() as output:
             if "indices" in self.given:
-                banks, numbers = (
-                    [each.bank for each in sources],
-                    [each.numbers() for each in sources],
-                )
-                dop.write_occurrences(table, banks, stream, numbers=numbers, threads=self.threads)
+                dop.write_occurrences(table, sources, output, **self._where)
             else:
-                table.write(stream, relative="relfreq" in self.given, threads=self.threads)
+                table.write(output, relative="relfreq" in self.given, threads=self.threads)
 
-    def save_matrix(self, table: dop.FragmentTable, sources: list[_Input]) -> None:
-        files = [item for source in sources for item in source.bank.by_file().items()]
-        if len(files) == 1:
-            documents: Any = files[0][1]
-            names = [f"{tree.file}:{tree.line}" for tree in documents]
-        else:
-            names, documents = [str(file) for file, _ in files], [bank for _, bank in files]
-        matrix = dop.document_matrix(table, documents, self.threads, client=self.client)
-        import numpy as np
-
-        # These are the arrays of SciPy's save_npz, whose reader passes over any others.
-        arrays = {name: getattr(matrix, name) for name in ("indices", "indptr", "shape", "data")}
-        with write_binary(self.given["matrix"], (".npz",), is_text=False) as stream:
-            np.savez_compressed(stream, format=b"csr", row_names=names, **arrays)
-        rows = "trees" if len(files) == 1 else "files"
-        note(f"the matrix has {len(names):,} {rows} as rows, which its array row_names lists")
+    def _save_matrix(self, table: dop.FragmentTable, sources: list[TreeFiles]) -> None:
+        rows: Any = "files" if sum(len(source.names) for source in sources) > 1 else "trees"
+        matrix = dop.document_matrix(table, sources, rows=rows, **self._where)
+        if rows == "files" and len(matrix.row_names) == 1:
+            # The other files, such as a README, held no trees.
+            matrix = dop.document_matrix(table, sources, rows=(rows := "trees"), **self._where)
+        dop.save_matrix(matrix, self.given["matrix"])
+        note(f"the matrix has {matrix.shape[0]:,} {rows} as rows, which its array row_names lists")
 
     @contextmanager
-    def lines(self, output: str) -> Iterator[BinaryIO]:
-        # The names that --batch makes end as those of its treebanks do.
-        with open_listing(output, any_name="batch" in self.given) as stream:
-            is_shown = on_terminal(output) and "indices" not in self.given
-            yield laid_out(stream, _counts_first) if is_shown else stream
+    def _lines(self) -> Iterator[Output]:
+        """Where lines of fragments go. A person reads them better with the counts in front."""
+        if on_terminal(self.output) and "indices" not in self.given:
+            with write_binary(self.output) as stream:
+                yield laid_out(stream, _counts_first)
+        else:
+            yield self.output
 
 
 def _counts_first(cells: list[str]) -> str:

@@ -9,15 +9,17 @@ import click
 
 from pcfgrs._base.files import suffix_of, write_text
 from pcfgrs._base.running import one_of
+from pcfgrs._base.suffixes import TABLES
 from pcfgrs.cli.shared import common
-from pcfgrs.cli.shared.treebank_options import Reading, cleaned, read_treebank, reading_options
+from pcfgrs.cli.shared.treebank_options import Reading, reading_options, report_reading, tree_files
 from pcfgrs.tree.pictures import Picture, draw_all
+from pcfgrs.treebank.match_counts import FileCount, count_matches
 from pcfgrs.treebank.search import CONTEXT, ConcordanceLine, Matches, check_pattern, lined_up
 
-_TABLES = ("table", "counts", "concordance")
+_TABLE_VIEWS = ("table", "counts", "concordance")
 _VIEWS = ("subtrees", "trees", "concordance", "counts", "table", "pictures", "total")
 _VIEW_OF_SUFFIX = {".svg": "pictures", ".tex": "pictures"} | dict.fromkeys(
-    (".csv", ".tsv", ".xlsx"), "table"
+    (".tsv", *TABLES), "table"
 )
 
 
@@ -27,8 +29,8 @@ _VIEW_OF_SUFFIX = {".svg": "pictures", ".tex": "pictures"} | dict.fromkeys(
 @click.option(
     "--show",
     type=click.Choice(_VIEWS),
-    help="What to write. [default: pictures for .svg and .tex, a table for .tsv, .csv and .xlsx, "
-    "else subtrees]",
+    help="What to write. [default: pictures for .svg and .tex, a table for .tsv, .csv, .xlsx "
+    "and .parquet, else subtrees]",
 )
 @click.option("--count", is_flag=True, help="Write only the number of matches: --show total.")
 @click.option("--node", metavar="NAME", help="Write the subtree of this name, not the whole match.")
@@ -81,25 +83,18 @@ def command(
     names = check_pattern(pattern)
     if node is not None:
         one_of("--node", node, names or ["the pattern's =names"])
-    bank = read_treebank(treebanks, reading, threads)
-    bank = cleaned(bank) if clean else bank
+    files = tree_files(treebanks, reading, report_reading)
+    files = files.clean() if clean else files
+    if view in ("counts", "total"):
+        counts = count_matches(pattern, files, threads, all_bindings=all_bindings, heads=heads)
+        _write_counts(counts, first, view, output)
+        return
+    bank = files.read(threads)
     matches = bank.search(pattern, threads, all_bindings=all_bindings, heads=heads)[:first]
-    if not matches and view != "total":
+    if not matches:
         common.note("no matches")
     if view == "table":
         common.write_table(matches.columns, matches.rows(), output)
-    elif view == "counts":
-        sizes = {file: part.statistics() for file, part in bank.by_file().items()}
-        rows = (
-            (
-                file,
-                found,
-                sizes[file]["trees"],
-                sizes[file]["leaves"] - sizes[file]["empty_elements"],
-            )
-            for file, found in matches.counts_by_file().items()
-        )
-        common.write_table(["file", "matches", "trees", "words"], rows, output)
     elif view == "concordance":
         lines = matches.concordance(CONTEXT if context is None else context)
         if common.on_terminal(output):
@@ -110,11 +105,23 @@ def command(
         _draw(matches, output)
     elif view == "trees":
         _write((bank[number] for number in matches.tree_numbers()), output)
-    elif view == "subtrees":
+    else:
         nodes = (match.node if node is None else match[node] for match in matches)
         _write(filter(lambda found: found is not None, nodes), output)
-    else:
-        _write([len(matches)], output)
+
+
+def _write_counts(counts: list[FileCount], first: int | None, view: str, output: str) -> None:
+    total, rows = 0, []
+    for row in counts:
+        matches = row.matches if first is None else min(row.matches, first - total)
+        rows.append(row._replace(matches=matches))
+        total += matches
+    if view == "total":
+        _write([total], output)
+        return
+    if not total:
+        common.note("no matches")
+    common.write_table(FileCount._fields, rows, output)
 
 
 def _check(view: str, output: str, node: str | None, context: int | None) -> None:
@@ -123,7 +130,7 @@ def _check(view: str, output: str, node: str | None, context: int | None) -> Non
     if context is not None and view != "concordance":
         raise click.UsageError("--context is for --show concordance")
     suffix = suffix_of(output)
-    if (suffix in (".csv", ".xlsx") and view not in _TABLES) or (
+    if (suffix in TABLES and view not in _TABLE_VIEWS) or (
         suffix in (".svg", ".tex") and view != "pictures"
     ):
         raise click.UsageError(f"--show {view} is not written as {suffix}")

@@ -12,6 +12,7 @@ from click.core import ParameterSource
 
 from pcfgrs._base.files import STANDARD_STREAM, blaming, read_text
 from pcfgrs.cli.shared import common
+from pcfgrs.cli.shared.paths import TABLE_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, as_is_option, read_treebank, reading_options
 from pcfgrs.cli.tagger_output import (
     ARGUMENTS,
@@ -175,7 +176,13 @@ def train(
 @common.sentences_argument
 @_model_option
 @common.input_option
-@common.output_option
+@click.option(
+    "-o",
+    "--output",
+    type=TABLE_OUTPUT,
+    default="-",
+    help="Write this file instead of standard output.",
+)
 @click.option(
     "--format",
     type=click.Choice(INPUT_FORMATS, case_sensitive=False),

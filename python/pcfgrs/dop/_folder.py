@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from pcfgrs._base.files import StrPath
@@ -22,8 +23,8 @@ def part_name(number: int, count: int) -> str:
 
 
 @contextmanager
-def replacing_parts(folder: StrPath, count: int) -> Iterator[Path]:
-    """A hidden folder to write ``count`` parts in, which then takes the place of ``folder``."""
+def replacing_parts(folder: StrPath) -> Iterator[Path]:
+    """A hidden folder to write parts in, which then takes the place of ``folder``."""
     name = os.path.expanduser(folder)
     target = Path(name).resolve()
     _check_replaceable(target, name)
@@ -35,7 +36,7 @@ def replacing_parts(folder: StrPath, count: int) -> Iterator[Path]:
             shutil.copymode(target, draft)
         yield draft
         # A worker that died has left its unfinished file.
-        for stray in set(os.listdir(draft)) - {part_name(at, count) for at in range(count)}:
+        for stray in filterfalse(_PART.fullmatch, os.listdir(draft)):
             (draft / stray).unlink(missing_ok=True)
         _check_replaceable(target, name)
         if target.exists():
@@ -44,7 +45,8 @@ def replacing_parts(folder: StrPath, count: int) -> Iterator[Path]:
     finally:
         if earlier.exists() and not target.exists():
             patiently(os.rename, earlier, target)
-        # Out of the way first, so that a worker that is still running adds nothing more.
+        # The draft is renamed before it is removed, so that a worker that is still running cannot
+        # add a file to it meanwhile.
         with suppress(OSError):
             draft.rename(scratch / "dropped")
         shutil.rmtree(scratch, ignore_errors=True)

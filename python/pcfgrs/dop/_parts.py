@@ -11,11 +11,12 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import StrPath, write_binary
+from pcfgrs._base.files import write_binary
 from pcfgrs._base.memory import result_budget
 from pcfgrs._base.running import Progress
 from pcfgrs._cluster import Shared, Work, run_tasks, worker_threads
-from pcfgrs.dop._folder import part_name, replacing_parts
+from pcfgrs.dop._folder import part_name
+from pcfgrs.dop.limits import HUGE, most_listed, too_many
 from pcfgrs.dop.table import FragmentTable
 from pcfgrs.errors import LimitError, PcfgrsError
 
@@ -25,21 +26,20 @@ if TYPE_CHECKING:
 Part = tuple[int, int]
 
 MAX_PARTS = 1 << 20
-# No size or count reaches this, so it stands for any larger limit.
-HUGE = 2**32 - 1
 
-# This makes parts of some 20 MB of text.
+# With one part for so many trees, a part's output is some 20 MB of text.
 _TREES_A_PART = 4000
 # Parts are of uneven cost, so each thread gets several.
 _PARTS_A_THREAD = 4
+# The most text that one task returns.
 _PAGE_BYTES = 1 << 27
-# A row in memory, beyond twice its pickled size.
+# In memory, a row takes about twice its pickled size and this much more.
 _BYTES_A_ROW = 8
 
 
 @dataclass(frozen=True)
 class Indexed:
-    """The index of a search, and its limits."""
+    """What each worker holds of a search: the index of all the trees, and the limits."""
 
     index: _core.FragmentIndex
     limits: dict[str, Any]
@@ -84,7 +84,8 @@ class Parts:
                     "this machine's memory; stream them to a file, or set tighter limits"
                 )
         whole = FragmentTable.concat(tables)
-        # Joining again gives the top rows totals of their own, as one search does.
+        # Joining the top rows again makes their relative frequencies those of a search on one
+        # machine.
         return whole if top is None else FragmentTable.concat([whole.sort()[:top]])
 
     def write(self, write: Callable[[bytes], object], report: Progress | None) -> None:
@@ -92,44 +93,39 @@ class Parts:
         self._refuse_too_many()
         for part, (page, size) in self._each(partial(_page, 0, _PAGE_BYTES), report):
             write(page)
-            # Rarely a part is too large to hold. It is then found again for each further page.
+            # Rarely a part's text is longer than a page. The part is then searched again for each
+            # page.
             for start in range(_PAGE_BYTES, size, _PAGE_BYTES):
                 work = partial(_page, start, _PAGE_BYTES)
                 for _, (page, _) in run_tasks(work, self._shared, [part], None, self._client):
                     write(page)
 
-    def write_folder(self, folder: StrPath, report: Progress | None) -> None:
-        """Have the workers write the parts."""
-        with replacing_parts(folder, self.count) as draft:
-            self._refuse_too_many()
-            for (number, _), size in self._each(partial(_write_part, draft), report):
-                file = draft / part_name(number, self.count)
-                if not file.is_file() or file.stat().st_size != size:
-                    raise _not_shared(draft)
+    def write_folder(self, draft: Path, report: Progress | None) -> None:
+        """Have the workers write the parts in the folder ``draft``."""
+        self._refuse_too_many()
+        for (number, _), size in self._each(partial(_write_part, draft), report):
+            file = draft / part_name(number, self.count)
+            if not file.is_file() or file.stat().st_size != size:
+                raise _not_shared(draft)
 
     def _refuse_too_many(self) -> None:
         """Count first, as one machine does, so that nothing is written before a refusal."""
-        most, kind = self._limits["max_fragments"], self._limits["kind"]
-        if most is None and kind == "all":
-            most = _core.MAX_ENUMERATED
         if self._limits["top"] is not None:
             return
         if self._limits["cover"]:
             list(run_tasks(_try_cover, self._shared, [(0, 1)], None, self._client))
-        total = 0
-        for _, count in self._each(_count, None) if most is not None else ():
-            total += count
-            if total > most:
-                raise LimitError(f"there are more than {most} such fragments").with_remedy(
-                    "set tighter limits, ask for the top few, or raise max_fragments",
-                    "set tighter limits, ask for the --top few, or raise --max-fragments",
-                )
+        if (most := most_listed(self._limits)) is not None:
+            total = 0
+            for _, count in self._each(_count, None):
+                if (total := total + count) > most:
+                    raise too_many(most)
 
     def _each(
         self, work: Work[Indexed, Part, Any], report: Progress | None
     ) -> Iterator[tuple[Part, Any]]:
         parts = ((number, self.count) for number in range(self.count))
-        # A bar counts the tasks of one whole search.
+        # The progress bar counts the tasks of a search on one machine, so the parts are scaled to
+        # those.
         scaled = report and (lambda done: report(done * _core.FRAGMENT_TASKS // self.count))
         return run_tasks(work, self._shared, parts, None, self._client, scaled, lambda _: 1)
 
@@ -164,7 +160,7 @@ def _page(
 
 
 def _count(search: Indexed, part: Part, threads: int | None, progress: Progress | None) -> int:
-    """The fragments that count against ``max_fragments``: those that are filtered out too."""
+    """A part's count towards ``max_fragments``, which includes those that ``min_words`` drops."""
     lines: list[int] = []
     unfiltered = {"min_words": 0, "cover": None}
     search.write(
@@ -174,7 +170,7 @@ def _count(search: Indexed, part: Part, threads: int | None, progress: Progress 
 
 
 def _try_cover(search: Indexed, part: Part, threads: int | None, progress: Progress | None) -> None:
-    """Raise what the last part would, if the cover is too large."""
+    """Search for the cover alone, which raises a LimitError if it is too large."""
     search.write(len, part, threads, progress, min_count=HUGE)
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import StrPath, display_name, read_text
+from pcfgrs._base.files import StrPath, display_name, read_text, suffix_of
 from pcfgrs.errors import InputError, TreeError
+from pcfgrs.formats.parquet import PARQUET, read_column
 from pcfgrs.formats.tables import find_delimiter, split_cells
 from pcfgrs.tree.tree import Tree
 from pcfgrs.treebank.treebank import Treebank, as_tree
@@ -73,6 +74,7 @@ class Fragment(Tree):
         label, parent, _ = nodes[at := sites[site]]
         if label != other.label:
             raise TreeError(f"the site is {label}, but the root of what goes in is {other.label}")
+        # The child numbers that lead to the site, from the site upwards.
         places = []
         while parent is not None:
             places.append(sum(node[1] == parent for node in nodes[parent:at]))
@@ -102,6 +104,7 @@ def _as_fragment(tree: Tree) -> Fragment:
 
 
 def _sites(nodes: list[tuple[str, int | None, bool]]) -> list[int]:
+    """The positions, among nodes in preorder, of the labelled ones that have no children."""
     parents = {parent for _, parent, _ in nodes}
     return [at for at, (_, _, is_word) in enumerate(nodes) if not is_word and at not in parents]
 
@@ -109,15 +112,21 @@ def _sites(nodes: list[tuple[str, int | None, bool]]) -> list[int]:
 def read_fragments(path: StrPath, *, encoding: str | None = None) -> Treebank:
     """The fragments in a file, as trees. A header and other columns, as in a table, are ignored.
 
+    A ``.parquet`` file has them in its column ``fragment``.
+
     >>> from pathlib import Path
     >>> _ = Path("wanted.tsv").write_text("(NP (D the) (N ))\\t12\\n(N owls)\\n")
     >>> [str(fragment) for fragment in read_fragments("wanted.tsv")]
     ['(NP (D the) (N ))', '(N owls)']
     """
-    # Here (, ) is a site; in a treebank it would be a comma.
+    if suffix_of(path) == PARQUET:
+        lines: Iterable[str] = (str(cell or "") for cell in read_column(path, "fragment"))
+    else:
+        lines = _fragment_cells(read_text(path, encoding))
+    # The reader's third option is off, so that (,) is a site. In a treebank it would be a comma.
     reader = _core.TreeReader(False, False, False)
     reader.begin(display_name(path))
-    reader.feed("\n".join(_fragment_cells(read_text(path, encoding))).encode(), 1)
+    reader.feed("\n".join(lines).encode(), 1)
     reader.end()
     trees = Treebank._wrap(reader.finish()[0])
     if not trees:
@@ -126,7 +135,10 @@ def read_fragments(path: StrPath, *, encoding: str | None = None) -> Treebank:
 
 
 def _fragment_cells(text: str) -> Iterator[str]:
-    """One line for each of ``text``. What is no row of a table is left for the tree reader."""
+    """The fragment on each line of ``text``, without other cells, so that line numbers stay right.
+
+    A line that is no row of a table, such as one of a fragment on several lines, stays as it is.
+    """
     lines = text.split("\n")
     delimiter = find_delimiter(lines[:1]) or "\t"
     header = [] if "(" in lines[0] else split_cells(lines[0], delimiter, 1)

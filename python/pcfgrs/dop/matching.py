@@ -1,19 +1,22 @@
-"""Looking up given fragments in treebanks."""
+"""Looking up given fragments in treebanks, which are read a block at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Literal
 
 import pcfgrs._core as _core
+from pcfgrs._base.files import StrPath, write_binary
 from pcfgrs._base.memory import result_budget
-from pcfgrs._base.running import progress_bar, thread_count, whole_number
-from pcfgrs.dop._slices import Slices
-from pcfgrs.dop.counting import Trees, index_of
+from pcfgrs._base.optional import optional_module
+from pcfgrs._base.running import Progress, one_of, progress_bar, thread_count, whole_number
+from pcfgrs.dop._documents import DocumentCounts, count_in_block, count_in_documents, shared_table
 from pcfgrs.dop.table import FragmentTable, Output, Row, opened
-from pcfgrs.errors import InputError, PcfgrsError
+from pcfgrs.errors import InputError, LimitError
 from pcfgrs.tree.tree import Tree
+from pcfgrs.treebank.blocks import Block, Blocks, DocumentKind
+from pcfgrs.treebank.files import Source, TreeFiles, Trees, as_source, is_path
 from pcfgrs.treebank.treebank import Treebank
 
 if TYPE_CHECKING:
@@ -21,7 +24,12 @@ if TYPE_CHECKING:
     from distributed import Client
     from numpy.typing import NDArray
 
-Fragments = FragmentTable | Tree | str | Iterable[Tree | str | Row]
+Fragments = FragmentTable[Any] | Tree | str | Iterable[Tree | str | Row]
+Document = Trees | Tree
+
+# An occurrence or a matrix entry, with the copies that joining and sorting take.
+_BYTES_AN_ENTRY = 32
+_KINDS: dict[str, DocumentKind] = {"files": "file", "trees": "tree"}
 
 
 def lookup(
@@ -29,19 +37,18 @@ def lookup(
 ) -> FragmentTable:
     """A table of the given fragments, in their order, with their counts in ``bank``.
 
-    The fragments are a table, trees or bracketed strings, or just one. With ``client``, a Dask
-    client, its workers get the fragments once and the trees a slice at a time.
+    The fragments are a table, trees or bracketed strings, or just one. ``bank`` is some trees, or
+    paths or `TreeFiles`, of any size. With ``client``, a Dask client, its workers get the fragments
+    once and the trees a block at a time.
 
     >>> lookup(["(S (N ) (V hoot))", "(N cats)"], ["(S (N owls) (V hoot))"])
     count  fragment
         1  (S (N ) (V hoot))
         0  (N cats)
     """
-    table, bank, threads = as_table(fragments), Treebank(bank), thread_count(threads)
-    with progress_bar(len(bank), "trees", "looking up") as progress:
-        if client is not None:
-            return Slices(table, bank, client, progress).lookup()
-        return FragmentTable._wrap(table._core.recount(index_of(bank, threads), threads, progress))
+    table = as_table(fragments)
+    counts = count(table, bank, threads, client=client)
+    return FragmentTable._wrap(table._core.with_counts(counts.view("uint64")))
 
 
 def count(
@@ -52,7 +59,13 @@ def count(
     >>> count(["(N owls)", "(S (N ) (V ))"], ["(S (N owls) (V hoot))", "(S (N bats) (V fly))"])
     array([1, 2])
     """
-    return lookup(fragments, bank, threads, client=client)._core.counts(0)
+    import numpy as np
+
+    table = as_table(fragments)
+    totals = np.zeros(len(table), np.int64)
+    for row in count_in_documents(table, Blocks([as_source(bank)], threads, client), "source"):
+        totals[row.columns] = row.counts
+    return totals
 
 
 def occurrences(
@@ -60,16 +73,12 @@ def occurrences(
 ) -> list[NDArray[np.int64]]:
     """For each fragment, the number of the tree of each of its occurrences, counted from 0.
 
+    The trees of `TreeFiles` keep their numbers if cleaning leaves others out.
+
     >>> occurrences(["(N owls)"], ["(NP (N owls) and (N owls))", "(N bats)", "(N owls)"])
     [array([0, 0, 2])]
     """
-    table, bank, threads = as_table(fragments), Treebank(bank), thread_count(threads)
-    with progress_bar(len(bank), "trees", "looking up") as progress:
-        if client is not None:
-            starts, trees = Slices(table, bank, client, progress).occurrences()
-        else:
-            index = index_of(bank, threads)
-            starts, trees = table._core.occurrences(index, result_budget(), threads, progress)
+    starts, trees = _tree_lists(as_table(fragments), Blocks([as_source(bank)], threads, client))
     return [trees[start:end] for start, end in pairwise(starts.tolist())]
 
 
@@ -80,72 +89,107 @@ def write_occurrences(
     *,
     numbers: Sequence[Sequence[int] | None] | None = None,
     threads: int | None = None,
+    client: Client | None = None,
 ) -> None:
     """Write each fragment with its ``occurrences`` in each treebank, as disco-dop does.
 
-    ``numbers`` gives, for each treebank, the numbers to write for its trees.
+    ``numbers`` gives, for each treebank in memory, the numbers to write for its trees.
 
     >>> write_occurrences("(N owls)", [["(N bats)", "(NP (N owls) and (N owls))"]], "owls.tsv")
     >>> open("owls.tsv").read()
     '(N owls)\\t[1, 1]\\n'
     """
-    table, threads = as_table(fragments), thread_count(threads)
-    sources, steps = [], len(table)
-    for bank, own in zip(map(Treebank, banks), numbers or [None] * len(banks), strict=True):
-        if own is not None:
-            own = [whole_number("a tree's number", number, 0, 2**32 - 1) for number in own]
-            if len(own) != len(bank):
-                raise InputError(f"there are {len(own)} numbers for {len(bank)} trees")
-        sources.append((index_of(bank, threads), own))
-        steps += len(bank)
-    with opened(path) as stream, progress_bar(steps, "steps", "looking up") as progress:
-        table._core.write_occurrences(stream.write, sources, result_budget(), threads, progress)
+    import numpy as np
+
+    table, threads, lists = as_table(fragments), thread_count(threads), []
+    listed: Any = [banks] if is_path(banks) or isinstance(banks, TreeFiles) else banks
+    sources = list(map(as_source, listed))
+    with opened(path, "trees", len(sources)) as stream:
+        for source, own in zip(sources, numbers or [None] * len(sources), strict=True):
+            if own is not None:
+                if not isinstance(source, Treebank):
+                    raise InputError("numbers= is for trees in memory, and not for paths")
+                if len(own) != len(source):
+                    raise InputError(f"there are {len(own)} numbers for {len(source)} trees")
+                own = [whole_number("a tree's number", number) for number in own]
+            starts, trees = _tree_lists(table, Blocks([source], threads, client))
+            lists.append((starts, trees if own is None else np.array(own, np.int64)[trees]))
+        with progress_bar(len(table), "fragments", "writing") as progress:
+            table._core.write_occurrences(stream.write, lists, threads, progress)
 
 
 def document_matrix(
     fragments: Fragments,
-    documents: Treebank | Iterable[Trees | Tree] | Mapping[Any, Trees],
+    documents: Trees | Iterable[Document] | Mapping[Any, Document],
     threads: int | None = None,
     *,
+    rows: Literal["files", "trees"] | None = None,
     client: Client | None = None,
 ) -> Any:
     """A SciPy CSR matrix of counts, with a row for each document and a column for each fragment.
 
-    A document is some trees, such as a value of ``bank.by_file()``. In a Treebank each tree is one.
-    The matrix's ``row_names`` are the keys of a mapping such as that, or else the rows' numbers.
+    In a list or a mapping, a document is some trees or a path. In a Treebank each tree is one, and
+    under one path or in `TreeFiles` each file is. ``rows`` asks for a row for each of the
+    ``"files"`` or ``"trees"`` in any of those. The matrix's ``row_names`` are the keys, the paths,
+    the places ``file:line``, or else the rows' numbers.
 
     >>> documents = [["(N owls)", "(N owls)"], ["(N bats)"]]
     >>> document_matrix(["(N bats)", "(N owls)"], documents).toarray().tolist()
     [[0, 2], [1, 0]]
     """
-    try:
-        from scipy.sparse import csr_matrix
-    except ImportError:
-        raise PcfgrsError("a matrix needs SciPy: pip install scipy") from None
+    import numpy as np
 
-    table, threads = as_table(fragments), thread_count(threads)
-    if isinstance(documents, Treebank | str):
-        bank = Treebank(documents)
-        ends = list(range(1, len(bank) + 1))
+    sparse = optional_module("scipy.sparse", "a matrix")
+    one_of("rows", rows, (None, *_KINDS))
+    table, names = as_table(fragments), None
+    if isinstance(documents, Treebank | TreeFiles | str) or is_path(documents):
+        sources = [as_source(documents)]  # type: ignore[arg-type]
+        kind = _KINDS[rows or ("trees" if isinstance(sources[0], Treebank) else "files")]
     else:
-        bank, ends = joined_documents(
-            documents.values() if isinstance(documents, Mapping) else documents
-        )
-    with progress_bar(len(bank), "trees", "looking up") as progress:
-        if client is not None:
-            arrays = Slices(table, bank, client, progress).matrix(ends)
-        else:
-            index = index_of(bank, threads)
-            arrays = table._core.matrix(index, ends, result_budget(), threads, progress)
-    matrix = csr_matrix(arrays, shape=(len(ends), len(table)))
-    matrix.row_names = list(documents if isinstance(documents, Mapping) else range(len(ends)))
+        listed: Any = documents.values() if isinstance(documents, Mapping) else documents
+        given = list(listed)
+        sources, kind = list(map(as_document, given)), _KINDS[rows] if rows else "source"
+        names = [one if is_path(one) else number for number, one in enumerate(given)]
+    if kind == "file":
+        sources = list(map(in_order_of_files, sources))
+    parts, entries, budget = [], 0, result_budget()
+    for part in count_in_documents(table, Blocks(sources, threads, client), kind):
+        parts.append(part)
+        _check_fits(entries := entries + len(part.counts), budget)
+    keys: list[Any] = [key for part in parts for key in part.keys]
+    nothing = np.zeros(0, np.int64)
+    counts = np.concatenate([nothing, *(part.counts for part in parts)])
+    columns = np.concatenate([nothing, *(part.columns for part in parts)])
+    starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
+    matrix = sparse.csr_matrix((counts, columns, starts), shape=(len(keys), len(table)))
+    if kind == "source":
+        matrix.row_names = list(documents) if isinstance(documents, Mapping) else names
+    elif kind == "file":
+        matrix.row_names = [file for _, file in keys]
+    else:
+        places = enumerate(keys)
+        matrix.row_names = [
+            f"{file}:{line}" if rows and file else at for at, (file, line) in places
+        ]
     return matrix
 
 
-def joined_documents(documents: Iterable[Trees | Tree]) -> tuple[Treebank, list[int]]:
-    """The trees of all documents, and the number of the tree after each."""
-    parts = [Treebank([part] if isinstance(part, str | Tree) else part)._core for part in documents]
-    return Treebank._wrap(_core.Treebank.concat(parts)), list(accumulate(map(len, parts)))
+def save_matrix(matrix: Any, path: StrPath) -> None:
+    """Save a `document_matrix` for ``scipy.sparse.load_npz``. ``numpy.load`` finds its row names.
+
+    >>> import numpy
+    >>> save_matrix(document_matrix("(N owls)", {"one": ["(N owls)"]}), "counts.npz")
+    >>> numpy.load("counts.npz")["row_names"].tolist()
+    ['one']
+    """
+    import numpy as np
+
+    # These are the arrays of SciPy's save_npz, whose reader passes over any others.
+    rows = matrix.tocsr()
+    arrays = {name: getattr(rows, name) for name in ("indices", "indptr", "shape", "data")}
+    names = list(map(str, getattr(matrix, "row_names", range(rows.shape[0]))))
+    with write_binary(path, (".npz",), is_text=False) as stream:
+        np.savez_compressed(stream, format=b"csr", row_names=names, **arrays)
 
 
 def as_table(fragments: Fragments) -> FragmentTable:
@@ -159,3 +203,56 @@ def as_table(fragments: Fragments) -> FragmentTable:
     elif not isinstance(fragments, Treebank):
         fragments = Treebank(row[0] if isinstance(row, tuple) else row for row in fragments)
     return FragmentTable._wrap(_core.FragmentTable.from_trees(fragments._core))
+
+
+def as_document(document: Any) -> Source:
+    """The trees of one document, which may also be a single tree in brackets."""
+    is_one_tree = isinstance(document, str) and not is_path(document)
+    return as_source([document] if is_one_tree else document)
+
+
+def in_order_of_files(source: Source) -> Source:
+    """The same trees, with those of each file together."""
+    if isinstance(source, TreeFiles):
+        return source
+    files = [file for file, _ in source._core.file_runs()]
+    return source if len(set(files)) == len(files) else Treebank.concat(source.by_file().values())
+
+
+def _tree_lists(table: FragmentTable, blocks: Blocks) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Where each fragment's list of trees begins, and all lists end to end."""
+    import numpy as np
+
+    columns, trees = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+    before, entries, budget = 0, 0, result_budget()
+    for size, own_columns, own_trees in blocks.map(
+        _found, shared_table(table, blocks), "looking up"
+    ):
+        _check_fits(entries := entries + len(own_trees), budget)
+        columns.append(own_columns)
+        trees.append(own_trees + before)
+        before += size
+    all_columns = np.concatenate(columns)
+    starts = np.append(0, np.bincount(all_columns, minlength=len(table)).cumsum())
+    return starts, np.concatenate(trees)[all_columns.argsort(kind="stable")]
+
+
+def _found(
+    table: FragmentTable, block: Block, threads: int | None, progress: Progress | None
+) -> tuple[int, NDArray[Any], NDArray[Any]]:
+    """The number of trees that a block had as read, and the row and tree of each occurrence."""
+    import numpy as np
+
+    (segment,) = block.segments
+    ends = list(range(1, len(block.trees) + 1))
+    found = DocumentCounts([], [], *count_in_block(table, block, ends, threads, progress))
+    trees = found.for_each_count(np.array(segment.numbers(), np.int64))
+    return len(segment.as_read), found.columns.repeat(found.counts), trees.repeat(found.counts)
+
+
+def _check_fits(entries: int, budget: int) -> None:
+    if entries * _BYTES_AN_ENTRY > budget:
+        raise LimitError(
+            f"these occurrences need over {budget // 1_000_000} MB, too much of this machine's "
+            "memory; look up fewer fragments or fewer trees at a time"
+        )

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
@@ -11,29 +14,26 @@ from pcfgrs._base.memory import result_budget
 from pcfgrs._base.running import one_of, progress_bar, thread_count, whole_number
 from pcfgrs._cluster import Shared
 from pcfgrs.dop._folder import part_name, replacing_parts
-from pcfgrs.dop._parts import HUGE, MAX_PARTS, Indexed, Part, Parts
-from pcfgrs.dop.counting import Trees, index_of
+from pcfgrs.dop._parts import MAX_PARTS, Indexed, Part, Parts
+from pcfgrs.dop._two_passes import in_two_passes, needs_two_passes
+from pcfgrs.dop.indexing import whole_index
+from pcfgrs.dop.limits import MAX_DEPTH, MAX_LEAVES, MIN_COUNT, NAMES, checked_limits
 from pcfgrs.dop.table import FragmentTable, Output, opened
-from pcfgrs.errors import InputError
-from pcfgrs.treebank.treebank import Treebank
+from pcfgrs.errors import InputError, LimitError
+from pcfgrs.treebank.blocks import Blocks
+from pcfgrs.treebank.files import TreeFiles, Trees, as_source
 
 if TYPE_CHECKING:
     from distributed import Client
+    from typing_extensions import Unpack
 
-MAX_DEPTH, MAX_LEAVES, MIN_COUNT = 3, 6, 2
-MAX_ENUMERATED = _core.MAX_ENUMERATED
+    from pcfgrs.dop.limits import Limits, LimitsOfAll
 
-_LEAST = {
-    "max_depth": 1,
-    "max_leaves": 1,
-    "max_words": 0,
-    "max_sites": 0,
-    "min_words": 0,
-    "min_count": 1,
-    "top": 0,
-    "cover": 1,
-    "cover_sites": 0,
-}
+Held = TypeVar("Held")
+
+WHOLE = (0, 1)
+
+_Route = _core.FragmentIndex | Parts | FragmentTable
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,10 +41,11 @@ class FragmentSearch:
     """A search that is yet to run: into a table, or into a file without holding the results.
 
     Limits apply to each fragment, and None is no limit. With ``client=``, a Dask client, a search
-    runs on its cluster, where each worker holds all the trees.
+    runs on its cluster. All fragments with a ``min_count`` are found in any number of trees, in two
+    passes if those do not fit in memory. The other kinds need all trees in memory.
 
     Args:
-        bank: The trees, which are searched as they are.
+        bank: The trees, which are searched as they are; or paths, or `TreeFiles`.
         kind: ``"recurring"``, ``"all"`` or ``"shared"``.
         other: The second treebank of a search for shared fragments.
         max_depth: Levels of rules; a single rule has depth 1.
@@ -83,20 +84,13 @@ class FragmentSearch:
         one_of("kind", self.kind, ("recurring", "all", "shared"))
         if (self.kind == "shared") != (self.other is not None):
             raise InputError("kind='shared' and other= go together")
-        checked = vars(self)
-        checked["bank"] = Treebank(self.bank)
-        checked["other"] = None if self.other is None else Treebank(self.other)
-        for name, least in _LEAST.items():
-            if checked[name] is not None:
-                checked[name] = min(whole_number(name, checked[name], least), HUGE)
-            elif name.startswith("min"):
-                checked[name] = least
-        if self.max_fragments is not None:
-            checked["max_fragments"] = whole_number("max_fragments", self.max_fragments)
+        other = None if self.other is None else as_source(self.other)
+        vars(self).update(checked_limits({name: getattr(self, name) for name in NAMES}))
+        vars(self).update(bank=as_source(self.bank), other=other)
 
     def table(
-        self, *, part: Part = (0, 1), threads: int | None = None, client: Client | None = None
-    ) -> FragmentTable:
+        self, *, part: Part = WHOLE, threads: int | None = None, client: Client | None = None
+    ) -> FragmentTable[Any]:
         """Run the search. A table that would not fit in memory is a LimitError.
 
         ``part=(k, n)`` runs the k-th of n parts, from 0. Joined in order, the parts equal the
@@ -106,17 +100,19 @@ class FragmentSearch:
         [('(S (N ) hoot)', 2)]
         """
         part, threads = _checked(part, client), thread_count(threads)
+        route = self._route(part, threads, client)
+        if isinstance(route, FragmentTable):
+            return route
         with progress_bar(_core.FRAGMENT_TASKS, "tasks", "searching") as progress:
-            if client is not None:
-                return self._parts(client).table(progress)
-            found = self._index(threads).find(self, part, result_budget(), threads, progress)
-        return FragmentTable._wrap(found)
+            if isinstance(route, Parts):
+                return route.table(progress)
+            return FragmentTable._wrap(route.find(self, part, result_budget(), threads, progress))
 
     def write(
         self,
         path: Output,
         *,
-        part: Part = (0, 1),
+        part: Part = WHOLE,
         threads: int | None = None,
         client: Client | None = None,
     ) -> None:
@@ -127,13 +123,8 @@ class FragmentSearch:
         '(S (N ) hoot)\\t2\\n'
         """
         part, threads = _checked(part, client), thread_count(threads)
-        with opened(path) as out, progress_bar(_core.FRAGMENT_TASKS, "tasks", "searching") as bar:
-            if client is None:
-                self._index(threads).write(out.write, self, part, result_budget(), threads, bar)
-            elif self.top is None:
-                self._parts(client).write(out.write, bar)
-            else:
-                self._parts(client).table(bar).write(out, threads=threads)
+        with opened(path, "count", 1 if self.other is None else 2) as out:
+            self._write(self._route(part, threads, client), out, part, threads)
 
     def write_folder(
         self, folder: StrPath, *, threads: int | None = None, client: Client | None = None
@@ -142,7 +133,7 @@ class FragmentSearch:
 
         Workers write their own parts, so they must share the folder above ``folder``. It appears
         once all parts are written, and may replace only an empty folder or one of earlier parts.
-        Without a client, or with ``top``, there is one part.
+        Without a client, with ``top``, or after two passes, there is one part.
 
         >>> import os
         >>> FragmentSearch(["(S (N owls) hoot)", "(S (N bats) hoot)"]).write_folder("recurring")
@@ -150,38 +141,111 @@ class FragmentSearch:
         ['part-0000000-of-0000001.tsv']
         """
         threads = thread_count(threads)
-        if client is None or self.top is not None:
-            with replacing_parts(folder, 1) as draft:
-                self.write(draft / part_name(0, 1), threads=threads, client=client)
-        else:
-            with progress_bar(_core.FRAGMENT_TASKS, "tasks", "searching") as progress:
-                self._parts(client).write_folder(folder, progress)
+        with replacing_parts(folder) as draft:
+            route = self._route(WHOLE, threads, client)
+            if isinstance(route, Parts) and self.top is None:
+                with progress_bar(_core.FRAGMENT_TASKS, "tasks", "searching") as progress:
+                    route.write_folder(draft, progress)
+            else:
+                with opened(draft / part_name(0, 1)) as out:
+                    self._write(route, out, WHOLE, threads)
 
-    def _parts(self, client: Client) -> Parts:
-        trees = sum(len(Treebank(bank)) for bank in (self.bank, self.other) if bank is not None)
-        # This machine builds no index of its own.
-        return Parts(Shared(None, FragmentSearch._indexed, self), self._limits(), trees, client)
+    def _write(self, route: _Route, out: Any, part: Part, threads: int | None) -> None:
+        with progress_bar(_core.FRAGMENT_TASKS, "tasks", "searching") as progress:
+            if isinstance(route, FragmentTable):
+                route.write(out, threads=threads)
+            elif not isinstance(route, Parts):
+                route.write(out.write, self, part, result_budget(), threads, progress)
+            elif self.top is None:
+                route.write(out.write, progress)
+            else:
+                route.table(progress).write(out, threads=threads)
+
+    def _route(self, part: Part, threads: int | None, client: Client | None) -> _Route:
+        """An index to search here, the parts to run on a cluster, or what two passes have found."""
+        blocks, limits = Blocks([as_source(self.bank)], threads, client), self._limits()
+        if client is not None:
+            if needs_two_passes(blocks, limits):
+                return in_two_passes(blocks, limits)
+            return self._parts(client, threads)
+        # The index is built once, for all the parts that this process runs.
+        kept: dict[str, _core.FragmentIndex] = vars(self)
+        if "_built" in kept:
+            return kept["_built"]
+        if part == WHOLE and self.other is None:
+            found = held_or_searched(blocks, limits, whole_index)
+        else:
+            with needing_all_trees(self.kind):
+                found = self._index(threads)
+        return found if isinstance(found, FragmentTable) else kept.setdefault("_built", found)
+
+    def _index(self, threads: int | None) -> _core.FragmentIndex:
+        sides = (side for side in (self.bank, self.other) if side is not None)
+        return whole_index(*(Blocks([as_source(side)], threads) for side in sides))
+
+    def _parts(self, client: Client, threads: int | None) -> Parts:
+        """Every worker gets all the trees, and builds its own index. This machine builds none."""
+        kept: dict[str, Any] = vars(self)
+        if "_in_memory" not in kept and TreeFiles in map(type, (self.bank, self.other)):
+            with needing_all_trees(self.kind):
+                sides: list[Any] = [
+                    it.read(threads) if isinstance(it, TreeFiles) else it
+                    for it in (self.bank, self.other)
+                ]
+            kept["_in_memory"] = replace(self, bank=sides[0], other=sides[1])
+        search = kept.get("_in_memory", self)
+        trees = len(search.bank) + len(search.other or ())
+        return Parts(Shared(None, FragmentSearch._indexed, search), self._limits(), trees, client)
 
     def _indexed(self) -> Indexed:
         return Indexed(self._index(1), self._limits())
 
     def _limits(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("kind", "max_fragments", *_LEAST)}
-
-    def _index(self, threads: int | None) -> _core.FragmentIndex:
-        """Built once, for all the parts that this process runs."""
-        cache: dict[str, _core.FragmentIndex] = vars(self)
-        if "_built" not in cache:
-            other = None if self.other is None else Treebank(self.other)
-            cache["_built"] = index_of(Treebank(self.bank), threads, other)
-        return cache["_built"]
+        return {name: getattr(self, name) for name in ("kind", *NAMES)}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_built"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def __repr__(self) -> str:
         banks = " and ".join(repr(bank) for bank in (self.bank, self.other) if bank is not None)
         return f"<FragmentSearch for {self.kind} fragments of {banks}>"
+
+
+def held_or_searched(
+    blocks: Blocks, limits: dict[str, Any], hold: Callable[[Blocks], Held]
+) -> Held | FragmentTable:
+    """``hold(blocks)``, which needs all trees in memory; or else the result of two passes."""
+    if not needs_two_passes(blocks, limits):
+        try:
+            with needing_all_trees(limits["kind"]):
+                return hold(blocks)
+        except LimitError:
+            # The memory that trees take could only be guessed from the size of their text.
+            if limits["kind"] != "all":
+                raise
+    return in_two_passes(blocks, limits)
+
+
+def table_of(blocks: Blocks, limits: dict[str, Any]) -> FragmentTable:
+    """The result of a search of several sources together, on this machine."""
+    found = held_or_searched(blocks, limits, whole_index)
+    if isinstance(found, FragmentTable):
+        return found
+    query = SimpleNamespace(**limits)
+    return FragmentTable._wrap(found.find(query, WHOLE, result_budget(), blocks.threads, None))
+
+
+@contextmanager
+def needing_all_trees(kind: str) -> Iterator[None]:
+    """If the trees do not fit in memory, name the search that does not need them to."""
+    try:
+        yield
+    except LimitError as error:
+        what = "a part of a search needs" if kind == "all" else f"{kind} fragments need"
+        remedy = f"{what} all trees in memory, but {{}} works on any number of trees".format
+        raise error.with_remedy(
+            remedy("dop.fragments with a min_count"), remedy("--all with --min-count")
+        ) from None
 
 
 def _checked(part: Part, client: Client | None) -> Part:
@@ -201,9 +265,11 @@ def fragments(
     *,
     threads: int | None = None,
     client: Client | None = None,
-    **limits: Any,
+    **limits: Unpack[LimitsOfAll],
 ) -> FragmentTable:
     """All fragments within some limits, with their counts. ``FragmentSearch`` has the limits.
+
+    If the trees do not fit in memory, they are read twice, a block at a time.
 
     >>> fragments(["(S (N owls) (V hoot))", "(S (N owls) (V fly))"])
     count  fragment
@@ -211,12 +277,18 @@ def fragments(
         2  (S (N ) (V ))
         2  (N owls)
     """
-    limits |= {"max_depth": max_depth, "max_leaves": max_leaves, "min_count": min_count}
-    return FragmentSearch(bank, "all", **limits).table(threads=threads, client=client)
+    search = FragmentSearch(
+        bank, "all", max_depth=max_depth, max_leaves=max_leaves, min_count=min_count, **limits
+    )
+    return search.table(threads=threads, client=client)
 
 
 def recurring_fragments(
-    bank: Trees, threads: int | None = None, *, client: Client | None = None, **limits: Any
+    bank: Trees,
+    threads: int | None = None,
+    *,
+    client: Client | None = None,
+    **limits: Unpack[Limits],
 ) -> FragmentTable:
     """The largest fragments that any two trees have in common: those that disco-dop finds.
 
@@ -236,8 +308,8 @@ def shared_fragments(
     threads: int | None = None,
     *,
     client: Client | None = None,
-    **limits: Any,
-) -> FragmentTable:
+    **limits: Unpack[Limits],
+) -> FragmentTable[tuple[str, int, int]]:
     """The largest fragments that a tree of one treebank has in common with a tree of the other.
 
     ``FragmentSearch`` has the limits.

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
-from typing import BinaryIO
+from typing import IO, Any
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import blaming, decode, display_name, open_binary, plain_newlines
+from pcfgrs._base.files import (
+    blaming,
+    decode,
+    display_name,
+    line_batches,
+    open_binary,
+    plain_newlines,
+)
 from pcfgrs._base.folders import is_documentation, warn_of_skipped
 from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import progress_bar
 from pcfgrs._base.strings import valid_unicode
 from pcfgrs.errors import InputError, TreeError
-from pcfgrs.formats.kinds import BRACKETS, EXPORT, SAVED, XML_TREES, peek, recognize
+from pcfgrs.formats.kinds import BRACKETS, EXPORT, SAVED, XML_TREES, Kind, peek, recognize
 
-# One thread does best with blocks that stay in its cache; several need enough to share.
-_SMALL_BLOCK, _LARGE_BLOCK = 1 << 18, 1 << 22
+# One thread does best with pieces that stay in its cache; several need enough to share.
+SMALL_PIECE, _LARGE_PIECE = 1 << 18, 1 << 22
 
 # Kinds of gap between trees.
 _BLANK, _FAILED_PARSE, _TEXT = 0, 1, 3
@@ -33,6 +39,7 @@ _INNERMOST = re.compile(rb"\([^()]*\)")
 # An only child, without the space of a frontier node, and with a small or a foreign letter.
 _BRACKETED_WORD = re.compile(rb"\([^\s()]+\s*\((?=[^\s()]*[a-z\x80-\xff])[^\s()]+\)\s*\)")
 _WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_BARE_RETURN = re.compile(rb"\r[^\n]")
 _SAMPLE = 1 << 12
 
 
@@ -54,9 +61,53 @@ class Notes:
         return replace(self, gap_places=(), gap_failed=(), gap_is_text=())
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """A file that is ready to be read, or some whole trees from the middle of one."""
+
+    name: str | None
+    kind: Kind
+    pieces: Iterable[bytes]
+    """Its bytes, each piece ending at the end of a line."""
+    encoding: str | None
+    """That of the pieces. Brackets are always in UTF-8 by now."""
+    bracketed_words: bool
+    is_verbatim: bool
+    """Whether the pieces are the file's own bytes, and not a conversion of them."""
+    line: int = 1
+
+    @property
+    def is_treebank(self) -> bool:
+        """Whether the file is read if it is one among others."""
+        has_trees = self.kind in _LINKED or self.kind.format == BRACKETS.format
+        return has_trees and not is_documentation(self.name or "")
+
+
+@dataclass(frozen=True)
+class Excerpts:
+    """Excerpts that are all to be read. Each is opened only when its turn comes."""
+
+    each: Iterator[Excerpt]
+
+
+def open_excerpt(
+    name: str | None, pieces: Iterator[bytes], encoding: str | None, bracketed_words: bool | None
+) -> Excerpt:
+    """A whole file, of which only the beginning is read now, to tell what it holds."""
+    kind, pieces = peek(pieces, encoding)
+    head = next(pieces, b"")
+    pieces, bracketed_words = chain([head], pieces), _brackets_words(head, bracketed_words)
+    is_plain = not (encoding or head.startswith(_WIDE_MARKS) or _BARE_RETURN.search(head[:_SAMPLE]))
+    if is_plain or kind in _LINKED or kind.format == SAVED:
+        return Excerpt(name, kind, pieces, encoding, bracketed_words, True)
+    lines = line_batches(pieces, name or "", encoding)
+    converted = ("\n".join([*some, ""]).encode(errors="replace") for some in lines)
+    return Excerpt(name, kind, converted, None, bracketed_words, False)
+
+
 def read_files(
     reader: _core.TreeReader,
-    files: Sequence[str],
+    files: Sequence[str | IO[Any] | Excerpts],
     encoding: str | None,
     threads: int | None,
     bracketed_words: bool | None = False,
@@ -65,32 +116,58 @@ def read_files(
     skipped = []
     with progress_bar(None, "MB", "reading") as progress:
         size = 0
-        for file in files:
-            blocks = _blocks(file, encoding, _SMALL_BLOCK if threads == 1 else _LARGE_BLOCK)
-            kind, blocks = peek(blocks, encoding)
-            head, linked = next(blocks, b""), kind in _LINKED
-            if len(files) == 1 and kind.format == SAVED:
-                with blaming(file):
-                    return _core.Treebank.from_bytes(_whole(head, blocks)), Notes()
-            has_trees = linked or kind.format == BRACKETS.format
-            if len(files) > 1 and (is_documentation(file) or not has_trees):
-                skipped.append(file)
+        opened = (_opened(file, encoding, threads, bracketed_words) for file in files)
+        for text in chain.from_iterable(opened):
+            name, pieces, linked = text.name or "", iter(text.pieces), text.kind in _LINKED
+            if len(files) == 1 and text.kind.format == SAVED:
+                with blaming(name):
+                    return _core.Treebank.from_bytes(_whole(b"", pieces)), Notes()
+            if len(files) > 1 and not text.is_treebank:
+                skipped.append(name)
                 continue
-            reader.begin(display_name(file), _brackets_words(head, bracketed_words))
-            for block in [_whole(head, blocks)] if linked else chain([head], blocks):
+            reader.begin(text.name, text.bracketed_words, text.line)
+            for piece in [_whole(b"", pieces)] if linked else pieces:
                 if linked:
-                    text = decode(block, file, encoding or _declared_encoding(block))
-                    reader.add_linked(plain_newlines(text), kind == XML_TREES)
+                    whole = decode(piece, name, text.encoding or _declared_encoding(piece))
+                    reader.add_linked(plain_newlines(whole), text.kind == XML_TREES)
                 # UTF-8 with plain line ends goes in as it is, which saves decoding it twice.
-                elif encoding or b"\r" in block or not reader.feed(block, threads):
-                    reader.feed(_as_utf8(block, file, encoding, reader), threads)
-                size += len(block)
+                elif b"\r" in piece or not reader.feed(piece, threads):
+                    reader.feed(_as_utf8(piece, name, reader), threads)
+                size += len(piece)
                 if progress:
                     progress(size >> 20)
             reader.end()
+    warn_of_files_without_trees(skipped)
+    return _finish(reader, skipped)
+
+
+def warn_of_files_without_trees(skipped: Sequence[str]) -> None:
+    """Name the files that were passed over, but for a README and its like."""
     if unexpected := [file for file in skipped if not is_documentation(file)]:
         warn_of_skipped(unexpected, "no trees were found there as text")
-    return _finish(reader, skipped)
+
+
+def name_of_open(file: IO[Any]) -> str | None:
+    """The name under which a file was opened, if it has one."""
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) else None
+
+
+def _opened(
+    file: str | IO[Any] | Excerpts,
+    encoding: str | None,
+    threads: int | None,
+    bracketed_words: bool | None,
+) -> Iterable[Excerpt]:
+    if isinstance(file, Excerpts):
+        return file.each
+    size = SMALL_PIECE if threads == 1 else _LARGE_PIECE
+    if isinstance(file, str):
+        return [open_excerpt(display_name(file), _pieces_at(file, size), encoding, bracketed_words)]
+    if isinstance(file.read(0), str):
+        # The text is decoded already, whatever an XML declaration in it says.
+        encoding = "utf-8"
+    return [open_excerpt(name_of_open(file), pieces_of(file, size), encoding, bracketed_words)]
 
 
 def read_string(reader: _core.TreeReader, text: str) -> tuple[_core.Treebank, Notes]:
@@ -115,22 +192,26 @@ def _finish(reader: _core.TreeReader, skipped: list[str]) -> tuple[_core.Treeban
     return core, Notes(errors, skipped, kinds.count(_FAILED_PARSE), places, failed, is_text)
 
 
-def _blocks(file: str, encoding: str | None, size: int) -> Iterator[bytes]:
-    """Pieces that decode on their own: whole lines of UTF-8, or else the whole file."""
-    with open_binary(file) as stream:
-        pieces = iter(partial(stream.read, size), b"")
-        for piece in pieces:
-            if encoding or piece.startswith(_WIDE_MARKS):
-                yield _whole(piece, pieces)
-            else:
-                yield piece + _whole(b"", _rest_of_line(stream, size))
+def pieces_of(stream: IO[Any], size: int) -> Iterator[bytes]:
+    """The rest of an open file in pieces of about ``size`` bytes, which end where a line does."""
+    while piece := _bytes(stream.read(size)):
+        yield piece + _whole(b"", _rest_of_line(stream, size))
 
 
-def _rest_of_line(stream: BinaryIO, size: int) -> Iterator[bytes]:
-    while piece := stream.readline(size):
+def _pieces_at(path: str, size: int) -> Iterator[bytes]:
+    with open_binary(path) as stream:
+        yield from pieces_of(stream, size)
+
+
+def _rest_of_line(stream: IO[Any], size: int) -> Iterator[bytes]:
+    while piece := _bytes(stream.readline(size)):
         yield piece
         if piece.endswith(b"\n"):
             return
+
+
+def _bytes(piece: str | bytes) -> bytes:
+    return valid_unicode(piece).encode() if isinstance(piece, str) else piece
 
 
 def _whole(first: bytes, rest: Iterator[bytes]) -> bytes:
@@ -144,9 +225,9 @@ def _whole(first: bytes, rest: Iterator[bytes]) -> bytes:
     return b"".join(pieces)
 
 
-def _as_utf8(block: bytes, file: str, encoding: str | None, reader: _core.TreeReader) -> bytes:
+def _as_utf8(piece: bytes, file: str, reader: _core.TreeReader) -> bytes:
     try:
-        return plain_newlines(decode(block, file, encoding)).encode(errors="replace")
+        return plain_newlines(decode(piece, file)).encode(errors="replace")
     except InputError as error:
         error.line = error.line and error.line + reader.lines()
         raise error.at(error.file) from None

@@ -21,7 +21,7 @@ from pcfgrs.errors import InputError
 from pcfgrs.formats.cells import Row, text_of
 from pcfgrs.formats.dataframes import FROM_FILE
 from pcfgrs.formats.header import Header
-from pcfgrs.formats.tables import Dialect, table_writer
+from pcfgrs.formats.tables import BINARY_TABLES, Dialect, table_writer
 from pcfgrs.formats.user_tables import UserTable
 from pcfgrs.formats.workbooks import UNSAVED, WORKBOOK
 
@@ -134,7 +134,9 @@ class StimulusTable(UserTable):
     def dialect_for(self, path: StrPath) -> Dialect | None:
         """The table's own dialect, unless the output's name asks for another format."""
         dialect, suffix = self._dialect, suffix_of(path)
-        if dialect is None or dialect.delimiter not in DELIMITERS_BY_SUFFIX.get(suffix, "\t,;| "):
+        if dialect is None or suffix in BINARY_TABLES:
+            return None
+        if dialect.delimiter not in DELIMITERS_BY_SUFFIX.get(suffix, "\t,;| "):
             return None
         if path == STANDARD_STREAM and dialect.encoding == "utf-16":
             dialect = replace(dialect, encoding="utf-8")
@@ -190,7 +192,7 @@ class StimulusTable(UserTable):
         values = self._typed(at)
         if is_read and self._is_respelt(at, values):
             return self._typed(at, keep_text=True)
-        if self._dialect and suffix_of(path) != WORKBOOK:
+        if self._dialect and suffix_of(path) not in BINARY_TABLES:
             # From one text format to another, numbers keep their digits and get a decimal point.
             cells = [row.cells[at] for row in self._rows]
             return cells if values == cells else [cell.replace(self.decimal, ".") for cell in cells]

@@ -1,6 +1,6 @@
 """The one writer of tables, and the delimiters and quotes of tables that are kept as text.
 
-The output's name decides its format: ``.csv``, ``.xlsx``, or else TSV.
+The output's name decides its format: ``.csv``, ``.xlsx``, ``.parquet``, or else TSV.
 """
 
 from __future__ import annotations
@@ -15,9 +15,12 @@ from dataclasses import dataclass
 
 from pcfgrs._base.files import StrPath, keep_earlier, suffix_of, write_text
 from pcfgrs.errors import InputError
+from pcfgrs.formats.parquet import PARQUET, write_parquet
 from pcfgrs.formats.workbooks import WORKBOOK, write_workbook
 
 DELIMITERS = "\t;,|"
+BINARY_TABLES = {WORKBOOK: write_workbook, PARQUET: write_parquet}
+"""The writers of the formats that keep numbers as numbers, and not as text."""
 
 Rows = Iterable[Sequence[object]]
 
@@ -91,8 +94,8 @@ def table_writer(
     path: StrPath, header: Sequence[str], dialect: Dialect | None = None
 ) -> Iterator[Callable[[Rows], None]]:
     """A function that writes some more rows, which a pipe gets at once. A file is atomic."""
-    if suffix_of(path) == WORKBOOK:
-        with write_workbook(path, header) as write_rows:
+    if write_binary_table := BINARY_TABLES.get(suffix_of(path)):
+        with write_binary_table(path, header) as write_rows:
             yield write_rows
         return
     chosen, count = dialect or Dialect.for_name(path), 0

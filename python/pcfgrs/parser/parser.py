@@ -16,7 +16,7 @@ from pcfgrs._base.running import (
     whole_number,
 )
 from pcfgrs._cluster import Shared, checked_client, run_sentences, run_tasks
-from pcfgrs.errors import LimitError, NoParseError
+from pcfgrs.errors import InputError, LimitError, NoParseError
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.backend import THRESHOLD, Backend, Failure, Parsable
 from pcfgrs.parser.calls import CALLS, BackendMaker, compute, of_grammar
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     import numpy as np
     from distributed import Client
     from numpy.typing import NDArray
+
+    from pcfgrs.parser.expected import ExpectedCounts
 
 
 class Parser:
@@ -215,6 +217,33 @@ class Parser:
         [0.0, 0.0, 0.5, 1.0]
         """
         return self._backend.marginals(self._prepare(sentence, tags, brackets))
+
+    def expected_counts(
+        self,
+        sentences: str | Iterable[Sentence],
+        tags: Iterable[Tags] | None = None,
+        *,
+        brackets: Iterable[Brackets] | None = None,
+        threads: int | None = None,
+        client: Client | None = None,
+    ) -> ExpectedCounts:
+        """How often each rule is expected to be used in the sentences: inside-outside's E-step.
+
+        It is exact, whatever ``prune`` is. Sentences without a parse are left out, with a warning.
+
+        >>> parser = Parser(Grammar.from_string("S -> S 'a' [0.3] | 'a' S [0.2] | 'a' [0.5]"))
+        >>> parser.expected_counts(["a a"])
+        expected  rule
+           0.600  S -> S 'a'
+           0.400  S -> 'a' S
+           1.000  S -> 'a'
+        """
+        from pcfgrs.parser.expected import expected_counts
+
+        if not isinstance(self._grammar, Grammar):
+            raise InputError("a DOP model has fragments and no rules; use its to_grammar()")
+        prepared = list(prepare_all(self._backend.tokenizer, sentences, tags, brackets))
+        return expected_counts(self._grammar, prepared, *self._where(threads, client))
 
     def consensus(
         self,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, cast, overload
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import pcfgrs._core as _core
 import pcfgrs.tree.walking as walking
@@ -23,7 +24,20 @@ from pcfgrs.tree.walking import Dependency, HeadRules, Path, Production, Span
 Renaming = Callable[[str], str] | Mapping[str, str]
 
 
-class Tree:
+def _added_to_its_base(cls: type) -> Any:
+    """Give the core's class these methods and this name, and let it stand for ``cls``.
+
+    The core makes an object for each node of a walk. Those of its own class cost it half as much
+    as those of a subclass.
+    """
+    for name, value in [*vars(cls).items(), ("__name__", "Tree"), ("__qualname__", "Tree")]:
+        if name not in ("__dict__", "__weakref__"):
+            setattr(_core.Node, name, value)
+    return _core.Node
+
+
+@_added_to_its_base
+class Tree(_core.Node):
     """An immutable tree: a label over subtrees and words. Trees compare and hash by content.
 
     >>> tree = Tree("S", [Tree("N", ["owls"]), Tree("V", ["hoot"])])
@@ -36,27 +50,17 @@ class Tree:
 
     >>> len(tree), tree[1], tree[0, 0]
     (2, Tree.from_string('(V hoot)'), 'owls')
+
+    Attributes:
+        label (str): The label of the top node; empty for an unlabelled bracket.
+        children (list[Tree | str]): The subtrees and words right under the top node.
     """
 
-    __slots__ = ("_core",)
-
-    def __init__(self, label: str, children: Iterable[Tree | str] = ()) -> None:
-        if not isinstance(label, str):
-            raise TreeError(f"a label must be a string, not {label!r}")
-        if label.lstrip().startswith("(") and label.rstrip().endswith(")") and children == ():
-            raise TreeError("to read a tree from brackets, use Tree.from_string")
-        if isinstance(children, str | Tree):
-            children = [children]
-        parts = [child._core if isinstance(child, Tree) else _word(child) for child in children]
-        if not label and (not parts or isinstance(parts[0], str)):
-            raise TreeError("a node without a label must begin with a subtree")
-        self._core: _core.Tree = _core.Tree(valid_unicode(label), parts)
+    # The constructor, `label`, `children`, indexing and iteration are in the core.
 
     @classmethod
     def _wrap(cls, core: _core.Tree) -> Tree:
-        tree = object.__new__(cls)
-        tree._core = core
-        return tree
+        return cls(core)  # type: ignore[arg-type]
 
     @classmethod
     def from_string(cls, text: str) -> Tree:
@@ -77,26 +81,27 @@ class Tree:
         >>> print(Tree.from_nltk(nltk.Tree("NP", [("owls", "N")])))
         (NP (N owls))
         """
-        if not hasattr(tree, "label"):
+        if not callable(getattr(tree, "label", None)):
             raise TreeError(f"expected an nltk.Tree, not {type(tree).__name__}")
-        stack: list[tuple[Any, list[Tree | str]]] = [(tree, [])]
-        while True:
-            node, done = stack[-1]
-            if len(done) == len(node):
-                built = cls(str(node.label()), done)
-                stack.pop()
-                if not stack:
-                    return built._with_positions()
-                stack[-1][1].append(built)
-            elif hasattr(child := node[len(done)], "label"):
-                stack.append((child, []))
-            elif isinstance(child, tuple) and len(child) == 2:
-                done.append(cls(child[1], [child[0]]))
-            else:
-                done.append(str(child))
+        return cls._wrap(_core.Tree.convert(tree))._with_positions()
+
+    @classmethod
+    def from_stanza(cls, tree: Any) -> Tree:
+        """Convert a sentence that Stanza has parsed, or its ``constituency``.
+
+        >>> from types import SimpleNamespace as Node
+        >>> print(Tree.from_stanza(Node(label="N", children=[Node(label="owls", children=())])))
+        (N owls)
+        """
+        tree = getattr(tree, "constituency", tree)
+        if not hasattr(tree, "label") or not getattr(tree, "children", None):
+            raise TreeError("expected a tree of Stanza's; its pipeline needs 'constituency'")
+        return cls._wrap(_core.Tree.convert(tree))
 
     def _with_positions(self) -> Tree:
         """The tree with crossing branches, if its words are ``2=word`` and out of order."""
+        if not all("=" in word for word in self.leaves()):
+            return self
         found = [re.match(r"\d{1,9}(?==.)", word, re.ASCII) for word in self.leaves()]
         positions = [int(number[0]) if number else -1 for number in found]
         in_order = list(range(len(found)))
@@ -123,20 +128,6 @@ class Tree:
             if parent is not None:
                 nodes[parent].append(nodes[-1])
         return nodes[0]
-
-    @property
-    def label(self) -> str:
-        """The label of the top node; empty for an unlabelled bracket."""
-        return self._core.label
-
-    @property
-    def children(self) -> list[Tree | str]:
-        """The subtrees and words right under the top node.
-
-        >>> Tree.from_string("(VP saw (NP it))").children
-        ['saw', Tree.from_string('(NP it)')]
-        """
-        return list(map(_child, self._core.children()))
 
     @property
     def is_crossing(self) -> bool:
@@ -190,11 +181,9 @@ class Tree:
         >>> [node.label for node in tree.subtrees(lambda node: node.depth() == 1)]
         ['N', 'V']
         """
-        for at, (label, _, is_word) in enumerate(self._core.preorder()):
-            if not is_word and (label == filter or not isinstance(filter, str)):
-                tree = cast(Tree, _child(self._core.entry(at))) if at else self
-                if filter is None or isinstance(filter, str) or filter(tree):
-                    yield tree
+        if filter is None or isinstance(filter, str):
+            return iter(self._subtrees(filter))
+        return builtins.filter(filter, self._subtrees(None))
 
     def paths(self) -> Iterator[Path]:
         """The path to each of ``subtrees()``. That of its parent is ``path[:-1]``.
@@ -320,21 +309,12 @@ class Tree:
         """
         return forest(self._core, mark)
 
-    @overload
-    def __getitem__(self, index: int | Path) -> Any: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Tree | str]: ...
-    def __getitem__(self, index: int | Path | slice) -> Any:
+    def _select(self, index: int | Path | slice) -> Any:
+        """What ``tree[index]`` gives, for any index but the number of a child."""
         if isinstance(index, slice):
             return self.children[index]
         at = self._core.locate(as_path(index))
         return _child(self._core.entry(at)) if at else self
-
-    def __len__(self) -> int:
-        return self._core.child_count()
-
-    def __iter__(self) -> Iterator[Tree | str]:
-        return iter(self.children)
 
     def __bool__(self) -> bool:
         return True
@@ -378,9 +358,3 @@ def _child(child: _core.Tree | str) -> Tree | str:
 
 def _only_tree(bank: _core.Treebank) -> Tree:
     return Tree._wrap(bank.tree(0))
-
-
-def _word(word: object) -> str:
-    if not isinstance(word, str) or not word:
-        raise TreeError(f"a child must be a Tree or a word, not {word!r}")
-    return valid_unicode(word)

@@ -9,17 +9,19 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, Literal, overload
+from itertools import chain
+from typing import IO, Any, Literal, overload
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath, display_name, suffix_of, write_binary
 from pcfgrs._base.folders import find_files
 from pcfgrs._base.running import one_of, thread_count, whole_number
 from pcfgrs._base.saved import Saved
+from pcfgrs._base.strings import valid_unicode
 from pcfgrs._base.suffixes import SAVED
 from pcfgrs.errors import InputError, PcfgrsWarning, TreeError
-from pcfgrs.formats.brackets import Notes, read_files, read_string
-from pcfgrs.tree.tree import Renaming, Tree, _word, relabelled
+from pcfgrs.formats.brackets import Excerpts, Notes, name_of_open, read_files, read_string
+from pcfgrs.tree.tree import Renaming, Tree, relabelled
 from pcfgrs.tree.walking import HeadRules
 from pcfgrs.treebank.search import Matches, search
 
@@ -33,7 +35,8 @@ _TREES_SHOWN = 3
 class Treebank(Saved, Sequence[Tree]):
     """An immutable sequence of trees, stored compactly.
 
-    It is made from Trees, bracketed strings or NLTK trees, or read with ``read``.
+    It is made from Trees, bracketed strings, NLTK's trees, or the sentences or documents that
+    Stanza or benepar have parsed. ``read`` reads files.
 
     >>> bank = Treebank(["(S (N owls) (V hoot))", "(S (N bats) (V fly))"])
     >>> len(bank + bank), bank[1].leaves()
@@ -56,9 +59,10 @@ class Treebank(Saved, Sequence[Tree]):
             return
         if isinstance(trees, str | os.PathLike):
             raise InputError("use Treebank.read for a file, or Treebank.from_string for text")
-        if hasattr(trees, "label") or not isinstance(trees, Iterable):
+        if hasattr(trees, "label") or not isinstance(trees, Iterable) or hasattr(trees, "sents"):
             trees = [trees]
-        self._core = _core.Treebank.gather([as_tree(tree)._core for tree in trees])
+        sentences = chain.from_iterable(map(_sentences_of, trees))
+        self._core = _core.Treebank.gather([as_tree(tree)._core for tree in sentences])
         self._notes = Notes()
 
     @classmethod
@@ -73,7 +77,7 @@ class Treebank(Saved, Sequence[Tree]):
     @classmethod
     def read(
         cls,
-        source: StrPath | Iterable[StrPath],
+        source: StrPath | IO[Any] | Iterable[StrPath | IO[Any]],
         *,
         encoding: str | None = None,
         skip_bad: bool = False,
@@ -93,6 +97,7 @@ class Treebank(Saved, Sequence[Tree]):
 
         Args:
             source: Where the trees are. ``-`` is standard input, and ``.gz`` files are unpacked.
+                An open file, text or binary, is read from where it stands and is left open.
             encoding: The files' encoding, if not UTF-8.
             skip_bad: List bad trees in ``problems`` instead of raising a TreeError.
             lemmas: Leaves are ``(tag word lemma)``; keep the word.
@@ -110,18 +115,19 @@ class Treebank(Saved, Sequence[Tree]):
         >>> tree.leaves(), tree.file, tree.line
         (['owls', 'hoot'], 'owls.mrg', 1)
         """
+        is_one = isinstance(source, str | bytes) or _is_open(source)
         sources: list[Any] = (
-            list(source)
-            if isinstance(source, Iterable) and not isinstance(source, str | bytes)
-            else [source]
+            list(source) if isinstance(source, Iterable) and not is_one else [source]
         )
         switches = skip_bad, lemmas, True, attach_punctuation, edge_labels, allow_text
         reader = _core.TreeReader(*map(bool, switches))
-        files, threads = find_files(sources), thread_count(threads)
+        files = [file for one in sources for file in ([one] if _is_open(one) else find_files(one))]
+        threads = thread_count(threads)
         bank = cls._wrap(*read_files(reader, files, encoding, threads, bracketed_words))
         if not bank and not bank.failures and not allow_empty:
             first = f" (skipped: {bank.problems[0]})" if bank.problems else ""
-            raise InputError(f"no trees{first}", ", ".join(map(display_name, sources)) or None)
+            names = (name_of_open(one) if _is_open(one) else display_name(one) for one in sources)
+            raise InputError(f"no trees{first}", ", ".join(filter(None, names)) or None)
         if suffix:
             marks = Counter(word.count(suffix) for word in bank.word_counts())
             is_single = marks[1] > 0.75 * (marks.total() - marks[0])
@@ -142,6 +148,15 @@ class Treebank(Saved, Sequence[Tree]):
         """
         reader = _core.TreeReader(bool(skip_bad), False, True, True, allow_text=bool(allow_text))
         return cls._wrap(*read_string(reader, text))
+
+    @classmethod
+    def concat(cls, banks: Iterable[Iterable[Tree | str]]) -> Treebank:
+        """The trees of some treebanks, one after another; ``a + b`` joins two.
+
+        >>> Treebank.concat([Treebank(["(N owls)"]), Treebank(["(N bats)", "(N cats)"])])
+        <Treebank of 3 trees>
+        """
+        return cls._wrap(_core.Treebank.concat([Treebank(bank)._core for bank in banks]))
 
     @property
     def problems(self) -> list[TreeError]:
@@ -437,7 +452,7 @@ class Treebank(Saved, Sequence[Tree]):
     def __add__(self, other: Treebank) -> Treebank:
         if not isinstance(other, Treebank):
             return NotImplemented
-        return self._wrap(_core.Treebank.concat([self._core, other._core]))
+        return self.concat([self, other])
 
     def __eq__(self, other: object) -> bool:
         return self._core.equals(other._core) if isinstance(other, Treebank) else NotImplemented
@@ -455,17 +470,44 @@ class Treebank(Saved, Sequence[Tree]):
 
 
 def as_tree(tree: Any) -> Tree:
-    """A Tree from a Tree, a bracketed string, an NLTK tree or a parse result."""
+    """A Tree from a Tree, a bracketed string, a parse result, or a tree of another library."""
     tree = getattr(tree, "tree", tree)
     if isinstance(tree, Tree):
         return tree
     if isinstance(tree, str):
         return Tree.from_string(tree)
-    if hasattr(tree, "label"):
+    if callable(getattr(tree, "label", None)):
         return Tree.from_nltk(tree)
+    if hasattr(tree, "sents"):
+        # benepar keeps the parse of a spaCy span in an extension.
+        if not hasattr(getattr(tree, "_", None), "parse_string"):
+            raise TreeError("this is no sentence that benepar has parsed; add it to the pipeline")
+        return Tree.from_string(tree._.parse_string)
+    if hasattr(tree, "label") or hasattr(tree, "constituency"):
+        return Tree.from_stanza(tree)
     raise TreeError(
         "None is not a tree" if tree is None else f"{type(tree).__name__} is not a tree"
     )
+
+
+def _sentences_of(item: Any) -> Iterable[Any]:
+    """The sentences of a document of Stanza's or spaCy's. Anything else is one tree."""
+    if isinstance(item, Tree | str):
+        return (item,)
+    if isinstance(sentences := getattr(item, "sentences", None), list):
+        return sentences
+    # A spaCy span has `sents` too, but also a `start` in its document.
+    return item.sents if hasattr(item, "sents") and not hasattr(item, "start") else (item,)
+
+
+def _is_open(source: object) -> bool:
+    return isinstance(source, Excerpts) or hasattr(source, "readline")
+
+
+def _word(word: object) -> str:
+    if not isinstance(word, str) or not word:
+        raise TreeError(f"a word must be a string with text, not {word!r}")
+    return valid_unicode(word)
 
 
 def _without_suffix(word: str, mark: str, is_single: bool) -> str:

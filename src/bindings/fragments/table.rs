@@ -7,12 +7,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::{Progress, PyFragmentIndex, writer};
-use crate::Result;
 use crate::bindings::support::run;
 use crate::bindings::tree::PyTreebank;
-use crate::fragments::{Column, Matcher, Table, Tally};
-use crate::parallel::Job;
-use crate::rows::Rows;
+use crate::fragments::{Column, Matcher, Table, TreeLists};
+use crate::parallel::{Job, cached};
+use crate::{Result, memory};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -21,11 +20,13 @@ pub struct PyFragmentTable {
     pub table: Table,
     /// Built at the first lookup, and kept for other treebanks.
     matcher: OnceLock<Matcher>,
+    /// Built when a row is first asked for by its text.
+    text_hashes: OnceLock<Vec<(u64, usize)>>,
 }
 
 impl From<Table> for PyFragmentTable {
     fn from(table: Table) -> Self {
-        Self { table, matcher: OnceLock::new() }
+        Self { table, matcher: OnceLock::new(), text_hashes: OnceLock::new() }
     }
 }
 
@@ -68,8 +69,26 @@ impl PyFragmentTable {
         self.table.select(rows.as_array().iter().map(|&row| row as usize)).into()
     }
 
+    fn distinct(&self, py: Python<'_>) -> Self {
+        py.detach(|| self.table.distinct()).into()
+    }
+
+    fn row_of(&self, py: Python<'_>, text: &str) -> Result<Option<usize>> {
+        let hashes = cached(&self.text_hashes, || {
+            memory::require(self.table.len() * size_of::<(u64, usize)>(), "finding rows by text")?;
+            Ok(py.detach(|| self.table.text_hashes()))
+        })?;
+        Ok(self.table.row_of(text, hashes))
+    }
+
+    /// The offsets and the bytes of an Arrow column of the fragments' texts.
+    fn text_column<'py>(&self, py: Python<'py>) -> (Array<'py, i64>, Array<'py, u8>) {
+        let (offsets, text) = py.detach(|| self.table.text_column());
+        (offsets.into_pyarray(py), text.into_pyarray(py))
+    }
+
     /// The same fragments with counts that were summed elsewhere.
-    fn with_counts(&self, counts: PyReadonlyArray1<'_, u32>) -> PyResult<Self> {
+    fn with_counts(&self, counts: PyReadonlyArray1<'_, u64>) -> PyResult<Self> {
         Ok(self.table.with_counts(counts.as_slice()?).into())
     }
 
@@ -78,12 +97,12 @@ impl PyFragmentTable {
     }
 
     /// One column of counts as a list, which needs no NumPy.
-    fn count_list(&self, column: usize) -> Vec<u32> {
+    fn count_list(&self, column: usize) -> Vec<u64> {
         self.rows().map(|row| self.table.counts(row)[column]).collect()
     }
 
     fn counts<'py>(&self, py: Python<'py>, column: usize) -> Array<'py, i64> {
-        self.array(py, |row| self.table.counts(row)[column].into())
+        self.array(py, |row| self.table.counts(row)[column] as i64)
     }
 
     fn totals<'py>(&self, py: Python<'py>, column: usize) -> Array<'py, i64> {
@@ -121,86 +140,77 @@ impl PyFragmentTable {
         run(py, threads, progress, |job| self.table.write(column, job, &mut writer(&write)))
     }
 
-    /// Each treebank comes with the numbers to write for its trees, unless they count from 0.
+    /// For each treebank, `banks` has where each fragment's list begins, and the trees of all
+    /// lists.
     fn write_occurrences(
         &self,
         write: Bound<'_, PyAny>,
-        banks: Vec<(Py<PyFragmentIndex>, Option<Vec<u32>>)>,
-        max_bytes: usize,
+        banks: Vec<(PyReadonlyArray1<'_, i64>, PyReadonlyArray1<'_, i64>)>,
         threads: Option<usize>,
         progress: Progress,
     ) -> PyResult<()> {
-        let (py, write) = (write.py(), write.unbind());
-        run(py, threads, progress, |job| {
-            let mut lists = Vec::new();
-            for (index, numbers) in &banks {
-                let trees = self.matcher(job)?.occurrences(&index.get().0, max_bytes, job)?;
-                let renumbered = |numbers: &Vec<_>| trees.map(|&tree| numbers[tree as usize]);
-                lists.push(numbers.as_ref().map(renumbered).unwrap_or(trees));
-            }
-            self.table.write(Column::Trees(&lists), job, &mut writer(&write))
-        })
+        let (py, write, mut lists) = (write.py(), write.unbind(), Vec::new());
+        for (starts, trees) in &banks {
+            lists.push(TreeLists { starts: starts.as_slice()?, trees: trees.as_slice()? });
+        }
+        let column = Column::Trees(&lists);
+        run(py, threads, progress, |job| self.table.write(column, job, &mut writer(&write)))
     }
 
-    fn recount(
-        &self,
-        py: Python<'_>,
-        index: &PyFragmentIndex,
-        threads: Option<usize>,
-        progress: Progress,
-    ) -> PyResult<Self> {
-        run(py, threads, progress, |job| {
-            Ok(self.table.with_counts(&self.matcher(job)?.counts(&index.0, job)?).into())
-        })
+    /// Builds the trie for lookups now, so that threads need not each build one. Returns a number
+    /// above those of all its edges.
+    fn prepare(&self, py: Python<'_>) -> PyResult<usize> {
+        run(py, Some(1), None, |job| Ok(self.matcher(job)?.edge_bound()))
     }
 
-    /// Where each fragment's list begins, and the trees of all lists.
-    fn occurrences<'py>(
-        &self,
-        py: Python<'py>,
-        index: &PyFragmentIndex,
-        max_bytes: usize,
-        threads: Option<usize>,
-        progress: Progress,
-    ) -> PyResult<(Array<'py, i64>, Array<'py, i64>)> {
-        let trees = run(py, threads, progress, |job| {
-            self.matcher(job)?.occurrences(&index.0, max_bytes, job)
-        })?;
-        Ok((starts(py, &trees), PyArray1::from_iter(py, trees.entries().iter().map(|&n| n.into()))))
-    }
-
-    /// The count, the documents and the shortest tree, one fragment after another.
-    fn tally<'py>(
-        &self,
-        py: Python<'py>,
-        index: &PyFragmentIndex,
-        ends: Vec<usize>,
-        threads: Option<usize>,
-        progress: Progress,
-    ) -> PyResult<Array<'py, i64>> {
-        let tallies =
-            run(py, threads, progress, |job| self.matcher(job)?.tally(&index.0, &ends, job))?;
-        let fields = |it: Tally| [it.count, it.documents, it.shortest_tree].map(i64::from);
-        Ok(PyArray1::from_iter(py, tallies.into_iter().flat_map(fields)))
-    }
-
-    /// The counts, their columns and where each row begins.
+    /// A sparse matrix with a row for each document: the counts, their columns and where each row
+    /// begins.
     fn matrix<'py>(
         &self,
         py: Python<'py>,
         index: &PyFragmentIndex,
         ends: Vec<usize>,
-        max_bytes: usize,
         threads: Option<usize>,
         progress: Progress,
     ) -> PyResult<(Array<'py, i32>, Array<'py, i32>, Array<'py, i64>)> {
-        let matrix = run(py, threads, progress, |job| {
-            self.matcher(job)?.matrix(&index.0, &ends, max_bytes, job)
+        let (counts, columns, starts): (Vec<_>, Vec<_>, Vec<_>) =
+            run(py, threads, progress, |job| {
+                let matrix = self.matcher(job)?.matrix(&index.0, &ends, job)?;
+                let cells = matrix.entries().iter();
+                let (counts, columns) =
+                    cells.map(|&(row, count)| (count as i32, row as i32)).unzip();
+                Ok((counts, columns, matrix.starts().iter().map(|&at| at as i64).collect()))
+            })?;
+        Ok((counts.into_pyarray(py), columns.into_pyarray(py), starts.into_pyarray(py)))
+    }
+
+    /// The number, the count and the first root of each edge that has matches, one after another.
+    fn edge_uses<'py>(
+        &self,
+        py: Python<'py>,
+        index: &PyFragmentIndex,
+        threads: Option<usize>,
+        progress: Progress,
+    ) -> PyResult<Array<'py, u32>> {
+        let fields = run(py, threads, progress, |job| {
+            let uses = self.matcher(job)?.edge_uses(&index.0, job)?;
+            Ok(Vec::from_iter(uses.iter().flat_map(|it| [it.number, it.count, it.first_root])))
         })?;
-        let entries = || matrix.entries().iter();
-        let counts = PyArray1::from_iter(py, entries().map(|&(_, count)| count as i32));
-        let columns = PyArray1::from_iter(py, entries().map(|&(column, _)| column as i32));
-        Ok((counts, columns, starts(py, &matrix)))
+        Ok(fields.into_pyarray(py))
+    }
+
+    /// These rows in the order in which one search would list them.
+    fn sort_as_found(
+        &self,
+        py: Python<'_>,
+        mut rows: Vec<usize>,
+        first_matches: PyReadonlyArray1<'_, i64>,
+    ) -> PyResult<Vec<usize>> {
+        let first_matches = first_matches.as_slice()?;
+        run(py, Some(1), None, |job| {
+            self.matcher(job)?.sort_as_found(&mut rows, first_matches);
+            Ok(rows)
+        })
     }
 }
 
@@ -214,14 +224,6 @@ impl PyFragmentTable {
     }
 
     fn matcher(&self, job: &Job) -> Result<&Matcher> {
-        if let Some(matcher) = self.matcher.get() {
-            return Ok(matcher);
-        }
-        let matcher = Matcher::new(&self.table, job)?;
-        Ok(self.matcher.get_or_init(|| matcher))
+        cached(&self.matcher, || Matcher::new(&self.table, job))
     }
-}
-
-fn starts<'py, T>(py: Python<'py>, rows: &Rows<T>) -> Array<'py, i64> {
-    PyArray1::from_iter(py, rows.starts().iter().map(|&start| start as i64))
 }

@@ -110,6 +110,26 @@ impl PyTreebank {
         files.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect()
     }
 
+    /// The same trees, each with its own number in place of its line. After a transform that leaves
+    /// trees out, `origin_lines` then tells which are left.
+    fn numbered(&self, py: Python<'_>) -> PyResult<Self> {
+        self.derive(py, |bank, _| {
+            let file = |index| bank.origin(index).and_then(|at| at.file.clone());
+            let origin = |index| Some(Location { file: file(index), line: index as u32 });
+            let origins = (0..bank.len()).map(origin).collect();
+            Ok(Treebank::new(bank.names().clone(), bank.nodes().to_vec(), origins))
+        })
+    }
+
+    /// The line on which each tree begins.
+    fn origin_lines(&self) -> Vec<Option<u32>> {
+        (0..self.0.len()).map(|index| self.0.origin(index).map(|at| at.line)).collect()
+    }
+
+    fn sentence_lengths(&self, py: Python<'_>) -> Vec<usize> {
+        py.detach(|| self.0.sentence_lengths())
+    }
+
     /// Up to `count` trees from `start` on, as UTF-8.
     #[pyo3(signature = (start, count, format="brackets"))]
     fn lines<'py>(
@@ -155,8 +175,8 @@ impl PyTreebank {
         self.derive(py, |bank, job| bank.clean(&options, job))
     }
 
-    fn is_annotated(&self) -> bool {
-        self.0.is_annotated()
+    fn is_annotated(&self, py: Python<'_>) -> bool {
+        py.detach(|| self.0.is_annotated())
     }
 
     fn check_style(&self, py: Python<'_>) -> PyResult<()> {

@@ -4,10 +4,22 @@ use pyo3::prelude::*;
 
 use super::PyTreebank;
 use crate::bindings::support::run;
-use crate::tree::brackets::{Problem, ReadOptions, ReadTrees, Reader};
+use crate::tree::brackets::{self, Problem, ReadOptions, ReadTrees, Reader};
 use crate::tree::linked::{export, xml};
 
 type Found = (PyTreebank, Vec<(String, Option<String>, u32)>, Vec<usize>, Vec<u8>);
+
+/// Where among these whole lines a tree begins, with an indent of at most `margin`.
+#[pyfunction]
+pub fn tree_start(py: Python<'_>, lines: &[u8], margin: usize) -> Option<usize> {
+    py.detach(|| brackets::tree_start(lines, margin))
+}
+
+/// The line ends in `text`. Python's own count is slow enough to hold up the threads that read.
+#[pyfunction]
+pub fn count_lines(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
+}
 
 #[pyclass(module = "pcfgrs._core")]
 pub struct TreeReader(Reader);
@@ -35,9 +47,9 @@ impl TreeReader {
         }))
     }
 
-    #[pyo3(signature = (file, bracketed_words=false))]
-    fn begin(&mut self, file: Option<&str>, bracketed_words: bool) {
-        self.0.begin(file, bracketed_words);
+    #[pyo3(signature = (file, bracketed_words=false, line=1))]
+    fn begin(&mut self, file: Option<&str>, bracketed_words: bool, line: u64) {
+        self.0.begin(file, bracketed_words, u32::try_from(line).unwrap_or(u32::MAX));
     }
 
     /// Takes a whole file in TIGER or Alpino XML, or else in the export format.

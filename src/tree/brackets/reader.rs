@@ -2,7 +2,8 @@
 //!
 //! Brackets are matched first, since a bracket in the margin need not begin a tree. After a
 //! fault the reader takes back all it has read since the last tree that began in the margin (one
-//! bracket too many closes a tree early, and its rest then reads as trees), and resumes at the next.
+//! bracket too many closes a tree early, and its rest then reads as trees), and resumes at the
+//! next.
 
 use std::sync::Arc;
 
@@ -121,13 +122,13 @@ impl Reader {
         Ok(reader.finish())
     }
 
-    /// Begins a file, in which each word may have a bracket of its own.
-    pub fn begin(&mut self, file: Option<&str>, bracketed_words: bool) {
+    /// Begins a file at its line number `line`. Each of its words may have a bracket of its own.
+    pub fn begin(&mut self, file: Option<&str>, bracketed_words: bool, line: u32) {
         self.options.bracketed_words = bracketed_words;
         self.scanner.options = self.options;
         self.file = file.map(Arc::from);
         self.pending.clear();
-        (self.line, self.begins_line, self.retry_at, self.margin) = (1, true, 0, None);
+        (self.line, self.begins_line, self.retry_at, self.margin) = (line, true, 0, None);
     }
 
     /// Takes the next piece of the file, which may end anywhere. Lines end in `\n`.

@@ -31,7 +31,10 @@ output_option, table_output_option, model_output_option = (
     click.option("-o", "--output", type=kind, default=STANDARD_STREAM, help=help)
     for kind, help in (
         (OUTPUT, "Write this file instead of standard output."),
-        (TABLE_OUTPUT, "Write this file (.tsv, .csv or .xlsx) instead of standard output."),
+        (
+            TABLE_OUTPUT,
+            "Write this file instead of standard output: .tsv, .csv, .xlsx or .parquet.",
+        ),
         (MODEL_OUTPUT, "Write this file instead of standard output."),
     )
 )

@@ -24,9 +24,10 @@ from pcfgrs._base.files import (
 )
 from pcfgrs._base.filesystem import canonical_name, is_locked
 from pcfgrs._base.folders import listing
-from pcfgrs._base.suffixes import PICTURES, SAVED
-from pcfgrs.errors import InputError
+from pcfgrs._base.suffixes import PICTURES, SAVED, TABLES
+from pcfgrs.errors import InputError, PcfgrsError
 from pcfgrs.formats.kinds import CONLL, SLASHED, TEXT, TREEBANK, Kind, kind_of_file
+from pcfgrs.formats.parquet import PARQUET, check_parquet_name
 from pcfgrs.formats.workbooks import WORKBOOK
 
 _OUTPUTS = "pcfgrs.outputs"
@@ -74,7 +75,9 @@ class _File(click.Path):
         """What would make this output fail, or lose data, at the end of a long run."""
         try:
             check_name(path, self.own, is_text=self.is_text)
-        except InputError as error:
+            if suffix_of(path) == PARQUET:
+                check_parquet_name(path)
+        except PcfgrsError as error:
             return str(error)
         if path.lower().endswith(f"{WORKBOOK}.gz"):
             return "a workbook is compressed already; leave out the .gz"
@@ -100,8 +103,8 @@ class _Picture(_File):
 # An option may serve several writers, each of which checks the name again for its own format.
 INPUT = _File("input", folders=True)
 OUTPUT = _File("output", ".svg", ".tex", ".export", SAVED)
-OUTPUT_OR_FOLDER = _File("output", ".csv", folders=True)
-TABLE_OUTPUT = _File("output", ".csv", WORKBOOK, ".svg", ".tex")
+OUTPUT_OR_FOLDER = _File("output", *TABLES, folders=True)
+TABLE_OUTPUT = _File("output", *TABLES, ".svg", ".tex")
 MATRIX_OUTPUT = _File("output", ".npz", is_text=False)
 MODEL_OUTPUT = _Model("output", SAVED)
 SAVED_OUTPUT = _Model("output", SAVED, is_text=False)

@@ -17,7 +17,13 @@ import click
 from pcfgrs._base.folders import is_documentation
 from pcfgrs.cli.shared.common import encoding_option, note
 from pcfgrs.errors import TreeError
+from pcfgrs.treebank.files import ReadingReport, TreeFiles
 from pcfgrs.treebank.treebank import Treebank
+
+# With these options, cleaning removes only what --empty and --drop name.
+_ONLY_REMOVING: dict[str, Any] = {"root": None} | dict.fromkeys(
+    ["traces", "functions", "indices", "metadata"], False
+)
 
 as_is_option = click.option(
     "--as-is", is_flag=True, help="Train even if many leaves seem not to be words."
@@ -87,29 +93,42 @@ def read_treebank(
             error.with_remedy("skip_bad=True skips such trees", "--skip-bad skips such trees")
         raise
     report_skipped(bank)
-    if not empty and not drop:
-        return bank
-    kept = dict.fromkeys(["traces", "functions", "indices", "metadata"], False)
-    return cleaned(bank, **kept, root=None, empty=empty, drop=drop)
+    return cleaned(bank, **_ONLY_REMOVING, empty=empty, drop=drop) if empty or drop else bank
+
+
+def tree_files(
+    paths: Sequence[str], reading: Reading, report: Callable[[ReadingReport], None]
+) -> TreeFiles:
+    """The same trees as `read_treebank` gives, to be read a block at a time."""
+    options = asdict(reading)
+    empty, drop = options.pop("empty"), options.pop("drop")
+    files = TreeFiles(paths, report=report, **options)
+    return files.clean(**_ONLY_REMOVING, empty=empty, drop=drop) if empty or drop else files
 
 
 def cleaned(bank: Treebank, **options: Any) -> Treebank:
     """``bank.clean(**options)``, with a note on standard error if trees are left out."""
     result = bank.clean(**options)
-    if len(result) < len(bank):
-        note(f"trees left out because they hold no words: {len(bank) - len(result):,}")
+    report_reading(ReadingReport(emptied=len(bank) - len(result)))
     return result
 
 
 def report_skipped(bank: Treebank) -> None:
     """Say on standard error what was not read as a tree."""
+    report_reading(ReadingReport(len(bank), bank.problems, bank.skipped_files, bank.failures))
+
+
+def report_reading(report: ReadingReport) -> None:
+    """Say on standard error what was not read as a tree, or was left out."""
     # The reader itself warns of any other file that it skips.
-    for file in filter(is_documentation, bank.skipped_files):
+    for file in filter(is_documentation, report.skipped_files):
         note(f"skipped {file}: not a treebank")
-    for problem in bank.problems:
+    for problem in report.problems:
         note(f"skipped {problem}")
-    if bank.failures:
-        note(f"failed parses among the trees: {bank.failures:,}")
+    if report.failures:
+        note(f"failed parses among the trees: {report.failures:,}")
+    if report.emptied:
+        note(f"trees left out because they hold no words: {report.emptied:,}")
 
 
 def report_style(bank: Treebank) -> None:
