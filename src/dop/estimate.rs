@@ -184,7 +184,7 @@ fn scores(table: &Table, index: &Index, training: &Training, job: &Job) -> Resul
 }
 
 impl Training {
-    /// What each node below a fragment's root multiplies its score by.
+    /// The factor by which each node below a fragment's root multiplies its score.
     fn node_factor(&self) -> f64 {
         if self.estimator == Estimator::Bonnema { 0.5 } else { 1.0 }
     }
@@ -216,7 +216,8 @@ fn add_fragments(
     Ok(())
 }
 
-/// Goodman's reduction, with equal subtrees merged: each scores what all its fragments do.
+/// Adds the pieces of Goodman's reduction. Equal subtrees are merged into one piece, whose score is
+/// the sum of the scores of all the fragments at its root.
 fn add_subtrees(
     index: &Index,
     spines: &Spines,
@@ -225,7 +226,8 @@ fn add_subtrees(
     interner: &mut Interner,
     job: &Job,
 ) -> Result<()> {
-    // For each subtree on the stack: the number of its fragments, and the odds of going on into it.
+    // For each subtree on the stack: the number of fragments at its root, and the odds that a
+    // parent's fragment continues into it.
     let (mut stack, mut sizes) = (Vec::new(), Vec::<(f64, f64)>::new());
     let mut meter = Meter::new("the model");
     for tree in 0..index.trees() {
@@ -257,7 +259,7 @@ fn add_subtrees(
     Ok(())
 }
 
-/// For each label, the total weight of its pieces with a body that is `counted`.
+/// For each label, the total weight of those of its pieces whose body `counted` accepts.
 fn totals(pieces: &Pieces, counted: impl Fn(Body) -> bool) -> Vec<f64> {
     let mut totals = vec![0.0; pieces.bodies.partition_point(|body| *body == Body::Site)];
     for (piece, label, _) in pieces.iter().filter(|&(.., body)| counted(body)) {
@@ -284,8 +286,9 @@ fn out_of_range() -> Error {
     )
 }
 
-/// Shares out each tag's weight on single words as the PCFG does. Without `smooth`, known words
-/// keep theirs, and only the classes are added.
+/// Redistributes each tag's weight on single words in the proportions of the PCFG's smoothed
+/// lexicon. Without `smooth`, known words keep their weights, and only the classes of unknown words
+/// are added.
 fn add_lexicon(grammar: &Grammar, smooth: bool, interner: &mut Interner) {
     let is_word = |body| matches!(body, Body::Word(_));
     let masses = totals(&interner.pieces, is_word);

@@ -48,8 +48,9 @@ pub fn escape(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.replace(|c| u8::try_from(c).is_ok_and(tokens::is_separator), "_"))
 }
 
-/// Appends the one-line form of a tree. A childless node is written `(NP )`. The words are numbered
-/// if branches cross, or if they would be read as numbered ones.
+/// Appends the one-line form of a tree. A childless node is written `(NP )`. Words get their
+/// positions if branches cross. They also do if they all look like `2=rich` already, which would
+/// otherwise be read back as positions.
 pub fn write(tree: TreeRef<'_>, out: &mut String) {
     let mut words = tree.nodes.iter().filter(|node| node.is_word());
     let seem_numbered = tree.nodes.len() > 1
@@ -72,7 +73,8 @@ pub fn write_numbered(tree: TreeRef<'_>, out: &mut String) {
     });
 }
 
-/// `spell` appends a label or, if its second argument is true, a word.
+/// Appends a tree, and calls `spell` to append each label and word. Its second argument is true for
+/// a word.
 fn write_with(tree: TreeRef<'_>, out: &mut String, mut spell: impl FnMut(&str, bool, &mut String)) {
     let start = out.len();
     for step in tree.walk() {

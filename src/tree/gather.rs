@@ -18,7 +18,8 @@ impl Treebank {
         Self::new(self.names.clone(), nodes, origins)
     }
 
-    /// Trees from anywhere, with a table of just the names that they use. Labels keep their roles.
+    /// A treebank of trees from any sources, with a new table of just the names that they use.
+    /// Labels keep their roles.
     pub fn gather<'a>(
         trees: impl Iterator<Item = TreeRef<'a>> + Clone,
         origins: Vec<Option<Location>>,
@@ -73,8 +74,9 @@ impl Tree {
     }
 }
 
-/// Appends `trees` to `nodes`. Plain names are entered first, so that where a user's label is
-/// spelt like a helper or a part from another tree, it is the user's that stays.
+/// Appends `trees` to `nodes`, and their strings to `names`. Plain names are added first. So if a
+/// user's label is spelt like a helper or a part from another tree, the user's label keeps its
+/// spelling and the other is primed.
 fn merge<'a>(
     trees: impl Iterator<Item = TreeRef<'a>> + Clone,
     mut names: Names,
@@ -97,7 +99,8 @@ fn merge<'a>(
         Node { name, ..node }
     }));
     if any_marked {
-        // A refined label may stand for a part that no node has as its label.
+        // Copy all the parts of each source, because a refined label may stand for a part that no
+        // node has as its own label.
         let mut last: Option<&Names> = None;
         for TreeRef { names: old, .. } in trees {
             if !last.replace(old).is_some_and(|last| std::ptr::eq(last, old)) {

@@ -1,8 +1,14 @@
 """The rules of docs/architecture.md about which file may use which."""
 
 import ast
+import inspect
+import pkgutil
 import re
+from types import ModuleType
 
+import pytest
+
+import pcfgrs
 from conftest import ROOT
 
 PACKAGE, SOURCE = ROOT / "python" / "pcfgrs", ROOT / "src"
@@ -12,6 +18,13 @@ MODULES = {
     )
     for path in PACKAGE.rglob("*.py")
 }
+COMMAND_MODULES = [module for module in MODULES if module.startswith("pcfgrs.cli")]
+# Opening files, progress bars and writing tables are a command's own business.
+PLUMBING = (
+    "pcfgrs.cli",
+    "pcfgrs._base.",
+    *(f"pcfgrs.formats.{name}." for name in ("kinds", "listings", "parquet", "tables")),
+)
 
 
 def imports(module):
@@ -47,24 +60,68 @@ def rust_code(path):
 
 def test_python_files_import_in_one_direction():
     assert circles({module: imports(module) for module in MODULES}) == {}
-    assert all(".cli" in module for module in MODULES if "pcfgrs" in imports(module))
+    assert {module for module in MODULES if "pcfgrs" in imports(module)} <= {*COMMAND_MODULES}
 
 
 def test_no_class_has_the_shared_lock_of_cached_property():
     assert [name for name, tree in MODULES.items() if "'cached_property'" in ast.dump(tree)] == []
 
 
+def documented():
+    """The functions and classes that the package exports, or that the API reference lists."""
+    found = [getattr(pcfgrs, name) for name in pcfgrs.__all__]
+    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    for entry in map(pkgutil.resolve_name, re.findall(r"(?m)^::: (\S+)", reference)):
+        names = getattr(entry, "__all__", ())
+        if inspect.ismodule(entry) and not names:
+            names = [name for name in vars(entry) if not name.startswith("_")]
+        found += [entry, *(getattr(entry, name) for name in names)]
+    return found
+
+
+def private_uses(code, public):
+    """What a command's code uses of the package that a user's script could not."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
+            if re.match(r"_(?!fields|asdict|replace)[a-z]", node.attr):
+                yield node.attr
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = (home + alias.name for alias in node.names)
+            yield from (it for it in names if it.startswith("pcfgrs.") and is_private(it, public))
+
+
+def is_private(name, public):
+    """Constants and type aliases may come from any open module, since they only declare options."""
+    if re.search(r"\._(?!base\.)[a-z]", name):
+        return True
+    value = pkgutil.resolve_name(name)
+    is_code = inspect.isroutine(value) or issubclass(type(value), type | ModuleType)
+    return is_code and value not in public and not name.startswith(PLUMBING)
+
+
 def test_commands_use_public_calls():
-    private = [
-        f"{module}: {node.attr}"
-        for module, tree in MODULES.items()
-        if module.startswith("pcfgrs.cli")
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute)
-        and re.match(r"_(?!fields|asdict|replace)[a-z]", node.attr)
-        and ast.unparse(node.value) != "self"
-    ]
-    assert private == []
+    public = documented()
+    found = {module: list(private_uses(MODULES[module], public)) for module in COMMAND_MODULES}
+    assert {module: names for module, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "grammar._core",
+        "import pcfgrs._core",
+        "from pcfgrs import _core",
+        "from pcfgrs._core import Parser",
+        "from pcfgrs._cluster import CHUNK",
+        "from pcfgrs.grammar.grammar import _name",
+        "from pcfgrs.grammar import induction",
+        "from pcfgrs.incremental.states import Engine",
+        "def run():\n    from pcfgrs.grammar.induction import from_treebank",
+    ],
+)
+def test_a_private_use_would_be_noticed(code):
+    assert len(list(private_uses(ast.parse(code), documented()))) == 1
 
 
 def test_a_rust_module_uses_only_those_above_it():

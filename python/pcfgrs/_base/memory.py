@@ -12,7 +12,10 @@ __all__ = ["memory_budget", "require_memory", "result_budget", "usable_threads",
 
 
 def result_budget() -> int:
-    """The bytes that a growing result may reach: it is briefly there twice, and then converted."""
+    """The most bytes that a growing result may take.
+
+    It is a third of the budget, since the result is copied as it grows and then converted.
+    """
     return memory_budget() // 3
 
 

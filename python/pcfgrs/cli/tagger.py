@@ -14,21 +14,15 @@ from pcfgrs._base.files import STANDARD_STREAM, blaming, read_text
 from pcfgrs.cli.shared import common
 from pcfgrs.cli.shared.paths import TABLE_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, as_is_option, read_treebank, reading_options
-from pcfgrs.cli.tagger_output import (
-    ARGUMENTS,
-    INPUT_FORMATS,
-    OUTPUT_FORMATS,
-    Run,
-    classify,
-    tag_text,
-)
+from pcfgrs.cli.tagger_output import ARGUMENTS, Request, classify, tag_text
 from pcfgrs.formats.events import OUTCOME_PLACES, VALUE_MARKS, read_events
 from pcfgrs.formats.joined_tags import Token
-from pcfgrs.formats.tagged import FORMATS, read_files, tagged_words
+from pcfgrs.formats.tagged import FORMATS
 from pcfgrs.maxent.classifier import MaxEnt
 from pcfgrs.maxent.settings import ALGORITHMS, RATE, TOLERANCE
-from pcfgrs.tagger.tagger import Tagger, load_model
-from pcfgrs.templates import PRESETS, Templates, find_preset
+from pcfgrs.tagger import Tagger, iter_tagged, load_model
+from pcfgrs.tagger.lines import INPUT_FORMATS, OUTPUT_FORMATS
+from pcfgrs.templates import PRESETS, Templates
 
 _OUTCOMES_SHOWN = 10
 _SENTENCES_SAMPLED = 1000
@@ -116,10 +110,18 @@ def command() -> None:
 @click.option("--cutoff", type=int, metavar="N", help="Keep features seen more than N times.")
 @click.option("--variance", type=float, help="The variance of a Gaussian prior; inf for none.")
 @click.option("--correction/--no-correction", default=None, help="GIS's correction feature.")
-@click.option("--tolerance", default=TOLERANCE, show_default=True, help="Stop at this gap.")
+@click.option(
+    "--tolerance",
+    default=TOLERANCE,
+    show_default=True,
+    help="Stop once observed and expected feature totals differ by this fraction.",
+)
 @click.option("--rate", default=RATE, show_default=True, help="AdaGrad's step size.")
 @click.option(
-    "--dictionary", type=int, metavar="N", help="Hold words seen N times to their tags; 0 for none."
+    "--dictionary",
+    type=int,
+    metavar="N",
+    help="Allow words seen N times only the tags that they were seen with; 0 for no limit.",
 )
 @_beam_option
 @common.seed_option
@@ -146,7 +148,7 @@ def train(
     if common.on_terminal(output):
         raise click.UsageError("a model is not text; name a file with -o")
     given = {name: value for name, value in options.items() if value is not None}
-    preset = find_preset(given.get("preset", "pos"))
+    preset = PRESETS[given.get("preset", "pos")]
     trained: Tagger | MaxEnt
     if events:
         trained = model = MaxEnt.train(
@@ -162,7 +164,7 @@ def train(
         trained = Tagger.train(corpus, **given)
         model = trained.model
     trained.save(output)
-    # AdaGrad makes its few passes on purpose, so that it stops short is no news.
+    # AdaGrad stops after a few passes by design, so do not report that it has not converged.
     algorithm = given.get("algorithm", "gis" if events else preset.algorithm)
     report = model.report
     result = f"log-likelihood {report.loglik[-1]:.6g}" if algorithm == "adagrad" else report
@@ -227,12 +229,12 @@ def tag(
     model = _load(model_path, values)
     arrivals = common.input_batches(sentences, input_path, encoding)
     source = ARGUMENTS if sentences else input_path or STANDARD_STREAM
-    run = Run(arrivals, source, output, kbest, threads)
+    request = Request(arrivals, source, output, kbest, threads)
     with blaming(source):
         if isinstance(model, Tagger):
-            tag_text(model, run, format, output_format, beam)
+            tag_text(model, request, format, output_format, beam)
         else:
-            classify(model, run, values, labelled, outcome)
+            classify(model, request, values, labelled, outcome)
 
 
 @command.command("eval")
@@ -286,13 +288,18 @@ def _corpus(
     in_batches: bool = False,
 ) -> Iterator[list[Token]]:
     if format != "trees" and reading == Reading(reading.encoding):
-        fallback = "words" if segments else "columns"
-        return read_files(
-            paths, format, fallback, tag_column, reading.encoding, as_is, in_batches=in_batches
+        return iter_tagged(
+            paths,
+            format,
+            segments=segments,
+            tag_column=tag_column,
+            encoding=reading.encoding,
+            as_is=as_is,
+            in_batches=in_batches,
         )
     if format not in (None, "trees") or tag_column:
         raise click.UsageError("options for reading trees do not go with --format or --tag-column")
-    return tagged_words(read_treebank(paths, reading), as_is)
+    return iter_tagged(read_treebank(paths, reading), as_is=as_is)
 
 
 def _load(path: str, values: str | None) -> Tagger | MaxEnt:
@@ -304,7 +311,7 @@ def _load(path: str, values: str | None) -> Tagger | MaxEnt:
 
 
 def _refuse_other_options(is_tagger: bool) -> None:
-    """Stop at an option that would otherwise be ignored."""
+    """Refuse any option that is for the other kind of model, and would be ignored."""
     context = click.get_current_context()
     unused = ("values", "labelled", "outcome") if is_tagger else _FOR_TAGGERS
     for name in unused:

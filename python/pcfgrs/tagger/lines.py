@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from pcfgrs._base.files import StrPath
-from pcfgrs._base.running import chunks, one_of
+from pcfgrs._base.running import chunks, one_of, whole_number
 from pcfgrs._base.strings import ascii_split
 from pcfgrs.errors import InputError
 from pcfgrs.formats.columns import read_columns
@@ -56,6 +56,7 @@ def iter_tagged(
     if isinstance(source, Treebank):
         return tagged_words(source, as_is)
     format = format and one_of("format", format, FORMATS)
+    tag_column = None if tag_column is None else whole_number("tag_column", tag_column, 2)
     fallback = "words" if segments else "columns"
     return read_files(source, format, fallback, tag_column, encoding, as_is, in_batches=in_batches)
 

@@ -107,7 +107,8 @@ class Tree(_core.Node):
         in_order = list(range(len(found)))
         if positions == in_order or sorted(positions) != in_order:
             return self
-        # Printing puts a second number on such words.
+        # When printed, each such word gets its present position in front, as in `0=2=word`.
+        # Removing that leaves discbracket notation.
         return self._wrap(_core.Tree.parse(re.sub(r" \d+=", " ", str(self))))
 
     def to_nltk(self) -> Any:
@@ -277,7 +278,8 @@ class Tree(_core.Node):
         try:
             print(text)
         except UnicodeEncodeError:
-            # Off a console, Windows prints in a code page that lacks the lines.
+            # When output is redirected, Windows encodes it in a code page that lacks the
+            # box-drawing characters.
             write_bytes(STANDARD_STREAM, f"{text}\n".encode())
 
     def to_text(self, max_width: int | None = None, *, mark: Marks = None) -> str:

@@ -45,7 +45,7 @@ class ConcordanceLine(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """A pattern with its treebank and options. It runs once, and again after a pickle."""
+    """A pattern with its treebank and options. The search runs once, and again after unpickling."""
 
     bank: _core.Treebank
     pattern: str
@@ -325,6 +325,7 @@ def _within_memory(rows: Iterable[Row]) -> list[Row]:
     for some in chunks(rows, _ROWS_AT_ONCE):
         kept += some
         size += sum(_BYTES_A_CELL + len(str(cell)) for row in some for cell in row)
-        # As much again must be free, for the rest and for a data frame's copy.
+        # The same amount again must still be free, for the remaining rows and for a DataFrame's
+        # copy.
         require_memory(size, "a table of so many matches")
     return kept

@@ -1,4 +1,4 @@
-"""The check that everything makes which trains on trees."""
+"""The check that every kind of training makes on its trees."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from pcfgrs.treebank.treebank import Treebank
 def training_trees(trees: Treebank | Iterable[Any], as_is: bool) -> Treebank:
     """The trees as a Treebank. Unless taken ``as_is``, they must pass ``check_style``.
 
-    What stands in for a sentence that a parser failed on is then left out.
+    The ``NOPARSE`` trees that stand for failed parses are then left out too.
+
+    >>> len(training_trees(["(S (N owls) (V hoot))"], as_is=False))
+    1
     """
     bank = Treebank(trees)
     if as_is:

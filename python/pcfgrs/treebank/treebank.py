@@ -511,7 +511,11 @@ def _word(word: object) -> str:
 
 
 def _without_suffix(word: str, mark: str, is_single: bool) -> str:
-    """A word up to its suffix. If most suffixes hold no further mark, a word may hold one."""
+    """A word without the suffix that ``mark`` sets off.
+
+    ``is_single`` says that most words hold the mark just once. The suffix then begins at the last
+    mark, and any earlier one belongs to the word.
+    """
     parts = word.split(mark)
     if len(parts) == 1 or re.fullmatch(r"\*.*-\d+", word):
         return word

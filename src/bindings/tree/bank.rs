@@ -21,7 +21,7 @@ impl From<Treebank> for PyTreebank {
     }
 }
 
-/// Asks for the memory of a new treebank, whose lists may double as they grow.
+/// Checks that the memory budget has room for a new treebank. Its lists may double as they grow.
 fn make_room(trees: usize, nodes: usize) -> Result<()> {
     let bytes = trees * size_of::<(usize, Location)>() + nodes * size_of::<Node>();
     memory::require(2 * bytes, "the treebank")

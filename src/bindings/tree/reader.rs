@@ -76,7 +76,8 @@ impl TreeReader {
         Ok(py.detach(|| self.0.end())?)
     }
 
-    /// The trees, the problems, and of each gap its place and its kind.
+    /// The trees, the problems, and for each place where a tree is missing its position and its
+    /// kind.
     fn finish(&mut self) -> Found {
         let reader = std::mem::replace(&mut self.0, Reader::new(ReadOptions::default()));
         let ReadTrees { trees, problems, gaps } = reader.finish();

@@ -1,4 +1,7 @@
-//! What the layout of a file says: which lines are not trees, and where trees are likely to begin.
+//! Clues from the layout of a file: which lines are not trees, and where trees are likely to begin.
+//!
+//! The *margin* is the indent of the file's first tree. A bracket that is first on its line, and no
+//! further in than that, probably begins a tree.
 
 use super::tokens::{skip_spaces, token};
 use crate::tree::labels::is_wrapper;
@@ -11,7 +14,8 @@ pub fn line_end(text: &str, at: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
 }
 
-/// The end of the comment, markup or byte order mark that starts at `at`, between two trees.
+/// If a comment, an SGML tag or a byte order mark starts at `at`, between two trees, returns where
+/// it ends.
 pub fn end_of_aside(text: &str, at: usize, starts_line: bool) -> Option<usize> {
     let rest = &text[at..];
     if rest.starts_with(['\u{feff}', '\0', '\u{1a}']) {
@@ -24,7 +28,7 @@ pub fn end_of_aside(text: &str, at: usize, starts_line: bool) -> Option<usize> {
         return None;
     }
     let end = rest.find(['>', '\n']).filter(|&end| rest.as_bytes()[end] == b'>')? + 1;
-    // `<DOCID> 17 </DOCID>` goes whole, but a tree between two tags stays.
+    // Skip the content of an element such as `<DOCID> 17 </DOCID>` too, unless it holds a tree.
     let content =
         rest[end..].find(['<', '(', '\n']).filter(|&next| rest.as_bytes()[end + next] == b'<');
     Some(at + end + content.unwrap_or(0))
@@ -52,7 +56,7 @@ pub fn end_of_score(text: &str, at: usize) -> Option<usize> {
     (is_number && is_score).then_some(at + length + 2)
 }
 
-/// Whether a line could be a parser's message: it holds no tree, nor a bracket without its partner.
+/// Whether a line could be a parser's message: its brackets, if any, are balanced and not nested.
 pub fn is_message(line: &str) -> bool {
     let brackets: Vec<_> = line.bytes().filter(|byte| b"()".contains(byte)).collect();
     brackets.chunks(2).all(|pair| pair == b"()")
@@ -62,7 +66,7 @@ pub fn is_message(line: &str) -> bool {
 pub fn opens_wrapper(text: &str, at: usize) -> bool {
     let start = skip_spaces(text.as_bytes(), at + 1);
     let label = token(text, start);
-    // A clause can be numbered S1.
+    // `S1` wraps trees in some treebanks, but in others it is a numbered clause.
     start < text.len() && is_wrapper(label) && !label.eq_ignore_ascii_case("S1")
 }
 
@@ -71,8 +75,9 @@ pub fn in_margin(text: &str, at: usize, indent: usize, margin: usize) -> bool {
     indent <= margin || (indent <= margin.saturating_add(1) && opens_wrapper(text, at))
 }
 
-/// Whether the bracket at `at`, in the margin, looks like a stray part of the tree at `start`:
-/// that tree has a wrapper and fills several lines, and this bracket is no wrapper.
+/// Whether the bracket at `at` probably continues the tree at `start`, although it is in the
+/// margin. It does if that tree has a wrapper and fills several lines, and this bracket is not a
+/// wrapper.
 pub fn continues(text: &str, start: usize, at: usize) -> bool {
     skip_spaces(text.as_bytes(), line_end(text, start)) < at
         && opens_wrapper(text, start)

@@ -25,18 +25,19 @@ fn unescape(text: &str) -> String {
     ESCAPES.iter().fold(text.into(), |text, (plain, spelt)| text.replace(spelt, plain))
 }
 
-/// What the numbers on a tree's words are.
+/// Whether the words of a tree are numbered with their positions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numbering {
-    /// Not positions, if there are any.
+    /// They are not. Some may begin with numbers, but those are part of the words.
     None,
-    /// Positions, from 0 or from 1.
+    /// They are, and the positions run from 0 or from 1 without a gap.
     Sound,
-    /// Positions, with some missing or repeated.
+    /// They are, but some positions are missing or repeated.
     Broken,
 }
 
-/// If every word of a tree has a position before it, takes that off and puts the word there.
+/// If every word of a tree begins with a position, removes that prefix and gives the word that
+/// position in the sentence.
 pub fn place_words(tree: &mut [Node], strings: &mut Vocabulary<Name>) -> Numbering {
     let words = tree.iter().filter(|node| node.is_word());
     let found: Option<Vec<_>> = words.map(|word| parts(strings.text(word.name))).collect();

@@ -1,9 +1,9 @@
 //! Reading files of trees, piece by piece, and recovering from bad ones.
 //!
-//! Brackets are matched first, since a bracket in the margin need not begin a tree. After a
-//! fault the reader takes back all it has read since the last tree that began in the margin (one
-//! bracket too many closes a tree early, and its rest then reads as trees), and resumes at the
-//! next.
+//! A tree ends where its brackets balance, whatever the layout. The margin (see `layout`) serves
+//! only to recover from a fault. One closing bracket too many ends a tree early, and the rest of it
+//! then reads as further trees. So after a fault, the reader discards everything since the last
+//! tree that began in the margin, and resumes at the next such tree.
 
 use std::sync::Arc;
 
@@ -28,7 +28,8 @@ pub struct Problem {
     pub at: Location,
 }
 
-/// A place between trees where a parser may have failed.
+/// A place between trees that may stand for a sentence which a parser failed on. Scoring needs
+/// these to keep two files aligned.
 #[derive(Clone, Copy, Debug)]
 pub struct Gap {
     /// The number of trees before it.
@@ -81,19 +82,22 @@ pub struct Reader {
     problems: Vec<Problem>,
     gaps: Vec<Gap>,
     file: Option<Arc<str>>,
-    /// The text that is not yet settled, and the number of its first line.
+    /// The text that must be read again when more of the file arrives, and (below) the number of
+    /// its first line.
     pending: String,
     line: u32,
-    /// False if that text follows a skipped tree on the same line.
+    /// Whether `pending` starts at the beginning of a line. It does not if it follows a skipped
+    /// tree on the same line.
     begins_line: bool,
-    /// Unsettled text is read again only once it has doubled.
+    /// The length that `pending` must reach before it is read again. Waiting until it has doubled
+    /// keeps the total time linear.
     retry_at: usize,
     /// The indent of the file's first tree.
     margin: Option<usize>,
 }
 
 impl Reader {
-    /// A reader for much text.
+    /// A reader whose caches are sized for large files.
     pub fn new(options: ReadOptions) -> Self {
         Self::sized(options, usize::MAX)
     }
@@ -122,7 +126,8 @@ impl Reader {
         Ok(reader.finish())
     }
 
-    /// Begins a file at its line number `line`. Each of its words may have a bracket of its own.
+    /// Begins a file at its line number `line`. With `bracketed_words`, each of its words has a
+    /// bracket of its own.
     pub fn begin(&mut self, file: Option<&str>, bracketed_words: bool, line: u32) {
         self.options.bracketed_words = bracketed_words;
         self.scanner.options = self.options;
@@ -168,13 +173,15 @@ impl Reader {
         Ok(())
     }
 
-    /// Asks for the memory that reading so many bytes may take, if the lists may have to grow.
+    /// Asks the memory budget for what reading `bytes` more bytes may take, including any growth of
+    /// the lists.
     fn make_room(&self, bytes: usize) -> Result<()> {
         let growth = |length: usize, capacity: usize, more: usize| match length + more > capacity {
             true => 2 * capacity.max(more),
             false => 0,
         };
-        // Real text has far more bytes to a node and to a tree than these.
+        // These are generous bounds: real text has far more than 3 bytes for each node and 16 for
+        // each tree.
         let nodes = growth(self.scanner.nodes.len(), self.scanner.nodes.capacity(), bytes / 3);
         let trees = growth(self.origins.len(), self.origins.capacity(), bytes / 16);
         let gaps = growth(self.gaps.len(), self.gaps.capacity(), bytes / 16);
@@ -202,20 +209,23 @@ impl Reader {
         let names = Names { strings: tokens.strings, ..Names::default() };
         let trees =
             Treebank { names: Arc::new(names), nodes, starts: self.starts, origins: self.origins };
-        // Numbered words have left a name for each of their positions.
+        // Tokens such as `2=rich` were interned with their positions, so drop those unused names.
         let trees = if trees.is_crossing() { trees.compact() } else { trees };
         ReadTrees { trees, problems: self.problems, gaps: self.gaps }
     }
 
-    /// Reads `text` and returns how much of it is settled. Unless it is the `last` of its file,
-    /// the rest is taken back, to be read again with what follows.
+    /// Reads `text`, and returns how many of its bytes are done with. Unless it is the `last` piece
+    /// of its file, the last tree in the margin and all that follows are undone, to be read again
+    /// with the next piece.
     fn scan(&mut self, text: &str, last: bool) -> Result<usize> {
         let bytes = text.as_bytes();
         let mut cursor = Cursor { at: 0, line: self.line };
         let (mut line_start, mut line_is_blank) = (0, self.begins_line);
-        // `anchor` is where the last tree in the margin began, or else the last settled point.
+        // `anchor` is the point to go back to after a fault: the start of the last tree in the
+        // margin, or else the point where reading resumed.
         let (mut anchor, mut anchored) = (self.mark(cursor, 0), false);
-        // Brackets known never to close. Searching again from each would take quadratic time.
+        // The offsets of brackets that are known never to close. Searching again from each would
+        // take quadratic time.
         let mut unclosed = Vec::new();
         while let Some(&byte) = bytes.get(cursor.at) {
             if is_space(byte) {

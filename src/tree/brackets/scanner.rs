@@ -46,7 +46,7 @@ pub enum Fault {
     /// The brackets balance, but some belong to a word.
     BracketInWord,
     TooDeep,
-    /// The words have positions, but not one each in a row.
+    /// The words have positions, but some are missing or repeated.
     Numbering,
 }
 
@@ -81,7 +81,7 @@ impl Scanner {
         Self { tokens: Tokens::new(text_size), nodes: Vec::new(), open: Vec::new(), options }
     }
 
-    /// Where the brackets are that the last tree left open, in order.
+    /// The offsets in the text of the brackets that the last tree left open, in ascending order.
     pub fn unclosed(&self) -> impl Iterator<Item = usize> {
         self.open.iter().map(|&(_, at)| at)
     }
@@ -177,7 +177,8 @@ impl Scanner {
         }
     }
 
-    /// Makes one word of an innermost bracket with this content, unless it has none.
+    /// Replaces an innermost bracket by the one word that is its `content`. Returns false, and does
+    /// nothing, if the bracket is empty.
     #[cold]
     fn close_word(&mut self, start: usize, content: &str) -> bool {
         let word = content.split_ascii_whitespace().collect::<Vec<_>>().join("_");
@@ -188,8 +189,9 @@ impl Scanner {
         !word.is_empty()
     }
 
-    /// Looks at column 0 inside a tree. Right after a label anything may come; later a `#` begins
-    /// a comment, and a wrapper begins the next tree.
+    /// Examines the start of a line inside a tree, and returns where to read on. If the open node
+    /// has no child yet, the line may hold anything. Otherwise `#` begins a comment, and a wrapper
+    /// means that the next tree has begun.
     fn begin_line(&self, text: &str, at: usize) -> Result<usize, Fault> {
         let has_children = self.open.last().is_some_and(|&(start, _)| start + 1 < self.nodes.len());
         match text.as_bytes().get(at) {
@@ -199,8 +201,8 @@ impl Scanner {
         }
     }
 
-    /// Ends the childless node between two offsets, and says whether it is `()` or the end of a
-    /// word such as `file(s)`.
+    /// Ends the childless node whose brackets are at the offsets `open` and `close`. Returns
+    /// whether it is suspect: an empty `()`, or the end of a word such as `file(s)`.
     #[cold]
     fn close_childless(&mut self, text: &str, open: usize, close: usize) -> bool {
         let bytes = text.as_bytes();

@@ -27,8 +27,9 @@ pub fn token(text: &str, at: usize) -> &str {
     &text[at..at + length]
 }
 
-/// Interns tokens. Labels and nearly all words are under sixteen bytes: their end is found without
-/// a loop, and they are their own key in a cache in front of the table.
+/// Interns tokens quickly. Labels and nearly all words are shorter than sixteen bytes. The end of
+/// such a token is found without a loop, and its bytes serve as the key in a small cache in front
+/// of the vocabulary.
 #[derive(Debug)]
 pub struct Tokens {
     pub strings: Vocabulary<Name>,
@@ -83,8 +84,9 @@ fn eight_bytes(text: &str, at: usize) -> Option<u64> {
     text.as_bytes()[at..].first_chunk().copied().map(u64::from_le_bytes)
 }
 
-/// The bytes from `at` to a separator that is less than eight bytes away, and their number.
-/// None of them is zero, so different tokens give different values.
+/// If there is a separator within eight bytes of `at`, returns the bytes before it packed in an
+/// integer, and their number. None of those bytes is zero, so different tokens give different
+/// integers.
 #[inline(always)]
 fn token_end(text: &str, at: usize) -> Option<(u64, usize)> {
     let bytes = eight_bytes(text, at)?;

@@ -12,7 +12,6 @@ import click
 
 from pcfgrs._base.files import STANDARD_STREAM, display_name, write_text
 from pcfgrs._base.running import chunks
-from pcfgrs._cluster import CHUNK
 from pcfgrs.cli.shared.common import input_batches, note
 from pcfgrs.cli.shared.running_text import checking_lines
 from pcfgrs.errors import InputError, LimitError, NoParseError
@@ -29,6 +28,8 @@ FAILED = "(())"
 
 # Lists of k trees are held for a whole batch, so a batch has about this many trees.
 _TREES_A_BATCH = 100_000
+# This many sentences fill the parser's SIMD lanes, and still spread well over a cluster's workers.
+_MOST_LINES_A_BATCH = 2048
 
 tagged_option = click.option(
     "--tagged", is_flag=True, help="Tokens are written word/TAG; keep those tags."
@@ -74,7 +75,10 @@ def note_pruning(parser: Parser) -> None:
 
 @dataclass
 class LineParser:
-    """Parses a command's input. It reports each failure, and exits with 1 after one of a limit."""
+    """Parses a command's input line by line, and reports each failure.
+
+    The command exits with status 1 if some sentence was over a limit.
+    """
 
     parser: Parser
     sentences: Sequence[str]
@@ -87,7 +91,7 @@ class LineParser:
     over_limit: bool = False
 
     def write_lines(self, answer: Answer, output: str) -> None:
-        """Write one line for each: the answer, the mark of a failure, or a blank for a blank."""
+        """Write a line for each input line: its answer, a failure's mark, or a blank."""
 
         def line(outcome: Any) -> str:
             if isinstance(outcome, NoParseError | LimitError):
@@ -123,12 +127,15 @@ class LineParser:
             sys.exit(1)
 
     def _outcomes(self, call: str, k: int = 1) -> Iterator[list[tuple[int, Any]]]:
-        """In batches, each line's number from 0 with its result, its error, or None if blank."""
+        """Batches of (line number from 0, outcome).
+
+        An outcome is the result, the error, or None for a blank line.
+        """
         if call not in ("logprob", "count"):
             note_pruning(self.parser)
         source = None if self.sentences else display_name(self.input_path or STANDARD_STREAM)
-        size = min(max(_TREES_A_BATCH // k, 2), CHUNK)
-        # The numbers of the lines of each batch that is on its way through the parser.
+        size = min(max(_TREES_A_BATCH // k, 2), _MOST_LINES_A_BATCH)
+        # For each batch that is in the parser, its line numbers and whether each line has text.
         pending: deque[list[tuple[int, bool]]] = deque()
 
         def batches(arriving: Iterable[list[str]]) -> Iterator[list[Sentence]]:

@@ -1,8 +1,8 @@
 //! Reading a long text on several threads.
 //!
-//! The text is cut where trees seem to begin, and each share is read on its own. Shares are
-//! accepted in order for as long as they are faultless; what follows is left to the one reader,
-//! so trees, ids and messages are the same for any number of threads.
+//! The text is cut into *shares* at points where trees seem to begin, and each share is read by a
+//! reader of its own. Shares are accepted in order until one has a fault. The rest of the text is
+//! left to the main reader, so trees, ids and messages are the same for any number of threads.
 
 use super::{Gap, ReadOptions, Reader};
 use crate::Result;
@@ -16,7 +16,8 @@ use crate::tree::brackets::tokens::skip_spaces;
 const SHARE_SIZE: usize = 1 << 19;
 
 impl Reader {
-    /// Reads a first part of `text`, which is whole lines, and returns its length.
+    /// Reads as much of the start of `text` in parallel as it can, and returns how many bytes that
+    /// was. `text` must consist of whole lines.
     pub(super) fn scan_shares(&mut self, text: &str, job: &Job) -> Result<usize> {
         let cuts = cuts(text);
         let flush_left = self.margin.map_or(text.starts_with('('), |margin| margin == 0);
@@ -70,7 +71,8 @@ impl Reader {
     }
 }
 
-/// The start of the text, then brackets in column 0 at even distances, the last near the end.
+/// The offsets at which to cut the text: 0, and then opening brackets in column 0 at about equal
+/// distances. The last is near the end of the text.
 fn cuts(text: &str) -> Vec<usize> {
     let bytes = text.as_bytes();
     let shares = bytes.len() / SHARE_SIZE;
