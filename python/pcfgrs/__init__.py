@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from pcfgrs.learn import Fit, HistogramLearner, OnlineEM, inside_outside
     from pcfgrs.maxent import MaxEnt
     from pcfgrs.parser import Chart, Marginals, Parse, Parser
+    from pcfgrs.parser.book_files import ParsedBook, parse_books
     from pcfgrs.parser.books import ParsedSentence, parse_running_text
     from pcfgrs.tagger import Tagger
     from pcfgrs.templates import Templates
@@ -61,6 +62,7 @@ __all__ = [
     "NoParseError",
     "OnlineEM",
     "Parse",
+    "ParsedBook",
     "ParsedSentence",
     "Parser",
     "PcfgrsError",
@@ -82,6 +84,7 @@ __all__ = [
     "dop",
     "evaluate",
     "inside_outside",
+    "parse_books",
     "parse_running_text",
     "plot",
     "read_events",
@@ -105,6 +108,8 @@ _HOMES = {
     "Marginals": "parser",
     "Parse": "parser",
     "Parser": "parser",
+    "ParsedBook": "parser.book_files",
+    "parse_books": "parser.book_files",
     "ParsedSentence": "parser.books",
     "parse_running_text": "parser.books",
     "Match": "treebank.search",

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 
-import click
 import pytest
 from click.testing import CliRunner
 
@@ -17,8 +16,8 @@ from pcfgrs._base import filesystem
 from pcfgrs._base.files import write_bytes
 from pcfgrs._base.folders import find_files
 from pcfgrs.cli import cli as command
-from pcfgrs.cli.shared.running_text import _targets
 from pcfgrs.dop._folder import part_name, replacing_parts
+from pcfgrs.parser.book_files import tree_files
 
 TREE = "(S (NP Łucja) (VP 歌う))\n"
 PCFGRS = [sys.executable, "-m", "pcfgrs"]
@@ -187,5 +186,5 @@ def test_a_file_that_is_open_for_a_moment_is_replaced(folder):
 
 @windows_only
 def test_books_on_two_drives_have_no_common_folder(folder):
-    with pytest.raises(click.UsageError, match="several drives"):
-        _targets([r"C:\a.txt", r"D:\b.txt"], "new/")
+    with pytest.raises(InputError, match="several drives"):
+        tree_files([r"C:\a.txt", r"D:\b.txt"], "new/")

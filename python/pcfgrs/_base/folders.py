@@ -14,8 +14,11 @@ from pcfgrs._base.filesystem import is_housekeeping, portable_order
 from pcfgrs._base.strings import listed
 from pcfgrs.errors import MissingFileError, PcfgrsWarning
 
+MANIFEST = ".pcfgrs-finished"
+"""The file in which a folder of trees records the books that are done."""
+
 _FILES_LISTED = 20
-_TOOLS_FOLDERS = (".git", ".svn", ".ipynb_checkpoints")
+_KEPT_BY_TOOLS = (".git", ".svn", ".ipynb_checkpoints", MANIFEST)
 # `README.ptb` and `LICENSE-MIT` are documentation, but `licence-to-kill.txt` is a book.
 _DOCUMENTATION = re.compile(
     r"(?i:\d*readme([.\-_].*)?|(licen[cs]e|copying|changelog|citation)(\.(txt|md|rst|cff|bib))?)"
@@ -81,7 +84,7 @@ def _walk(folder: str, files: list[str], others: list[str], above: frozenset[str
         return
     for name in os.listdir(folder):
         path = os.path.join(folder, name)
-        if name in _TOOLS_FOLDERS:
+        if name in _KEPT_BY_TOOLS:
             continue
         if name.startswith("."):
             others.append(path)

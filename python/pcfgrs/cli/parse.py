@@ -32,6 +32,7 @@ from pcfgrs.cli.shared.paths import OUTPUT_OR_FOLDER
 from pcfgrs.cli.shared.running_text import (
     all_prose_option,
     offsets_option,
+    resume_option,
     running_text_option,
     write_running_text,
 )
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     help="Write this file instead of standard output.",
 )
 @running_text_option
+@resume_option
 @offsets_option
 @all_prose_option
 @tagged_option
@@ -93,6 +95,7 @@ def command(
     input_path: str | None,
     output: str,
     running_text: bool,
+    resume: bool,
     offsets: str | None,
     as_is: bool,
     tagged: bool,
@@ -125,15 +128,25 @@ def command(
         raise click.UsageError("--features shows in trees, which --inside and --count do not write")
     if running_text and any((kbest, consensus, inside, count, logprob, draw, features, tagged)):
         raise click.UsageError("--running-text takes plain words, and writes only the best trees")
-    if not running_text and offsets:
-        raise click.UsageError("--offsets goes with --running-text")
+    if not running_text and (offsets or resume):
+        raise click.UsageError(f"{'--offsets' if offsets else '--resume'} goes with --running-text")
     if not running_text and (output.endswith(("/", os.sep)) or os.path.isdir(output)):
         raise click.UsageError(f"{output} is a folder, which only --running-text writes to")
     parser = Parser(_load(grammar_source), prune=prune, objective=objective)
     if running_text:
         note_pruning(parser)
         sources = [*sentences, *([input_path] if input_path else [])]
-        write_running_text(parser, sources, output, offsets, encoding, threads, client, as_is)
+        write_running_text(
+            parser,
+            sources,
+            output,
+            resume=resume,
+            offsets=offsets,
+            encoding=encoding,
+            threads=threads,
+            client=client,
+            as_is=as_is,
+        )
         return
     lines = LineParser(parser, sentences, input_path, encoding, tagged, threads, client, as_is)
     if kbest:

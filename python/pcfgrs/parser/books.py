@@ -88,8 +88,26 @@ def parse_running_text(
     0 10 (S Owls hoot .)
     11 20 (S Bats fly .)
     """
+    check_parser(parser)
+    sentences = split_running_text(parser, source, encoding=encoding, as_is=as_is)
+    parsed = _parsed(parser, sentences, threads, client)
+    return _with_warning(parsed) if warn else parsed
+
+
+def check_parser(parser: object) -> None:
+    """Refuse what is no `Parser`, such as its grammar."""
     if not isinstance(parser, Parser):
         raise InputError(f"expected a Parser, not {type(parser).__name__}")
+
+
+def split_running_text(
+    parser: Parser,
+    source: StrPath | Iterable[StrPath] | TextIO,
+    *,
+    encoding: str | None,
+    as_is: bool,
+) -> Iterator[ParsedSentence]:
+    """The sentences of `parse_running_text`, not yet parsed."""
     texts: Iterable[tuple[str | None, Iterable[str]]]
     if isinstance(source, io.TextIOBase):
         chunks = iter(partial(source.read, _CHARACTERS_A_READ), "")
@@ -103,15 +121,13 @@ def parse_running_text(
         if not as_is:
             check_books(files, encoding)
         texts = ((display_name(file), _text_of(file, encoding, as_is)) for file in files)
-    sentences = (
+    return (
         _unparsed(parser, file, passage)
         for file, text in texts
         for passage in passages(
             text, parser._backend.tokenizer, None if as_is else partial(_warn, file)
         )
     )
-    parsed = _parsed(parser, sentences, threads, client)
-    return _with_warning(parsed) if warn else parsed
 
 
 def find_running_text(parser: Parser, lines: Sequence[str]) -> tuple[int, str] | None:
