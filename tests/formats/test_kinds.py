@@ -1,12 +1,14 @@
 """What a file is taken to hold, and what follows for the readers and for the guard on outputs."""
 
 import io
+import os
 
 import pytest
 from click.testing import CliRunner
 
 from pcfgrs import Grammar, InputError, Parser, Tagger, Treebank, parse_running_text, read_tagged
 from pcfgrs.cli import cli
+from pcfgrs.cli.shared import paths
 from pcfgrs.formats import kinds
 
 TREES = "(S (NP owls) (VP hoot))\n(S (NP bats) (VP hoot))\n"
@@ -179,3 +181,25 @@ def test_trees_replace_trees_and_nothing_from_a_pipe_does(folder):
         (folder / name).write_text(TREES)
     assert CliRunner().invoke(cli, ["fragments", "-", "-o", "a.mrg"], input=TREES).exit_code == 2
     assert CliRunner().invoke(cli, ["treebank", "binarize", "b.mrg", "-o", "a.mrg"]).exit_code == 0
+
+
+def test_a_long_run_is_stopped_once_its_output_shows_what_it_is(folder, monkeypatch):
+    for name in ("a.txt", "b.txt"):
+        (folder / name).write_text("owls hoot\n" * 400_000)
+    sizes = []
+    recognize = paths.kind_of_file
+    monkeypatch.setattr(
+        paths, "kind_of_file", lambda path: sizes.append(os.path.getsize(path)) or recognize(path)
+    )
+    refused = CliRunner().invoke(cli, ["parse", "-g", "g.pcfg", "-i", "b.txt", "-o", "a.txt"])
+    assert refused.exit_code == 2 and "may not replace" in refused.stderr
+    # The whole output would take 9.6 MB.
+    assert sizes[0] < 3_000_000 and not list(folder.glob(".*"))
+
+
+def test_files_that_are_given_as_sentences_are_kept(folder):
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text("sentence\nowls hoot\n")
+    refused = CliRunner().invoke(cli, ["surprisal", "-g", "g.pcfg", "-o", "a.csv", "b.csv"])
+    assert refused.exit_code == 2 and "with -i" in refused.stderr
+    assert (folder / "a.csv").read_text() == "sentence\nowls hoot\n"

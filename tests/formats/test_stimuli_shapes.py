@@ -108,8 +108,8 @@ def test_a_single_column_keeps_its_commas(cells):
 
 
 def test_a_first_row_that_may_be_data_is_not_lost_in_silence():
-    Path("in.csv").write_text("low,The\nlow,owl\n")
-    assert "--header, or 0 if there is none" in command("in.csv", {"text": 2, "by": 1}).stderr
+    said, raised = refused("low,The / low,owl", text="2", by="1")
+    assert "--header, or 0 if there is none" in said and "read_stimuli(header=)" in raised
     Path("in.csv").write_text("Pilot, in May\nn,s\n1,The\n1,owl\n")
     assert all("--header" in command("in.csv", {"text": text}).stderr for text in "s2")
     table, *_ = measured("low,The / low,owl", text="2", by="1", header=0)
@@ -282,5 +282,10 @@ def test_a_file_whose_name_says_nothing(lines, layout):
 def test_a_name_that_promises_another_format_is_refused():
     Path("in.csv").write_text("sentence\nThe owl slept.\n")
     for source in (["-i", "in.csv"], ["The owl slept."]):
-        done = CliRunner().invoke(cli, ["surprisal", "-g", "g.pcfg", *source, "-o", "x.parquet"])
-        assert done.exit_code and ".parquet" in done.stderr and not Path("x.parquet").exists()
+        done = CliRunner().invoke(cli, ["surprisal", "-g", "g.pcfg", *source, "-o", "x.feather"])
+        assert done.exit_code and ".feather" in done.stderr and not Path("x.feather").exists()
+
+
+def test_rows_may_lack_the_last_words_of_their_sentence():
+    table, *_ = measured("sentence,word / The owl slept.,The / The owl slept.,owl")
+    assert table.surprisal.tolist() == pytest.approx([0, 1])

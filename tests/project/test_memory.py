@@ -100,7 +100,9 @@ def threads_wait_for_memory():
 def a_large_treebank_is_refused():
     bank = Treebank([TREE])[[0] * 100_000]
     bank.save("bank.pcfgrs")
+    bank.write("bank.mrg")
     calls = [
+        lambda: Treebank.read("bank.mrg"),
         lambda: Treebank.load("bank.pcfgrs"),
         lambda: pickle.dumps(bank),
         lambda: Grammar.from_treebank(bank),

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from pcfgrs._base import suffixes
 from pcfgrs._base.filesystem import LOCKS_OPEN_FILES, patiently
@@ -51,10 +51,20 @@ def suffix_of(path: StrPath) -> str:
 
 
 @contextmanager
+def reading(name: str | None = None) -> Iterator[None]:
+    """Within this, memory that Python is refused is a LimitError, as in the core."""
+    try:
+        yield
+    except MemoryError:
+        raise LimitError("not enough memory to read the input", name) from None
+
+
+@contextmanager
 def blaming(path: StrPath) -> Iterator[None]:
     """Name ``path`` in any input error that names no file."""
     try:
-        yield
+        with reading():
+            yield
     except InputError as error:
         raise error.at(display_name(path)) from None
 
@@ -71,12 +81,10 @@ def open_binary(path: StrPath) -> Iterator[BinaryIO]:
     if os.path.isdir(name):
         raise InputError("this is a folder, not a file", name)
     try:
-        with (gzip.open if _is_gzip(name) else open)(name, "rb") as stream:
+        with reading(name), (gzip.open if _is_gzip(name) else open)(name, "rb") as stream:
             yield cast(BinaryIO, stream)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"not a whole gzip file ({error})", name) from None
-    except MemoryError:
-        raise LimitError("not enough memory to read this file", name) from None
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -163,7 +171,7 @@ def keeping_results() -> Iterator[None]:
 
 @contextmanager
 def checking_replacements(check: Callable[[str, Path], None]) -> Iterator[None]:
-    """Within this, ``check(name, draft)`` may refuse to let a finished draft replace a file."""
+    """Within this, ``check(name, draft)`` may refuse to let a draft replace a file."""
     token = _replacement_check.set(check)
     try:
         yield
@@ -242,6 +250,26 @@ def write_text(
             text.detach()
 
 
+class _Draft(io.FileIO):
+    """The file that is to replace an output. It is checked as soon as it shows what it holds."""
+
+    def __init__(self, path: Path, output: str) -> None:
+        super().__init__(str(path), "x")
+        self._path, self._output, self._check = path, output, _replacement_check.get()
+
+    def write(self, data: Any) -> int:
+        written = super().write(data)
+        # Even if it is compressed, this much holds a whole block for the check to read.
+        if self._check and self.tell() > 2 * _BATCH_BYTES:
+            self.check()
+        return written
+
+    def check(self) -> None:
+        check, self._check = self._check, None
+        if check:
+            check(self._output, self._path)
+
+
 @contextmanager
 def _replacing(name: str) -> Iterator[BinaryIO]:
     target = Path(name).resolve()
@@ -249,14 +277,13 @@ def _replacing(name: str) -> Iterator[BinaryIO]:
     try:
         if target.exists() and not os.access(target, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        with draft.open("xb") as stream:
+        with io.BufferedWriter(file := _Draft(draft, name)) as stream:
             if target.exists():
                 shutil.copymode(target, draft)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if check := _replacement_check.get():
-            check(name, draft)
+        file.check()
         _replace(draft, target, name)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):

@@ -17,6 +17,7 @@ from pcfgrs._base.files import (
     line_batches,
     open_binary,
     plain_newlines,
+    reading,
 )
 from pcfgrs._base.folders import is_documentation, warn_of_skipped
 from pcfgrs._base.memory import require_memory
@@ -114,7 +115,7 @@ def read_files(
 ) -> tuple[_core.Treebank, Notes]:
     """Read ``files``. Among several, those that are not treebanks are passed over and listed."""
     skipped = []
-    with progress_bar(None, "MB", "reading") as progress:
+    with progress_bar(None, "MB", "reading") as progress, reading():
         size = 0
         opened = (_opened(file, encoding, threads, bracketed_words) for file in files)
         for text in chain.from_iterable(opened):

@@ -16,7 +16,7 @@ FROM_FILE = "pcfgrs"
 """The key in a DataFrame's ``attrs`` of what its file showed and its values no longer do.
 
 ``unsaved`` lists the columns that had formulas without values, ``respelt`` those with a number
-that was shown otherwise than Python prints it, and ``quotes_words`` is that of `UserTable`.
+that was shown otherwise than Python prints it, and the other keys are attributes of `UserTable`.
 """
 
 
@@ -27,6 +27,7 @@ class FrameTable(UserTable):
         self._frame, self.names = frame, list(frame.columns)
         self._from_file: dict[str, Any] = frame.attrs.get(FROM_FILE, {})
         self.quotes_words = self._from_file.get("quotes_words", False)
+        self.is_header_sure = self._from_file.get("is_header_sure", True)
         self._cells: dict[int, list[str]] = {}
 
     def __len__(self) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ from pcfgrs.formats.cells import Row, text_of
 from pcfgrs.formats.dataframes import FROM_FILE
 from pcfgrs.formats.header import Header
 from pcfgrs.formats.tables import BINARY_TABLES, Dialect, table_writer
-from pcfgrs.formats.user_tables import UserTable
+from pcfgrs.formats.user_tables import UserTable, with_header_remedy
 from pcfgrs.formats.workbooks import UNSAVED, WORKBOOK
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ DELIMITERS_BY_SUFFIX = {".csv": ",;", ".tsv": "\t", ".tab": "\t", WORKBOOK: ""}
 
 # An identifier such as 007, or one of many digits, is no number.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{2,3})?")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _NO_NUMBER = ("", "NA", "NaN")
 
 
@@ -54,7 +55,7 @@ class StimulusTable(UserTable):
         dialect: Dialect | None = None,
         sheet: str | None = None,
     ) -> None:
-        self._file, self._header, self._dialect = display_name(path), header, dialect
+        self._file, self._dialect, self.is_header_sure = display_name(path), dialect, header.is_sure
         self._first, *rows = rows
         self.names = self._first.cells
         # Where files were joined end to end, the header comes again. One column may list any word.
@@ -70,12 +71,16 @@ class StimulusTable(UserTable):
         """What may be wrong with the table, though it could be read."""
         if not header.has_names:
             problem = "the first row looks like data, so the columns are column1, column2 and so on"
-            self.warnings.append(_with_header_remedy(self._at_header(problem)))
+            self.warnings.append(with_header_remedy(InputError(problem, self._file, header.line)))
         if any(is_repeat):
             problem = f"{sum(is_repeat):,} row(s) repeat the header, and are left out"
             self.warnings.append(InputError(problem, self._file, rows[is_repeat.index(True)].line))
-        for at, row in self._first_faults(UNSAVED).items():
-            self.warnings.append(self.error(f"{self.title(at)} {UNSAVED}", row))
+        # For each column with a formula that has no value, the first such row.
+        self._unsaved: dict[int, int] = {}
+        for number, row in enumerate(self._rows):
+            for at in (at for at, fault in row.faults.items() if fault == UNSAVED):
+                if self._unsaved.setdefault(at, number) == number:
+                    self.warnings.append(self.error(f"{self.title(at)} {UNSAVED}", number))
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -103,17 +108,6 @@ class StimulusTable(UserTable):
         sheet = f" of the sheet {self.sheet!r}" if self.sheet else ""
         return super().listing().replace("columns", f"columns{sheet}", 1)
 
-    def require(self, name: Hashable) -> int:
-        try:
-            at = super().require(name)
-        except InputError as error:
-            raise error if self._header.is_sure else _with_header_remedy(error) from None
-        # Someone who gives a column's number may do so because the file has no names.
-        if not self._header.is_sure and str(name).isdigit() and self.names[at]:
-            problem = "this row may be the header or the first row of data"
-            raise _with_header_remedy(self._at_header(problem))
-        return at
-
     def to_pandas(self, text: Any = None) -> pd.DataFrame:
         """The table as a DataFrame. The columns in ``text`` stay text, even if they are numbers."""
         import pandas as pd
@@ -125,9 +119,10 @@ class StimulusTable(UserTable):
         frame = pd.DataFrame(list(zip(*columns, strict=True)), columns=list(self.names))
         respelt = (at for at, values in enumerate(columns) if self._is_respelt(at, values))
         frame.attrs[FROM_FILE] = {
-            "unsaved": [self.names[at] for at in self._first_faults(UNSAVED)],
+            "unsaved": [self.names[at] for at in self._unsaved],
             "respelt": [self.names[at] for at in respelt],
             "quotes_words": self.quotes_words,
+            "is_header_sure": self.is_header_sure,
         }
         return frame
 
@@ -176,17 +171,6 @@ class StimulusTable(UserTable):
                 for source, values in lines
             )
 
-    def _at_header(self, problem: str) -> InputError:
-        return InputError(problem, self._file, self._header.line)
-
-    def _first_faults(self, fault: str) -> dict[int, int]:
-        """For each column with this fault, the first row that has it."""
-        first: dict[int, int] = {}
-        for number, row in enumerate(self._rows):
-            for at in (at for at, own in row.faults.items() if own == fault):
-                first.setdefault(at, number)
-        return first
-
     def _converted(self, at: int, path: StrPath, is_read: bool) -> Sequence[Any]:
         """A column for an output in another format than the table's own."""
         values = self._typed(at)
@@ -204,23 +188,22 @@ class StimulusTable(UserTable):
         A column stays text if it has two spellings of one number, such as the items 1.1 and 1.10.
         """
         cells = [row.cells[at] for row in self._rows]
+        spelt = [cell.replace(self.decimal, ".") for cell in cells]
         if self._dialect:
-            pointed = [cell.replace(self.decimal, ".") for cell in cells]
             if keep_text or not all(
-                cell in _NO_NUMBER or _NUMBER.fullmatch(cell) for cell in pointed
+                cell in _NO_NUMBER or _NUMBER.fullmatch(cell) for cell in spelt
             ):
                 return cells
-            numbers = list(map(_number, pointed))
-            return cells if _spells_a_number_twice(numbers, pointed) else numbers
+            numbers = list(map(_number, spelt))
+            return cells if _spells_a_number_twice(numbers, spelt) else numbers
         values = list(self.values(at))
         is_numeric = all(value is None or _is_number(value) for value in values)
         if is_numeric and not keep_text and not _spells_a_number_twice(values, cells):
             return values
+        # Among text, a number is given as it is shown, if that is not how it prints.
         return [
-            cell
-            if _is_number(value) and (keep_text or is_numeric or cell != text_of(value))
-            else value
-            for value, cell in zip(values, cells, strict=True)
+            cell if _is_number(one) and (keep_text or is_numeric or cell != text_of(one)) else one
+            for one, cell in zip(values, cells, strict=True)
         ]
 
     def _is_respelt(self, at: int, values: Sequence[Any]) -> bool:
@@ -229,11 +212,6 @@ class StimulusTable(UserTable):
             _is_number(value) and (at in row.faults or text_of(value) != row.cells[at])
             for value, row in zip(values, self._rows, strict=True)
         )
-
-
-def _with_header_remedy(error: InputError) -> InputError:
-    remedy = "give the header's line with {}, or 0 if there is none".format
-    return error.with_remedy(remedy("header="), remedy("--header"))
 
 
 def _is_number(value: object) -> bool:
@@ -249,14 +227,7 @@ def _number(cell: str) -> float:
 def _spells_a_number_twice(numbers: Sequence[Any], cells: Sequence[str]) -> bool:
     """Whether cells that differ are the same number, and all cells show their numbers in full."""
     spellings = {(one, cell) for one, cell in zip(numbers, cells, strict=True) if _is_number(one)}
-    if len(spellings) == len({number for number, _ in spellings}):
-        return False
     # A workbook's measurements may be shown rounded, or with a unit, and must stay numbers.
-    return all(_is_spelling(cell, number) for number, cell in spellings)
-
-
-def _is_spelling(cell: str, number: float) -> bool:
-    try:
-        return float(cell) == number
-    except ValueError:
-        return False
+    return len(spellings) > len({number for number, _ in spellings}) and all(
+        _PLAIN_NUMBER.fullmatch(cell) and float(cell) == number for number, cell in spellings
+    )

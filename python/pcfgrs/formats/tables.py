@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 from pcfgrs._base.files import StrPath, keep_earlier, suffix_of, write_text
 from pcfgrs.errors import InputError
+from pcfgrs.formats.cells import NUMBER
 from pcfgrs.formats.parquet import PARQUET, write_parquet
 from pcfgrs.formats.workbooks import WORKBOOK, write_workbook
 
@@ -25,7 +26,6 @@ BINARY_TABLES = {WORKBOOK: write_workbook, PARQUET: write_parquet}
 Rows = Iterable[Sequence[object]]
 
 _QUOTED = re.compile(r'"[^"]*"')
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def would_run(text: str) -> bool:
     return (
         text.startswith(("=", "+", "-", "@"))
         and any(map(str.isalnum, text))
-        and not _NUMBER.fullmatch(text)
+        and not NUMBER.fullmatch(text)
     )
 
 

@@ -36,6 +36,12 @@ def plain_name(name: Hashable) -> str:
     return as_key(str(name).strip().strip('"').casefold())
 
 
+def with_header_remedy(error: InputError) -> InputError:
+    """The error, with the advice to say where the header is."""
+    remedy = "give the header's line with {}, or 0 if there is none".format
+    return error.with_remedy(remedy("read_stimuli(header=)"), remedy("--header"))
+
+
 class UserTable(ABC):
     """Columns of cells. A method's ``at`` is a column's position, and ``row`` a row's, from 0."""
 
@@ -44,6 +50,8 @@ class UserTable(ABC):
     decimal = "."
     quotes_words = False
     """Whether the table tells the word NA from a missing value, as R's files do."""
+    is_header_sure = True
+    """False if the names may be a file's first row of data."""
 
     @abstractmethod
     def __len__(self) -> int:
@@ -80,13 +88,19 @@ class UserTable(ABC):
 
     def require(self, name: Hashable) -> int:
         """The position of a column, given by its name or by a string with its number from 1."""
-        at = self.find(name)
+        if (at := self.find(name)) is not None:
+            return at
+        numbered = {str(at + 1): at for at in range(len(self.names))}
         # Where numbers are names, as of regions, one that is missing is no position.
-        has_numbered_names = any(str(own).strip().isdigit() for own in self.names)
-        if at is None and isinstance(name, str) and not has_numbered_names:
-            at = {str(at + 1): at for at in range(len(self.names))}.get(name.strip())
+        if isinstance(name, str) and not any(str(own).strip().isdigit() for own in self.names):
+            at = numbered.get(name.strip())
         if at is None:
-            raise self.error(f"no column is named {name!r}; {self.listing()}")
+            error = self.error(f"no column is named {name!r}; {self.listing()}")
+            raise error if self.is_header_sure else with_header_remedy(error)
+        # Someone who gives a column's number may do so because the file has no names.
+        if self.names[at] and not self.is_header_sure:
+            problem = f"{self.title(at)!r} may be the name of a column or its first cell of data"
+            raise with_header_remedy(self.error(problem))
         return at
 
     def require_all(self, names: Any) -> list[int]:

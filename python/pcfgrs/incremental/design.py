@@ -94,8 +94,6 @@ class Design:
         contexts = None if self.context_at is None else self._contexts(self.context_at)
         texts = self._texts(words) if contexts is None else each_row(len(table))
         self._check_separate(words, texts)
-        if len(columns) == 1 and contexts is None:
-            self._check_whole(words[0], texts)
         self.passages = {
             prefix: Passage(rows, texts, contexts, titles if self.has_regions else None)
             for prefix, rows in zip(prefixes, columns, strict=True)
@@ -247,7 +245,11 @@ class Design:
             places = {table.title(at): table.cells(at) for at in named if at not in self.text_at}
         elif doubt := sort_texts(texts, words, str(order), table.keys(table.require(order))):
             raise table.error(doubt.reason, doubt.row)
-        if doubt := worst_doubt(texts, words, keys, places, is_guess):
+        doubt = worst_doubt(texts, words, keys, places, is_guess)
+        # Rows that are out of order do not spell their sentence either, but positions show why.
+        if len(columns) == 1 and not (doubt and places):
+            self._check_whole(words, texts)
+        if doubt:
             error = table.error(doubt.reason, doubt.row).with_remedy(
                 "by= and order= name the columns", "--by and --order name the columns"
             )

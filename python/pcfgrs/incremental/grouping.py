@@ -79,9 +79,10 @@ def unspelt(
     """
     for rows in filter(None, texts):
         whole, spelt = _letters(sentences[rows[0]]), _letters("".join(cells[row] for row in rows))
-        is_spelt = whole in spelt or whole.startswith(spelt)
+        # A table may lack the last words, but a single row may begin as its context does.
+        is_spelt = whole in spelt or (len(rows) > 1 and whole.startswith(spelt))
         if not is_spelt and _TWO_WORDS.search(sentences[rows[0]]):
-            yield rows[0], spelt in whole
+            yield rows[0], whole.find(spelt) > 0
 
 
 def continues(before: str, after: str) -> bool:

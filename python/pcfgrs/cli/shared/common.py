@@ -17,7 +17,12 @@ from pcfgrs.cli.shared.paths import INPUT as INPUT
 from pcfgrs.cli.shared.paths import MODEL_OUTPUT as MODEL_OUTPUT
 from pcfgrs.cli.shared.paths import OUTPUT as OUTPUT
 from pcfgrs.cli.shared.paths import SAVED_OUTPUT as SAVED_OUTPUT
-from pcfgrs.cli.shared.paths import TABLE_OUTPUT, check_standard_input, keep_earlier_outputs
+from pcfgrs.cli.shared.paths import (
+    TABLE_OUTPUT,
+    check_sentences,
+    check_standard_input,
+    keep_earlier_outputs,
+)
 from pcfgrs.formats.tables import Rows, table_writer
 
 sentences_argument = click.argument("sentences", nargs=-1)
@@ -76,6 +81,7 @@ def input_batches(
     if len(sentences) > 2 and all(len(sentence.split()) == 1 for sentence in sentences):
         note("taking each argument as a sentence; put quotes around a sentence of several words")
     if sentences:
+        check_sentences(sentences)
         return iter([list(sentences)])
     if input_path in (None, STANDARD_STREAM):
         check_standard_input()

@@ -6,7 +6,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -145,6 +145,18 @@ def check_replacement(context: click.Context, path: str, new: Kind) -> None:
             "give -o another name, or remove the file first",
             context,
         )
+
+
+def check_sentences(sentences: Sequence[str]) -> None:
+    """Refuse to replace a file with the results for its siblings' names, as in ``-o *.csv``."""
+    context = click.get_current_context()
+    suffixes = {suffix_of(name) for name in sentences if os.path.isfile(name)} - {""}
+    for path, _ in context.meta.get(_OUTPUTS, {}).values():
+        if suffix_of(path) in suffixes and os.path.exists(path):
+            raise click.UsageError(
+                f"the arguments are sentences and not files, so their results may not replace "
+                f"{path}; read a file with -i"
+            )
 
 
 def check_standard_input() -> None:
