@@ -172,7 +172,7 @@ def test_head_rules_come_from_a_file(tmp_path):
         (r"/\p{Nothing}/", 1, "property not found"),
         ("NP < /N", 6, "no closing /"),
         ("NP <0 NN", 4, "count from 1"),
-        ("NP !< NN=a", 10, "takes no name"),
+        ("NP !< NN=a", 10, "cannot have a name"),
         ("NP < =a", 7, "earlier node"),
         ("/N/#1%a", 5, "groups"),
         ("(" * 10**5, 102, "nested"),
