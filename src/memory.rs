@@ -45,7 +45,7 @@ pub fn is_ample(bytes: usize) -> bool {
     if ULIMIT.swap(ulimit, Relaxed) != ulimit
         || now.abs_diff(READ_AT.load(Relaxed)) >= MOMENT_IN_MILLISECONDS
     {
-        BUDGET.store(budget(), Relaxed);
+        BUDGET.store(budget().min(limits::unmapped()), Relaxed);
         READ_AT.store(now, Relaxed);
     }
     bytes.saturating_mul(4 * turns::running().max(1)) <= BUDGET.load(Relaxed)
@@ -128,8 +128,15 @@ impl<'a> Meter<'a> {
         let left = budget().saturating_sub(others);
         let room = self.used.saturating_add(left);
         let allowed = room.min(*self.allowed.get_or_insert(room));
-        self.granted = allowed.min(self.used.saturating_add(instalment));
-        if total <= self.granted { Ok(()) } else { Err(refusal(self.what, total, Some(allowed))) }
+        let granted = allowed.min(self.used.saturating_add(instalment));
+        if total > granted {
+            return Err(refusal(self.what, total, Some(allowed)));
+        }
+        if !limits::has_room_for(granted - self.used) {
+            return Err(refusal(self.what, total, None));
+        }
+        self.granted = granted;
+        Ok(())
     }
 }
 

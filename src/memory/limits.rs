@@ -1,5 +1,6 @@
 //! How much memory is left to this process, by the machine, its cgroups and `ulimit`.
 
+use std::hint::black_box;
 use std::path::Path;
 
 use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -29,6 +30,26 @@ pub fn address_space_left() -> Option<u64> {
     // fragmented, so only half of it counts as available.
     let mapped = || own_memory().1.saturating_sub(allocator::kept_free() / 2);
     Some(address_space()?.saturating_sub(mapped()))
+}
+
+/// The part of [`address_space_left`] that is not mapped yet, and so can hold a block of any size.
+/// Without a limit it is the largest number.
+pub fn unmapped() -> usize {
+    let left = address_space().map(|limit| limit.saturating_sub(own_memory().1));
+    left.and_then(|left| left.try_into().ok()).unwrap_or(usize::MAX)
+}
+
+/// Whether `ulimit` leaves room for one block of `bytes`. The memory that was freed earlier may lie
+/// in holes that are all too small, and only an attempt to allocate shows that.
+pub fn has_room_for(bytes: usize) -> bool {
+    let attempt = || {
+        let mut block = Vec::<u8>::new();
+        let has_room = block.try_reserve_exact(bytes).is_ok();
+        // The compiler would otherwise leave out an allocation that is never used.
+        black_box(block);
+        has_room
+    };
+    bytes <= unmapped() / 4 * 3 || allocator::recoverable(attempt)
 }
 
 /// The lower of `ulimit -v` and `ulimit -d`, if either is set.

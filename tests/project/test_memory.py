@@ -116,6 +116,19 @@ def a_large_treebank_is_refused():
         assert found[0] == "refused" and "died" not in found, (number, found)
 
 
+def small_holes_are_no_room_for_a_treebank():
+    bank = Treebank([TREE])[[0] * 200_000]
+    bank.write("bank.mrg")
+
+    def read():
+        return len(Treebank.read("bank.mrg", threads=1))
+
+    # A long session leaves such holes: here 120 MB are free, in pieces of 150 KB.
+    pins = [bytes(3000) for _ in range(40_000)][::50]
+    found = [outcome(read, spare) for spare in (10, 20, 30, 40)]
+    assert pins and found[0] == "refused" and "died" not in found, found
+
+
 @linux_only
 @pytest.mark.parametrize(
     "check",
@@ -123,6 +136,7 @@ def a_large_treebank_is_refused():
         a_long_sentence_costs_no_other_its_result,
         threads_wait_for_memory,
         a_large_treebank_is_refused,
+        small_holes_are_no_room_for_a_treebank,
     ],
 )
 def test_with_little_to_spare(check, tmp_path):
