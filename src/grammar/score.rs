@@ -9,7 +9,7 @@
 //! helpers, which is a set of helpers that can occur under the same label. A node is parsed with
 //! only its label's trie and its label's family.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -215,37 +215,41 @@ impl TreeScorer {
         own[0].insert(roots.own, Wide::one());
         for (at, child) in children.iter().enumerate() {
             job.check()?;
-            if at < begun {
+            // A rule in progress is kept only if a further child could continue it.
+            let is_last = at + 1 == children.len();
+            if at < begun && self.goes_on[roots.helpers as usize] {
                 columns[at].entry(roots.helpers).or_default().insert(at, Wide::one());
             }
             let (earlier, later) = columns.split_at_mut(at + 1);
             let (own_earlier, own_later) = own.split_at_mut(at + 1);
             // The covers that end after this child, by their start. Narrower spans are taken first,
             // so each is final before a wider one uses it.
-            let mut agenda = BTreeMap::from([(at, child.borrow().clone())]);
+            let mut agenda = BTreeMap::from([(at, Cow::Borrowed(child.borrow()))]);
             let mut last = (usize::MAX, 0);
             while let Some((from, covers)) = agenda.pop_last() {
                 last = (from, if last.0 == from { last.1 + 1 } else { 0 });
                 if last.1 > self.helpers {
                     return Err(unscorable("form a cycle"));
                 }
-                for (&item, &weight) in &covers {
+                for (&item, &weight) in covers.iter() {
                     for (&state, &before) in &own_earlier[from] {
-                        if let Some(&state) = self.next.get(&(state, item)) {
+                        if let Some(&state) = self.next.get(&(state, item))
+                            && (is_last || self.goes_on[state as usize])
+                        {
                             add(&mut own_later[0], state, before.mul(&weight));
                         }
                     }
                     for (&state, starts) in &earlier[from] {
                         let Some(&state) = self.next.get(&(state, item)) else { continue };
                         for (&start, &before) in starts {
-                            if self.goes_on[state as usize] {
+                            if !is_last && self.goes_on[state as usize] {
                                 add(later[0].entry(state).or_default(), start, before.mul(&weight));
                             }
                             if !self.ends[state as usize].is_empty() {
                                 self.complete(
                                     state,
                                     before.mul(&weight),
-                                    agenda.entry(start).or_default(),
+                                    agenda.entry(start).or_default().to_mut(),
                                 );
                             }
                         }
