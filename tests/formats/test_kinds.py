@@ -183,6 +183,13 @@ def test_trees_replace_trees_and_nothing_from_a_pipe_does(folder):
     assert CliRunner().invoke(cli, ["treebank", "binarize", "b.mrg", "-o", "a.mrg"]).exit_code == 0
 
 
+def test_a_treebank_is_kept_beside_one_that_begins_with_failed_parses(folder):
+    (folder / "a.mrg").write_text(TREES)
+    (folder / "b.mrg").write_text("SENTENCE_SKIPPED_OR_UNPARSABLE\n".join([TREES[:24]] * 3))
+    refused = CliRunner().invoke(cli, ["fragments", "--skip-bad", "-o", "a.mrg", "b.mrg"])
+    assert "may not replace" in refused.stderr and (folder / "a.mrg").read_text() == TREES
+
+
 def test_a_long_run_is_stopped_once_its_output_shows_what_it_is(folder, monkeypatch):
     for name in ("a.txt", "b.txt"):
         (folder / name).write_text("owls hoot\n" * 400_000)

@@ -27,5 +27,8 @@ PROMISING = frozenset(
 )
 """Each of these names one format. Only a writer of that format may use it."""
 
-TEXT = frozenset((".txt", ".tsv", ".tab", ".mrg", ".ptb", ".dbr", ".discbracket", ".pcfg", ".cfg"))
+TREES = (".mrg", ".ptb", ".dbr", ".discbracket")
+"""These are the usual names of files of bracketed trees."""
+
+TEXT = frozenset((*TREES, ".txt", ".tsv", ".tab", ".pcfg", ".cfg"))
 """These promise text of some sort, so they suit any writer of text and no binary format."""

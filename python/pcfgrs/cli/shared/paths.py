@@ -24,7 +24,7 @@ from pcfgrs._base.files import (
 )
 from pcfgrs._base.filesystem import canonical_name, is_locked
 from pcfgrs._base.folders import listing
-from pcfgrs._base.suffixes import PICTURES, SAVED, TABLES
+from pcfgrs._base.suffixes import PICTURES, SAVED, TABLES, TREES
 from pcfgrs.errors import InputError, PcfgrsError
 from pcfgrs.formats.kinds import CONLL, SLASHED, TEXT, TREEBANK, Kind, kind_of_file
 from pcfgrs.formats.parquet import PARQUET, check_parquet_name
@@ -135,6 +135,9 @@ def check_replacement(context: click.Context, path: str, new: Kind) -> None:
         if not os.path.isfile(source):
             # A pipe cannot be looked into again.
             return old.noun in _CORPORA
+        if old.noun == TREEBANK and suffix_of(source) in TREES:
+            # The reader may find trees in a file whose start does not show them.
+            return True
         # Plain text may be anything, so only its name shows that it belongs with the inputs.
         is_named_alike = old != TEXT or suffix_of(source) == suffix_of(path)
         return is_named_alike and (_kind(source) or TEXT).noun == old.noun
