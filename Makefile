@@ -3,11 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOPIC ?= parser
 # The tests that compare the kernels with independent answers.
-ORACLES := $(wildcard $(patsubst %,tests/*/test_%.py,*enumeration em em_dense fragments latent maxent \
+ORACLES := $(wildcard $(patsubst %,tests/*/test_%.py,*enumeration em em_dense fragments fragments_in_blocks latent maxent \
 	parser_long prefix_readings))
 CHECKED := PYTHONPATH=$(CURDIR)/python $(BIN)/pytest -q
 
-.PHONY: test suite checked quick install develop lint format docs oldest notices benchmark
+.PHONY: test suite checked quick install develop lint format docs oldest notices benchmark namespaces
 
 test: suite checked lint docs
 
@@ -70,5 +70,10 @@ notices:
 benchmark: install
 	$(BIN)/pip install -q --group benchmark
 	$(BIN)/python benchmarks/run.py $(TOPICS)
+
+# A Dask job across network namespaces, with a worker killed midway. It needs Linux and iproute2.
+namespaces: install
+	unshare --map-root-user --net --mount --pid --fork --kill-child --mount-proc \
+		$(BIN)/python tests/cluster/namespaces.py
 
 include platforms.mk

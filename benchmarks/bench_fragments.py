@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from harness import CRAFT, PCFGRS, Bench, Run, measure, seconds
+from harness import CRAFT, PCFGRS, Bench, Run, measure, on_one_and_two, seconds
 from pcfgrs import Grammar, Treebank, dop
 
 TITLE = "Fragments"
@@ -26,7 +27,7 @@ def run(bench: Bench) -> None:
     one, two = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
     what = "recurring fragments of 25,095 trees, file to file, against the baseline"
     bench.fraction(what, one.seconds, bench.baseline(), 0.4)
-    bench.speedup("the same on two threads, against one", two.seconds, one.seconds, 1.6)
+    bench.speedup("the same on two threads, against one", two.seconds, one.seconds, 1.8)
     peak = max(one.megabytes, two.megabytes)
     bench.row("peak memory of those", f"{peak:.0f} MB", "under 300 MB", peak < 300)
     in_memory(bench)
@@ -40,7 +41,7 @@ def in_memory(bench: Bench) -> None:
     bench.row("the same from a Treebank to a table", f"{one:.2f} s; {two:.2f} s on two threads")
     table = dop.recurring_fragments(bank)
     for what, work in {
-        f"looking up those {len(table):,} fragments": lambda: dop.count(table[:], bank, 1),
+        f"looking up those {len(table):,} fragments": lambda: dop.count(table[:], bank[:], 1),
         "all fragments within the default limits": lambda: dop.fragments(bank, threads=1),
         "counting all occurrences": lambda: dop.count_fragments(bank, threads=1),
         "counting all distinct fragments": lambda: dop.count_fragments(bank, True, threads=1),
@@ -61,6 +62,20 @@ def against_disco_dop(bench: Bench) -> None:
     bench.row("their lines and ours", "identical" if same else "different", "identical", same)
 
 
+def two_threads_and_keyness(bench: Bench, trees: Path) -> None:
+    output = bench.scratch / "fragments.tsv"
+    one, two = on_one_and_two(partial(file_to_file, trees, output), 3)
+    bench.speedup("the same to a file on two threads, against one", two, one, 1.8)
+    lines = trees.read_bytes().splitlines(keepends=True)
+    halves = [bench.scratch / f"half-{number}.mrg" for number in (0, 1)]
+    for number, half in enumerate(halves):
+        half.write_bytes(b"".join(lines[number::2]))
+    finding = measure(*PCFGRS, "fragments", trees, "-o", output, "-j", 1)
+    done = measure(*PCFGRS, "fragments", "--keyness", *halves, "--top", 200, "-j", 1)
+    memory = f"{done.megabytes / finding.megabytes:.2f} of the memory of that search"
+    bench.row("the top 200 of keyness between its halves", f"{done.seconds:.3g} s, {memory}")
+
+
 def at_scale(bench: Bench) -> None:
     grammar, trees = bench.scratch / "craft.pcfgrs", bench.scratch / "sampled.mrg"
     Grammar.mle(Treebank.read(TRAIN)).save(grammar)
@@ -77,6 +92,8 @@ def at_scale(bench: Bench) -> None:
             "within 6 GB",
             done.megabytes <= 6000,
         )
+        if count == SCALES[1]:
+            two_threads_and_keyness(bench, trees)
     trees.unlink()
     measured = ", ".join(f"{cost:.1f}" for cost in costs)
     what = "seconds for each GB of input and output at those sizes"
