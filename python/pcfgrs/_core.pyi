@@ -640,6 +640,9 @@ class FragmentTable:
         threads: int | None,
         progress: Callable[[int], None] | None,
     ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]: ...
+    def occurrences(
+        self, index: FragmentIndex, threads: int | None, progress: Callable[[int], None] | None
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
     def edge_uses(
         self, index: FragmentIndex, threads: int | None, progress: Callable[[int], None] | None
     ) -> NDArray[np.uint32]: ...

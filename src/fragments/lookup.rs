@@ -137,13 +137,13 @@ impl Matcher {
         for (document, &end) in ends.iter().enumerate() {
             documents.resize(end, document as u32);
         }
-        let last_nodes: Vec<_> = ends.iter().map(|&end| index.first_node(end)).collect();
+        let node_ends: Vec<_> = ends.iter().map(|&end| index.first_node(end)).collect();
         let mut entries = self.search(index, job, |edge, matches, entries| {
             for row in self.rows(edge) {
                 let mut rest = matches;
                 while let Some(first) = rest.first() {
                     let document = documents[index.node(first.root).tree as usize];
-                    let end = last_nodes[document as usize];
+                    let end = node_ends[document as usize];
                     let count = rest.iter().take_while(|each| each.root < end).count();
                     entries.push((row, document, count as u32));
                     rest = &rest[count..];
@@ -153,6 +153,16 @@ impl Matcher {
         entries.sort_by_key(|&(row, ..)| row);
         let cells = entries.into_iter().map(|(row, at, count)| (at as usize, (row, count)));
         Ok(Rows::grouped(ends.len(), cells))
+    }
+
+    /// For each fragment, the tree of each of its occurrences, in rising order.
+    pub fn occurrences(&self, index: &Index, job: &Job) -> Result<Rows<u32>> {
+        let pairs = self.search(index, job, |edge, matches, pairs| {
+            for row in self.rows(edge) {
+                pairs.extend(matches.iter().map(|each| (row, index.node(each.root).tree)));
+            }
+        })?;
+        Ok(Rows::grouped(self.table.len(), pairs.into_iter().map(|(row, at)| (row as usize, at))))
     }
 
     /// One more than the highest [`EdgeUse::number`].

@@ -1,4 +1,4 @@
-"""Counts of given fragments in documents. Every kind of lookup is made from these sparse rows."""
+"""Looking up given fragments in one block, and adding up their counts in each document."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import pcfgrs._core as _core
 from pcfgrs._base.running import Progress
 from pcfgrs._cluster import Shared
 from pcfgrs.dop.indexing import index_of, kept_index_of
@@ -60,22 +61,23 @@ def shared_table(table: FragmentTable, blocks: Blocks) -> Shared[FragmentTable]:
     return Shared(table if blocks.client else _prepared(table), _prepared, table)
 
 
-def count_in_block(
-    table: FragmentTable,
-    block: Block,
-    ends: list[int],
-    threads: int | None,
-    progress: Progress | None,
+def occurrences_in(
+    table: FragmentTable, block: Block, threads: int | None, progress: Progress | None
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """The counts, columns and starts for the documents of one block, which end at ``ends``."""
-    index = (kept_index_of if block.is_users_own else index_of)(block.trees, threads)
-    return table._core.matrix(index, ends, threads, progress)
+    """The rows that occur in a block, how often each does, and the tree of each occurrence."""
+    counts, trees = table._core.occurrences(_index(block, threads), threads, progress)
+    (rows,) = counts.nonzero()
+    return rows, counts[rows], trees
 
 
 def words_in(block: Block, ends: list[int]) -> list[int]:
     """The number of words in each document of a block, without empty elements."""
     lengths = block.trees._core.sentence_lengths()
     return [sum(lengths[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _index(block: Block, threads: int | None) -> _core.FragmentIndex:
+    return (kept_index_of if block.is_users_own else index_of)(block.trees, threads)
 
 
 def _prepared(table: FragmentTable) -> FragmentTable:
@@ -93,7 +95,9 @@ def _count(
 ) -> DocumentCounts:
     keys, ends = block.documents(kind)
     words = words_in(block, ends) if with_words else [0] * len(ends)
-    return DocumentCounts(keys, words, *count_in_block(table, block, ends, threads, progress))
+    return DocumentCounts(
+        keys, words, *table._core.matrix(_index(block, threads), ends, threads, progress)
+    )
 
 
 def _whole_documents(width: int, parts: Iterable[DocumentCounts]) -> Iterator[DocumentCounts]:

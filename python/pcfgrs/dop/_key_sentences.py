@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pcfgrs._base.optional import optional_module
 from pcfgrs._base.running import Progress
-from pcfgrs.dop._documents import DocumentCounts, count_in_block, shared_table
+from pcfgrs.dop._documents import occurrences_in, shared_table
 from pcfgrs.dop.table import FragmentTable
 from pcfgrs.treebank.blocks import Block, Blocks, Segment
 from pcfgrs.treebank.files import Step
@@ -58,9 +58,11 @@ def _examples(
         numbers += [before + number for number in segment.numbers()]
         tree_groups += [group_of_source[segment.source]] * len(segment.trees)
         before += len(segment.as_read)
-    found = _by_tree(table, Block(segments, 0, False) if step else block, threads, progress)
-    is_own = found.for_each_count(np.array(tree_groups, int)) == groups[found.columns]
-    rows, trees = found.columns[is_own], found.for_each_count(np.array(numbers, np.int64))[is_own]
+    searched = Block(segments, 0, False) if step else block
+    rows, counts, trees = occurrences_in(table, searched, threads, progress)
+    rows = rows.repeat(counts)
+    is_own = np.array(tree_groups, int)[trees] == groups[rows]
+    rows, trees = rows[is_own], np.array(numbers, np.int64)[trees[is_own]]
     # The least key of a row is that of its shortest sentence, and among those of the first.
     keys = np.array(block.trees._core.sentence_lengths(), np.int64)[trees] << 32 | trees
     least = np.full(len(table), none := np.iinfo(np.int64).max)
@@ -118,9 +120,9 @@ def _shared_sentences(
 ) -> tuple[int, Any]:
     """A block's number of trees, and how many of them each row shares with each new row."""
     sparse = optional_module("scipy.sparse", "dropping repeats")
-    found = _by_tree(table, block, threads, progress)
-    ones = np.ones(len(found.columns), np.int64)
-    has = sparse.csr_matrix((ones, found.columns, found.starts), (len(block.trees), len(table)))
+    rows, counts, trees = occurrences_in(table, block, threads, progress)
+    cells = np.ones(len(trees), np.int64), (trees, rows.repeat(counts))
+    has = sparse.csc_matrix(cells, (len(block.trees), len(table))).sign()
     return len(block.trees), (has.T @ has[:, first_new:]).tocsc()
 
 
@@ -129,10 +131,3 @@ def _added_up(parts: Iterator[tuple[int, Any]]) -> list[tuple[int, Any]]:
     for more_trees, more in parts:
         trees, together = trees + more_trees, together + more
     return [(trees, together)]
-
-
-def _by_tree(
-    table: FragmentTable, block: Block, threads: int | None, progress: Progress | None
-) -> DocumentCounts:
-    ends = list(range(1, len(block.trees) + 1))
-    return DocumentCounts([], [], *count_in_block(table, block, ends, threads, progress))

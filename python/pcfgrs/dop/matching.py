@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,7 +12,7 @@ from pcfgrs._base.files import StrPath, write_binary
 from pcfgrs._base.memory import result_budget
 from pcfgrs._base.optional import optional_module
 from pcfgrs._base.running import Progress, one_of, progress_bar, thread_count, whole_number
-from pcfgrs.dop._documents import DocumentCounts, count_in_block, count_in_documents, shared_table
+from pcfgrs.dop._documents import count_in_documents, occurrences_in, shared_table
 from pcfgrs.dop.table import FragmentTable, Output, Row, opened
 from pcfgrs.errors import InputError, LimitError
 from pcfgrs.tree.tree import Tree
@@ -223,31 +224,34 @@ def _tree_lists(table: FragmentTable, blocks: Blocks) -> tuple[NDArray[Any], NDA
     """Where each fragment's list of trees begins, and all lists end to end."""
     import numpy as np
 
-    columns, trees = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
-    before, entries, budget = 0, 0, result_budget()
-    for size, own_columns, own_trees in blocks.map(
-        _found, shared_table(table, blocks), "looking up"
-    ):
-        _check_fits(entries := entries + len(own_trees), budget)
-        columns.append(own_columns)
-        trees.append(own_trees + before)
+    found, totals, budget = deque[Any](), np.zeros(len(table), np.int64), result_budget()
+    for part in blocks.map(_numbered, shared_table(table, blocks), "looking up"):
+        found.append(part)
+        totals[part[0]] += part[1]
+        _check_fits(int(totals.sum()), budget)
+    starts = np.append(0, totals.cumsum())
+    # For each fragment, where its next tree goes.
+    free, lists, before = starts[:-1].copy(), np.empty(starts[-1], np.int64), 0
+    while found:
+        rows, counts, trees, size = found.popleft()
+        shifts = free[rows] - (counts.cumsum() - counts)
+        lists[np.arange(len(trees)) + shifts.repeat(counts)] = trees.astype(np.int64) + before
+        free[rows] += counts
         before += size
-    all_columns = np.concatenate(columns)
-    starts = np.append(0, np.bincount(all_columns, minlength=len(table)).cumsum())
-    return starts, np.concatenate(trees)[all_columns.argsort(kind="stable")]
+    return starts, lists
 
 
-def _found(
+def _numbered(
     table: FragmentTable, block: Block, threads: int | None, progress: Progress | None
-) -> tuple[int, NDArray[Any], NDArray[Any]]:
-    """The number of trees that a block had as read, and the row and tree of each occurrence."""
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], int]:
+    """The occurrences in a block, with trees numbered as read, and its number of trees as read."""
     import numpy as np
 
     (segment,) = block.segments
-    ends = list(range(1, len(block.trees) + 1))
-    found = DocumentCounts([], [], *count_in_block(table, block, ends, threads, progress))
-    trees = found.for_each_count(np.array(segment.numbers(), np.int64))
-    return len(segment.as_read), found.columns.repeat(found.counts), trees.repeat(found.counts)
+    rows, counts, trees = occurrences_in(table, block, threads, progress)
+    if len(segment.trees) < len(segment.as_read):
+        trees = np.array(segment.numbers(), np.uint32)[trees]
+    return rows, counts, trees, len(segment.as_read)
 
 
 def _check_fits(entries: int, budget: int) -> None:

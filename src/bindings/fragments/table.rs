@@ -184,6 +184,20 @@ impl PyFragmentTable {
         Ok((counts.into_pyarray(py), columns.into_pyarray(py), starts.into_pyarray(py)))
     }
 
+    /// Each fragment's number of occurrences, and then the tree of each occurrence.
+    fn occurrences<'py>(
+        &self,
+        py: Python<'py>,
+        index: &PyFragmentIndex,
+        threads: Option<usize>,
+        progress: Progress,
+    ) -> PyResult<(Array<'py, i64>, Array<'py, u32>)> {
+        let lists =
+            run(py, threads, progress, |job| self.matcher(job)?.occurrences(&index.0, job))?;
+        let sizes = PyArray1::from_iter(py, lists.iter().map(|trees| trees.len() as i64));
+        Ok((sizes, PyArray1::from_slice(py, lists.entries())))
+    }
+
     /// The number, the count and the first root of each edge that has matches, one after another.
     fn edge_uses<'py>(
         &self,
