@@ -1,4 +1,5 @@
 import copy
+import inspect
 import pickle
 from types import SimpleNamespace
 
@@ -115,11 +116,18 @@ def test_a_built_tree_and_a_read_one_behave_alike():
             "owls",
             list(read)[1:],
         )
+        assert [node.label for node in reversed(tree)] == ["X", "V", "NP"]
         assert [node.label for node in tree.subtrees()] == ["S", "NP", "N", "V", "X"]
         assert list(tree.subtrees("N")) == [tree[0][1]] and not list(tree.subtrees("owls"))
         with pytest.raises(IndexError, match="S has no child number 3"):
             tree[3]
     assert (Tree.__name__, Tree.__module__) == ("Tree", "pcfgrs.tree.tree")
+    assert list(inspect.signature(Tree).parameters) == ["label", "children"]
+
+
+def test_a_word_that_nltks_tagger_left_without_a_tag_is_refused():
+    with pytest.raises(TreeError, match="a label must be a string, not None"):
+        Tree.from_nltk(nltk.Tree("NP", [("owls", None)]))
 
 
 def test_a_tree_may_be_built_a_level_at_a_time():

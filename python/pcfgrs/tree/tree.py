@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import inspect
 import re
 import shutil
 import sys
@@ -56,7 +57,9 @@ class Tree(_core.Node):
         children (list[Tree | str]): The subtrees and words right under the top node.
     """
 
-    # The constructor, `label`, `children`, indexing and iteration are in the core.
+    # The constructor, `label`, `children`, indexing and iteration are in the core. Python cannot
+    # find the constructor's parameters there, and `help` and notebooks show them.
+    __signature__ = inspect.signature(lambda label, children=(): None)
 
     @classmethod
     def _wrap(cls, core: _core.Tree) -> Tree:
@@ -317,6 +320,9 @@ class Tree(_core.Node):
             return self.children[index]
         at = self._core.locate(as_path(index))
         return _child(self._core.entry(at)) if at else self
+
+    def __reversed__(self) -> Iterator[Tree | str]:
+        return reversed(self.children)
 
     def __bool__(self) -> bool:
         return True

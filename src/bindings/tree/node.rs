@@ -40,9 +40,7 @@ impl PyNode {
         if let Ok(label) = label.cast::<PyString>() {
             return Self::build(label, children);
         }
-        let Ok(tree) = label.cast::<PyTree>() else {
-            return Err(tree_error(format!("a label must be a string, not {}", label.repr()?)));
-        };
+        let tree = label.cast::<PyTree>().map_err(|_| label_error(label))?;
         Ok(Self::entry(tree.clone().unbind(), 0))
     }
 
@@ -299,8 +297,11 @@ impl<'py> Item<'py> {
                 children => Self::Labelled(label.str()?, children),
             },
             None => match item.cast::<PyTuple>().ok().filter(|pair| pair.len() == 2) {
+                // NLTK's chunkers have a word and its tag as a pair.
                 Some(pair) => {
-                    Self::Labelled(pair.get_item(1)?.str()?, pair.get_slice(0, 1).into_any())
+                    let tag = pair.get_item(1)?;
+                    let tag = tag.cast::<PyString>().map_err(|_| label_error(&tag))?;
+                    Self::Labelled(tag.clone(), pair.get_slice(0, 1).into_any())
                 }
                 None => Self::Word(item.str()?.into_any()),
             },
@@ -323,6 +324,10 @@ fn word_of<'a>(word: &'a Bound<'_, PyAny>) -> PyResult<&'a str> {
 
 fn tree_error(message: impl Into<String>) -> PyErr {
     Error::Tree { message: message.into(), at: None }.into()
+}
+
+fn label_error(label: &Bound<'_, PyAny>) -> PyErr {
+    tree_error(format!("a label must be a string, not {label:?}"))
 }
 
 fn child_error(child: &Bound<'_, PyAny>) -> PyErr {
