@@ -151,6 +151,16 @@ def test_a_refusal_names_a_count_that_works(monkeypatch, budget):
     assert len(dop.fragments(BANK, **limits)) > 5
 
 
+@pytest.mark.parametrize("refused", ["FragmentTable.concat", "require_memory"])
+def test_candidates_that_are_few_but_too_large_get_the_same_refusal(files, monkeypatch, refused):
+    def refuse(*_):
+        raise LimitError("not enough memory")
+
+    monkeypatch.setattr(f"pcfgrs.dop._two_passes.{refused}", refuse)
+    with pytest.raises(LimitError, match=r"min_count of about \d+"):
+        dop.fragments(files, min_count=9)
+
+
 LIMITED = """
 import resource, sys
 import numpy

@@ -5,6 +5,7 @@ import gzip
 import pickle
 import zlib
 
+import nltk
 import numpy as np
 import pytest
 
@@ -144,6 +145,7 @@ def test_a_row_is_found_by_its_fragment(table):
         assert table[text] == (text, count) and table.index(text) == number
     assert table["(S (N) (V  fly))"] == ("(S (N ) (V fly))", 2)
     assert "(N owls)" not in table[table.column("root") == "S"] and ("(N owls)", 9) not in table
+    assert table[nltk.Tree("N", ["owls"])] == table["(N owls)"]
     assert (table[1:] + table).index(table[1][0]) == 0
     with pytest.raises(KeyError):
         table["(N cats)"]

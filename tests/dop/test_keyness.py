@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from scipy.sparse import load_npz
 from scipy.stats import false_discovery_control, power_divergence, ttest_ind
 
-from pcfgrs import Grammar, InputError, Parser, Tree, Treebank, dop, parse_running_text
+from pcfgrs import Grammar, InputError, LimitError, Parser, Tree, Treebank, dop, parse_running_text
 from pcfgrs.cli import cli as commands
 
 FILES = {
@@ -248,3 +248,22 @@ def test_the_command_has_the_options_and_names_more_groups(tmp_path, monkeypatch
     pd.testing.assert_frame_equal(pd.read_table("key.tsv"), expected, check_dtype=False)
     assert "(A very)" in expected.fragment[0] and "Very" in expected.example[0]
     assert "--no-repeats needs" in CliRunner().invoke(commands, "fragments g0 --no-repeats").output
+
+
+def test_the_command_ranks_a_list_of_fragments(groups, cli, tmp_path):
+    wanted = ["(V hoots)", "(NP (N ))", "(N owl)"]
+    (tmp_path / "list.tsv").write_text("".join(f"{text}\t1\n" for text in wanted))
+    arguments = "--keyness --complete list.tsv owl-* bat-* --top 2 -o key.tsv"
+    cli("fragments", *arguments.split())
+    expected = dop.keyness(*groups, wanted, top=2)
+    pd.testing.assert_frame_equal(pd.read_table(tmp_path / "key.tsv"), expected, check_dtype=False)
+    assert len(expected) == 2
+
+
+def test_the_cap_on_candidates_holds_over_all_parts(monkeypatch):
+    monkeypatch.setattr("pcfgrs.dop._key_ranking._TREES_A_PART", 20)
+    groups = authors((1, 1))
+    size = len(dop.fragments(groups["g0"][0] + groups["g1"][0]))
+    assert len(dop.keyness(groups, kind="all", max_fragments=size)) == size
+    with pytest.raises(LimitError, match=f"more than {size - 1} such"):
+        dop.keyness(groups, kind="all", max_fragments=size - 1)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _EXCLUDES = {
     "count": (*SEARCH, *LISTING, "all", "shared", "complete", "batch", "folder"),
     "distinct": (*SEARCH, *LISTING, "all", "shared", "complete", "batch", "folder", "scheduler"),
-    "keyness": (*LISTING, "count", "distinct", "shared", "complete", "batch", "folder", "part"),
+    "keyness": (*LISTING, "count", "distinct", "shared", "batch", "folder", "part"),
     "complete": (*SEARCH, "all", "shared"),
     "all": ("shared", "batch"),
     "batch": ("output", "matrix", "part"),
@@ -98,7 +98,11 @@ _PART = _Numbers("K/N", r"(\d{1,9})/(\d{1,9})")
 @click.option(
     "--fdr", type=float, metavar="Q", help="Keyness: rank so, up to this false discovery rate."
 )
-@click.option("--complete", is_flag=True, help="Look up the fragments in the first file.")
+@click.option(
+    "--complete",
+    is_flag=True,
+    help="Look up the fragments in the first file; with --keyness, rank them.",
+)
 @click.option(
     "--batch",
     type=click.Path(file_okay=False),
@@ -173,10 +177,10 @@ def command(
         run.count(treebanks)
     elif "batch" in given:
         run.batch(first, rest)
+    elif "keyness" in given:
+        run.keyness(*((rest, first) if "complete" in given else (treebanks, None)))
     elif "complete" in given:
         run.look_up(first, rest)
-    elif "keyness" in given:
-        run.keyness(treebanks)
     elif "shared" in given:
         run.search([first], *rest)
     else:
@@ -191,8 +195,10 @@ def _check(given: dict[str, Any], treebanks: Sequence[str]) -> None:
         return f"--{negation}{name.replace('_', '-')}"
 
     arguments = len(treebanks)
-    for name in filter(given.__contains__, _EXCLUDES):
-        for other in filter(given.__contains__, _EXCLUDES[name]):
+    # With --keyness, --top cuts the ranking and is no limit of a search.
+    used = given.keys() - ({"top"} if "keyness" in given else set())
+    for name in filter(used.__contains__, _EXCLUDES):
+        for other in filter(used.__contains__, _EXCLUDES[name]):
             raise click.UsageError(f"{flag(name)} does not go with {flag(other)}")
     if "by" in given and not given.keys() & {"count", "distinct"}:
         raise click.UsageError("--by needs --count or --distinct")
@@ -206,7 +212,7 @@ def _check(given: dict[str, Any], treebanks: Sequence[str]) -> None:
     if "shared" in given and "batch" not in given and arguments != 2:
         raise click.UsageError("--shared needs two treebanks: files, folders or quoted globs")
     if "keyness" in given:
-        _check_groups(treebanks)
+        _check_groups(treebanks[1:] if "complete" in given else treebanks)
     suffix = suffix_of(given.get("output", ""))
     if suffix == ".xlsx" and not given.keys() & {"keyness", "by"}:
         raise click.UsageError(

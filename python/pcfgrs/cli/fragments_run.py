@@ -86,19 +86,19 @@ class FragmentsRun:
             with self._lines() as output:
                 search.write(output, part=part, **self._where)
 
-    def keyness(self, paths: Sequence[str]) -> None:
+    def keyness(self, paths: Sequence[str], listed: str | None) -> None:
         names = paths if len(paths) > 2 else ("first", "second")
         groups = {name: self.files([path]) for name, path in zip(names, paths, strict=True)}
         options = {name: self.given[name] for name in KEYNESS if name in self.given}
+        if listed:
+            options["fragments"] = dop.read_fragments(listed, encoding=self.reading.encoding)
         # Among the limits is --top, which here cuts the ranking and not the search.
         ranked = dop.keyness(groups, kind=self._kind, **options, **self._limits, **self._where)
         write_table(list(ranked.columns), ranked.itertuples(index=False), self.output)
 
     def look_up(self, listed: str, paths: Sequence[str]) -> None:
-        wanted, files = (
-            dop.read_fragments(listed, encoding=self.reading.encoding),
-            self.files(paths),
-        )
+        wanted = dop.read_fragments(listed, encoding=self.reading.encoding)
+        files = self.files(paths)
         self._write(dop.lookup(wanted, files, **self._where), [files])
 
     def batch(self, first: str, paths: Sequence[str]) -> None:

@@ -17,6 +17,7 @@ from pcfgrs._base.running import Progress, progress_bar
 from pcfgrs.dop._documents import DocumentCounts, count_in_documents, words_in
 from pcfgrs.dop._key_statistics import Columns, Sums, q_values
 from pcfgrs.dop.indexing import held_for_an_index
+from pcfgrs.dop.limits import most_listed, too_many
 from pcfgrs.dop.table import FragmentTable
 from pcfgrs.errors import InputError
 from pcfgrs.treebank.blocks import NO_MODEL, Block, Blocks
@@ -54,10 +55,12 @@ class Ranking:
         """Add all that a search finds."""
         index, threads = documents.index, documents.threads
         parts = min(len(index) // _TREES_A_PART + 1, _MOST_PARTS)
-        query = SimpleNamespace(**limits)
+        query, most, listed = SimpleNamespace(**limits), most_listed(limits), 0
         with progress_bar(parts, "parts", "ranking") as progress:
             for part in range(parts):
                 found = index.find(query, (part, parts), result_budget(), threads, None)
+                if most is not None and (listed := listed + len(found)) > most:
+                    raise too_many(most)
                 table: FragmentTable = FragmentTable._wrap(found)
                 table = self._eligible(table[table.column("count") >= self._least_count()])
                 self._add(table, [documents.count(table)])

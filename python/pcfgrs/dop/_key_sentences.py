@@ -1,5 +1,4 @@
-"""What keyness needs of single sentences: an example for each row, and the rows that repeat
-others."""
+"""What keyness needs of single sentences: an example for each row, and which rows are repeats."""
 
 from __future__ import annotations
 

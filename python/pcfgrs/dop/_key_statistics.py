@@ -1,5 +1,4 @@
-"""The statistics of keyness. All come from sums over documents, which are added as they are
-read."""
+"""The statistics of keyness. All come from sums over documents, so no document need be kept."""
 
 from __future__ import annotations
 

@@ -9,18 +9,19 @@ It also notes where each first occurs, which gives the order in which one search
 from __future__ import annotations
 
 import math
+from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pcfgrs._core as _core
-from pcfgrs._base.memory import memory_budget, result_budget
+from pcfgrs._base.memory import memory_budget, require_memory, result_budget
 from pcfgrs._base.running import Progress
 from pcfgrs.dop._documents import shared_table
 from pcfgrs.dop.indexing import index_of
 from pcfgrs.dop.limits import HUGE, most_listed, too_many
 from pcfgrs.dop.table import FragmentTable
-from pcfgrs.errors import LimitError
+from pcfgrs.errors import LimitError, PcfgrsError
 from pcfgrs.treebank import blocks as cutting
 from pcfgrs.treebank.blocks import NO_MODEL, Block, Blocks
 
@@ -37,12 +38,23 @@ _COUNT_IN_A_BLOCK = 16
 _GROWTH_IN_MEMORY, _GROWTH_OF_A_BLOCK = 5, 10
 # A candidate in the table and in the trie, with its counts.
 _BYTES_A_CANDIDATE = 100
+# The count and the first match of an edge of the trie: in a block, in the sums, and in the result.
+_BYTES_AN_EDGE = 64
 # For the core, a limit that large is none.
 _NO_LIMIT = 2**64 - 1
 
 
 class _Overflow(Exception):
-    """A block has more candidates than memory holds."""
+    """There are more candidates than memory holds."""
+
+
+@contextmanager
+def _holding_candidates() -> Iterator[None]:
+    """Tell a lack of memory for candidates from the limits that reading the trees may meet."""
+    try:
+        yield
+    except LimitError:
+        raise _Overflow from None
 
 
 class _Plan(NamedTuple):
@@ -77,6 +89,8 @@ def in_two_passes(blocks: Blocks, limits: dict[str, Any]) -> FragmentTable:
     size = max(min(wanted, for_a_task // _GROWTH_OF_A_BLOCK), cutting.UNIT)
     plan = _Plan(limits, blocks.weight, min(result_budget(), for_a_task) // _BYTES_A_CANDIDATE)
     candidates = _candidates(blocks, plan, size)
+    if candidates is None:
+        raise _refusal(blocks, plan, size)
     counts, first_matches = _totals(candidates, blocks, size)
 
     # A cover is listed whatever its counts, and after all the other fragments.
@@ -96,20 +110,25 @@ def in_two_passes(blocks: Blocks, limits: dict[str, Any]) -> FragmentTable:
     return FragmentTable._wrap(candidates[rows]._core.with_counts(counts[rows].view("uint64")))
 
 
-def _candidates(blocks: Blocks, plan: _Plan, size: int) -> FragmentTable:
-    """The first pass."""
+def _candidates(blocks: Blocks, plan: _Plan, size: int) -> FragmentTable | None:
+    """The first pass. It gives None if memory cannot hold the candidates for the second."""
     work, unite = partial(_search, plan), partial(_united, plan.capacity)
     try:
         (found,) = unite(blocks.map(work, NO_MODEL, "first pass", size=size, merge=unite))
+        with _holding_candidates():
+            require_memory(_BYTES_AN_EDGE * found._core.prepare(), "the candidates' counts")
         return found
     except _Overflow:
-        pass
+        return None
+
+
+def _refusal(blocks: Blocks, plan: _Plan, size: int) -> PcfgrsError:
     needed = next(blocks.map(partial(_count_that_fits, plan), NO_MODEL, "estimating", size=size))
     problem = (
         "these trees do not fit in memory, and nor do the fragments that might occur "
         f"{plan.limits['min_count']:,} times in them"
     )
-    raise LimitError(problem).with_remedy(
+    return LimitError(problem).with_remedy(
         f"give a min_count of about {needed}, or a lower max_depth or max_leaves",
         f"give a --min-count of about {needed}, or a lower --max-depth or --max-leaves",
     )
@@ -120,10 +139,8 @@ def _search(
 ) -> FragmentTable:
     index = index_of(block.trees, threads)
     room = plan.capacity * _BYTES_A_CANDIDATE // 2
-    try:
+    with _holding_candidates():
         return _find(index, plan, room, threads, progress, min_count=plan.count_in(block), top=None)
-    except LimitError:
-        raise _Overflow from None
 
 
 def _find(
@@ -144,7 +161,8 @@ def _united(capacity: int, tables: Iterator[FragmentTable]) -> list[FragmentTabl
     held: list[FragmentTable] = []
 
     def unite() -> None:
-        held[:] = [FragmentTable._wrap(FragmentTable.concat(held)._core.distinct())]
+        with _holding_candidates():
+            held[:] = [FragmentTable._wrap(FragmentTable.concat(held)._core.distinct())]
         if len(held[0]) > capacity:
             raise _Overflow
 
@@ -164,13 +182,22 @@ def _count_that_fits(
     # Blocks share many candidates: n blocks are taken to have √n times as many as one has.
     share = max(block.weight, 1) / max(plan.weight, 1)
     top = min(int(plan.capacity * math.sqrt(share) / 2) + 1, HUGE)
-    index, room = index_of(block.trees, threads), plan.capacity * _BYTES_A_CANDIDATE * 4
-    changes = {"min_count": plan.count_in(block), "top": top, "cover": None}
-    most_frequent = _find(index, plan, room, threads, progress, **changes)
-    too_low = most_frequent[-1][1] if len(most_frequent) == top else plan.count_in(block)
     # At counts that chance alone gives, blocks share too few candidates for that to hold.
-    in_a_block = max(too_low + 1, _COUNT_IN_A_BLOCK // 3)
-    needed = max(math.ceil(in_a_block / share), 2 * plan.limits["min_count"])
+    too_low = max(plan.count_in(block), _COUNT_IN_A_BLOCK // 4)
+    index, room = index_of(block.trees, threads), plan.capacity * _BYTES_A_CANDIDATE * 4
+    while top:
+        try:
+            best = _find(
+                index, plan, room, threads, progress, min_count=too_low, top=top, cover=None
+            )
+            if len(best) == top:
+                # Other blocks have those same fragments a few standard deviations more often.
+                too_low = best[-1][1] + 3 * math.isqrt(best[-1][1])
+            break
+        except LimitError:
+            # Without size limits, a sentence that is often repeated makes very large fragments.
+            top //= 8
+    needed = max(math.ceil((too_low + 1) / share), 2 * plan.limits["min_count"])
     step = 10 ** max(len(str(needed)) - 2, 0)
     return int(-(-needed // step) * step)
 

@@ -41,8 +41,7 @@ def whole_index(first: Blocks, second: Blocks | None = None) -> _core.FragmentIn
 
 
 def held_for_an_index(banks: Iterable[_core.Treebank]) -> list[_core.Treebank]:
-    """All the blocks of a treebank. It is refused as soon as their index would not fit beside
-    them."""
+    """All the blocks of a treebank; a LimitError once their index would not fit beside them."""
     held, words = [], 0
     for bank in banks:
         held.append(bank)

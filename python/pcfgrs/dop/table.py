@@ -265,8 +265,8 @@ class FragmentTable(Saved, Generic[RowType]):
             counts = map(chunk.count_list, range(chunk.columns))
             yield from cast(Iterator[RowType], zip(chunk.texts(), *counts, strict=True))
 
-    def __contains__(self, item: object) -> bool:
-        if isinstance(item, str | Tree):
+    def __contains__(self, item: Any) -> bool:
+        if _is_fragment(item):
             return self._row_of(item) is not None
         if isinstance(item, tuple):
             return any(row == item for row in self)
@@ -277,7 +277,7 @@ class FragmentTable(Saved, Generic[RowType]):
     @overload
     def __getitem__(self, rows: slice | list[int] | NDArray[Any]) -> FragmentTable[RowType]: ...
     def __getitem__(self, rows: Any) -> Any:
-        if isinstance(rows, str | Tree):
+        if _is_fragment(rows):
             if (row := self._row_of(rows)) is None:
                 raise KeyError(str(rows))
             return self[row]
@@ -322,11 +322,15 @@ class FragmentTable(Saved, Generic[RowType]):
         return f"<table>{body}</table>" + "".join(f"<p>{line}</p>" for line in footer)
 
 
+def _is_fragment(item: object) -> bool:
+    """Whether something is a fragment's text or a tree, be it ours or another library's."""
+    return isinstance(item, str) or hasattr(item, "label")
+
+
 def opened(
     output: Output, cells: Cells = "count", treebanks: int = 1
 ) -> AbstractContextManager[BinaryIO]:
-    """A stream for lines with such ``cells``: a path opened for an atomic write, or a binary
-    file."""
+    """A stream for lines with such ``cells``. A path is written atomically."""
     if isinstance(output, io.TextIOBase):
         raise InputError("fragments are written as bytes: give a path, '-' or a binary file")
     if isinstance(output, str | os.PathLike):

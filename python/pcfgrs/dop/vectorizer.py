@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pcfgrs._base.optional import optional_module
 from pcfgrs._base.running import one_of, whole_number
-from pcfgrs.dop.limits import checked_limits
+from pcfgrs.dop.limits import NAMES, checked_limits
 from pcfgrs.dop.matching import Document, Fragments, as_document, as_table, document_matrix
 from pcfgrs.dop.search import table_of
 from pcfgrs.errors import InputError
@@ -115,16 +115,7 @@ class FragmentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.fragments is not None:
             self.fragments_ = as_table(self.fragments)
             return
-        names = (
-            "max_depth",
-            "max_leaves",
-            "max_words",
-            "max_sites",
-            "min_words",
-            "min_count",
-            "top",
-        )
-        limits = checked_limits({name: getattr(self, name) for name in names})
+        limits = checked_limits({name: vars(self).get(name) for name in NAMES})
         limits["kind"] = one_of("kind", self.kind, ("recurring", "all"))
         blocks = Blocks(documents, self.threads)
         if (least := whole_number("min_documents", self.min_documents, 1)) == 1:

@@ -265,7 +265,7 @@ def as_source(trees: Trees) -> Source:
         return TreeFiles(trees)  # type: ignore[arg-type]
     if isinstance(trees, Iterable) and not any(map(partial(hasattr, trees), _NOT_A_LIST)):
         items: list[Any] = list(trees)
-        return TreeFiles(items) if items and is_path(items[0]) else Treebank(items)
+        return TreeFiles(items) if items and all(map(is_path, items)) else Treebank(items)
     return Treebank(trees)  # type: ignore[arg-type]
 
 
@@ -274,8 +274,7 @@ _NOT_A_LIST = ("encode", "label", "sents")
 
 
 def is_path(item: object) -> bool:
-    """Whether something names files. A string with a bracket is a tree, unless it is a file's
-    name."""
+    """Whether something names files. A string in brackets is a tree, unless a file is so named."""
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
     if "(" not in item:
