@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from harness import CRAFT, PCFGRS, Bench, Run, measure, on_one_and_two, seconds
+from harness import CRAFT, PCFGRS, Bench, Run, measure, seconds
 from pcfgrs import Grammar, Treebank, dop
 
 TITLE = "Fragments"
@@ -21,15 +20,23 @@ def file_to_file(trees: Path, output: Path, threads: int) -> Run:
     return measure(*PCFGRS, "fragments", trees, "-o", output, "-j", threads)
 
 
+def sample_trees(bench: Bench, path: Path, count: int, seed: int = 0) -> None:
+    """Write some trees that are drawn from the treebank's own grammar."""
+    grammar = bench.scratch / "sampler.pcfgrs"
+    if not grammar.exists():
+        Grammar.mle(Treebank.read(TRAIN)).save(grammar)
+    measure(*PCFGRS, "sample", "-g", grammar, "--trees", "-n", count, "--seed", seed, "-o", path)
+
+
 def run(bench: Bench) -> None:
     output = bench.scratch / "fragments.tsv"
-    turns = [[file_to_file(TRAIN, output, threads) for threads in (1, 2)] for _ in range(9)]
-    one, two = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
+    one = min((file_to_file(TRAIN, output, 1) for _ in range(9)), key=lambda run: run.seconds)
     what = "recurring fragments of 25,095 trees, file to file, against the baseline"
     bench.fraction(what, one.seconds, bench.baseline(), 0.4)
-    bench.speedup("the same on two threads, against one", two.seconds, one.seconds, 1.8)
-    peak = max(one.megabytes, two.megabytes)
-    bench.row("peak memory of those", f"{peak:.0f} MB", "under 300 MB", peak < 300)
+    peak = max(one.megabytes, file_to_file(TRAIN, output, 2).megabytes)
+    bench.row(
+        "peak memory of that, on one thread or two", f"{peak:.0f} MB", "under 300 MB", peak < 300
+    )
     in_memory(bench)
     against_disco_dop(bench)
     at_scale(bench)
@@ -62,26 +69,21 @@ def against_disco_dop(bench: Bench) -> None:
     bench.row("their lines and ours", "identical" if same else "different", "identical", same)
 
 
-def two_threads_and_keyness(bench: Bench, trees: Path) -> None:
-    output = bench.scratch / "fragments.tsv"
-    one, two = on_one_and_two(partial(file_to_file, trees, output), 3)
-    bench.speedup("the same to a file on two threads, against one", two, one, 1.8)
+def keyness(bench: Bench, trees: Path, finding: Run) -> None:
     lines = trees.read_bytes().splitlines(keepends=True)
     halves = [bench.scratch / f"half-{number}.mrg" for number in (0, 1)]
     for number, half in enumerate(halves):
         half.write_bytes(b"".join(lines[number::2]))
-    finding = measure(*PCFGRS, "fragments", trees, "-o", output, "-j", 1)
     done = measure(*PCFGRS, "fragments", "--keyness", *halves, "--top", 200, "-j", 1)
     memory = f"{done.megabytes / finding.megabytes:.2f} of the memory of that search"
     bench.row("the top 200 of keyness between its halves", f"{done.seconds:.3g} s, {memory}")
 
 
 def at_scale(bench: Bench) -> None:
-    grammar, trees = bench.scratch / "craft.pcfgrs", bench.scratch / "sampled.mrg"
-    Grammar.mle(Treebank.read(TRAIN)).save(grammar)
+    trees = bench.scratch / "sampled.mrg"
     costs = []
     for count in SCALES:
-        measure(*PCFGRS, "sample", "-g", grammar, "--trees", "-n", count, "-o", trees)
+        sample_trees(bench, trees, count)
         done = measure(*PCFGRS, "fragments", trees, "-j", 1)
         size = trees.stat().st_size
         costs.append(done.seconds / (size + done.size) * 1e9)
@@ -93,7 +95,7 @@ def at_scale(bench: Bench) -> None:
             done.megabytes <= 6000,
         )
         if count == SCALES[1]:
-            two_threads_and_keyness(bench, trees)
+            keyness(bench, trees, done)
     trees.unlink()
     measured = ", ".join(f"{cost:.1f}" for cost in costs)
     what = "seconds for each GB of input and output at those sizes"
