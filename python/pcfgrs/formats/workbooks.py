@@ -173,7 +173,7 @@ def _shown(stored: Any) -> _Cell:
     value = _unescaped(stored.value) if isinstance(stored.value, str) else stored.value
     if value is None or stored.data_type != "n":
         return _Cell(value, text_of(value))
-    if (text := shown_text(value, stored.number_format)) is None:
+    if (text := shown_text(stored.value, stored.number_format)) is None:
         return _Cell(value, text_of(value), f"has a number in a format that is not read; {RETYPE}")
     return _Cell(value, text)
 
