@@ -28,6 +28,10 @@ const WIDER: f32 = 0.05;
 /// end there, however unlikely the words so far make that.
 const AT_END: f32 = 1e-3;
 
+/// The threshold for the posteriors of edges is never above this. A node's posterior is spread over
+/// many edges between subsymbols, so a higher one would lose even the nodes that are certain.
+const MOST_FOR_EDGES: f32 = 1e-4;
+
 /// A latent grammar of one member, compiled for the sparse chart.
 pub struct Sparse {
     tables: Tables<0>,
@@ -96,16 +100,19 @@ impl Sparse {
             }
             chart.width = width.scaled(AT_END);
             if chart.end().firmness >= if is_last { 0.0 } else { LEAST_FIRMNESS } {
-                chart.posteriors(prune as f32, |start, end, edge, posterior| {
-                    let (rule, split) = match edge {
-                        Edge::Word(tag) => (self.of_tags[tag.index()], start),
-                        Edge::Unary(rule) => (self.of_rules[rule as usize], end),
-                        Edge::Pair(rule, split) => (self.of_rules[rule as usize], split),
-                    };
-                    edges.extend(
-                        rule.map(|rule| (CoarseEdge::new(start, split, end, rule), posterior)),
-                    );
-                });
+                chart.posteriors(
+                    (prune as f32).min(MOST_FOR_EDGES),
+                    |start, end, edge, posterior| {
+                        let (rule, split) = match edge {
+                            Edge::Word(tag) => (self.of_tags[tag.index()], start),
+                            Edge::Unary(rule) => (self.of_rules[rule as usize], end),
+                            Edge::Pair(rule, split) => (self.of_rules[rule as usize], split),
+                        };
+                        edges.extend(
+                            rule.map(|rule| (CoarseEdge::new(start, split, end, rule), posterior)),
+                        );
+                    },
+                );
                 break;
             }
         }

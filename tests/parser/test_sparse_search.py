@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from pcfgrs import Grammar, Parser, Treebank
+from pcfgrs import Grammar, Parser, Treebank, evaluate
 
 
 @cache
@@ -49,3 +49,11 @@ def test_a_result_does_not_depend_on_what_was_parsed_before():
     grammar = Grammar.english()
     alone = [Parser(grammar).parse(sentence) for sentence in sentences]
     assert Parser(grammar).parse_many(sentences[::-1] * 2)[::-1] == alone * 2
+
+
+@pytest.mark.parametrize("prune", [0.01, 0.1])
+def test_heavy_pruning_keeps_the_brackets_that_are_certain(data, prune):
+    gold = Treebank.read(data / "masc" / "dev").clean()[:60]
+    parser, sentences = Parser(Grammar.english(), prune=prune), gold.sentences()
+    best = evaluate(gold, parser.parse_many(sentences)).f1
+    assert evaluate(gold, parser.consensus_many(sentences)).f1 > best - 3
