@@ -131,6 +131,15 @@ def test_large_components_behave_like_one_symbol(shape, branching):
     assert g.conditioned().entropy() == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.parametrize("loop", [0.5, 0.85, 0.95])
+def test_the_radius_is_the_largest_of_any_component(loop):
+    # X and Y hardly reach each other, so their two eigenvalues are close.
+    pair = "X -> X 'a' [0.85] | Y [0.001] | 'a' [0.149];Y -> Y 'a' [0.848] | X [0.002] | 'a' [0.15]"
+    g = grammar(f"S -> S 'a' [{loop}] | X [{1 - loop}];{pair}")
+    of_pair = max(np.linalg.eigvals([[0.85, 0.001], [0.002, 0.848]]))
+    assert g.spectral_radius() == pytest.approx(max(loop, of_pair), abs=1e-12)
+
+
 def test_a_periodic_matrix_and_a_deep_chain():
     ring = ";".join(f"X{at} -> X{(at + 1) % 200} 'a' [1]" for at in range(1, 200))
     g = grammar(f"X0 -> X1 [0.5] | 'a' [0.5];{ring}")
