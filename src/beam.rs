@@ -26,6 +26,7 @@
 //! | file | job |
 //! |---|---|
 //! | `weight`, `rough` | the numbers |
+//! | `sieve` | tests many rules at once |
 //! | `tables`, `lookahead` | the grammar, as the recurrence reads it |
 //! | `column` | what is kept of each position |
 //! | `expect`, `predict`, `complete` | the three lines of the recurrence |
@@ -40,6 +41,7 @@ mod lookahead;
 mod outside;
 mod predict;
 mod rough;
+mod sieve;
 mod tables;
 mod weight;
 

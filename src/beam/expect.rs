@@ -4,6 +4,7 @@
 
 use super::column::{Column, Item, Waiting, Width};
 use super::rough::{Rough, rough_log};
+use super::sieve::{Pair, SIEVED, ones, sieve};
 use super::tables::Tables;
 use super::weight::Weight;
 use crate::semiring::Semiring;
@@ -15,8 +16,6 @@ const STRONG: f32 = 1e-2;
 /// The working memory for finding the rules.
 #[derive(Default)]
 pub struct Expecter {
-    /// Of the item at hand, the rules that are kept.
-    passed: Vec<u32>,
     /// The rules that are kept, as they were found and then in the order of their right child.
     kept: Vec<Kept>,
     sorted: Vec<Kept>,
@@ -91,33 +90,20 @@ impl Expecter {
         // The rough log of zero is that of 2^-127. A threshold far above that keeps out impossible
         // rules.
         let least = rough_log((least / item.inside.mass).max(1e-30));
-        self.passed.resize(rules.len().max(self.passed.len()), 0);
         assert!(forward.len().min(lookahead.len()) >= tables.symbols.len());
-        let (passed, mut count) = (&mut self.passed[..], 0);
-        for (rule, at) in rules.iter().zip(0..) {
-            // SAFETY: `count` is at most `at`, and a rule's symbols are those of the tables.
-            let (slot, forward, lookahead) = unsafe {
-                let forward = forward.get_unchecked(usize::from(rule.parent));
-                (
-                    passed.get_unchecked_mut(count),
-                    forward,
-                    lookahead.get_unchecked(usize::from(rule.right)),
-                )
-            };
-            // Every rule is written, since a branch on its score would be hard to predict.
-            *slot = at;
-            count += usize::from(forward.log() + rough_log(rule.prob) + lookahead.log() > least);
-        }
-        let mut sum = 0.0;
-        self.kept.reserve(count);
-        for &at in &passed[..count] {
-            let rule = rules[at as usize];
-            let (parent, right) = (usize::from(rule.parent), usize::from(rule.right));
-            let score =
-                forward[parent].get() * item.inside.mass * rule.prob * lookahead[right].get();
-            let (right, parent) = (rule.right, start.places[parent]);
-            self.kept.push(Kept { rule: first + at, left, right, parent, score });
-            sum += score;
+        let (blocks, mut sum) = (&tables.blocks[symbol], 0.0);
+        for (from, rules) in (0..).step_by(SIEVED).zip(rules.chunks(SIEVED)) {
+            // SAFETY: the rules' symbols are those of the tables, and the lengths were checked.
+            let passed = unsafe { sieve((blocks, from), [forward, lookahead], least) };
+            for at in ones(passed & (u64::MAX >> (SIEVED - rules.len()))) {
+                let Pair { parent, right, prob } = rules[at];
+                let (before, after) = (forward[usize::from(parent)], lookahead[usize::from(right)]);
+                let score = before.get() * item.inside.mass * prob * after.get();
+                let (rule, parent) =
+                    (first + (from + at) as u32, start.places[usize::from(parent)]);
+                self.kept.push(Kept { rule, left, right, parent, score });
+                sum += score;
+            }
         }
         sum
     }

@@ -4,6 +4,7 @@ use super::column::{Column, Predicted, Width};
 use super::expect::Expecter;
 use super::lookahead::Lookaheads;
 use super::rough::Rough;
+use super::sieve::{SIEVED, ones};
 use super::tables::Tables;
 use super::weight::Weight;
 use crate::semiring::{Closed, Semiring};
@@ -15,6 +16,8 @@ pub struct Predictor<const E: usize> {
     expecter: Expecter,
     /// For each symbol, its forward weight. They are all zero between words.
     forward: Vec<Weight<E>>,
+    /// The phrases whose share is above the threshold.
+    likely: Vec<usize>,
 }
 
 impl<const E: usize> Predictor<E> {
@@ -29,7 +32,7 @@ impl<const E: usize> Predictor<E> {
         word: &[(u16, f32)],
         width: Width,
     ) -> Weight<E> {
-        let Self { lookaheads, expecter, forward } = self;
+        let Self { lookaheads, expecter, forward, likely } = self;
         forward.resize(tables.symbols.len(), Weight::zero());
         let (forward, lookahead) = (&mut forward[..], lookaheads.of(tables, word));
         let Column { items, predicted, places, rough_forward, waiting, .. } = column;
@@ -51,7 +54,8 @@ impl<const E: usize> Predictor<E> {
             (places[symbol], rough_forward[symbol]) = (0, Rough::default());
         }
         predicted.push(Predicted { symbol: 0, forward: Weight::zero(), waiting: 0..0 });
-        for symbol in (0..tables.phrases).chain(tags) {
+        find_likely(&forward[..tables.phrases], lookahead, width.least, likely);
+        for symbol in likely.drain(..).chain(tags) {
             let weight = std::mem::replace(&mut forward[symbol], Weight::zero());
             let share = weight.mass * lookahead[symbol].get();
             if share > width.least {
@@ -64,6 +68,7 @@ impl<const E: usize> Predictor<E> {
                 });
             }
         }
+        forward[..tables.phrases].fill(Weight::zero());
         column.offset = earlier.last().map_or(0, Column::slots);
 
         let place = |tag: u16| places[usize::from(tag)];
@@ -118,6 +123,25 @@ fn descend<const E: usize>(
             for (child, weight) in &tables.descent_children[step] {
                 forward[*child as usize].add_product(&own, weight);
             }
+        }
+    }
+}
+
+/// Lists the symbols whose share is above `least`, without a branch on each.
+#[inline(always)]
+fn find_likely<const E: usize>(
+    forward: &[Weight<E>],
+    lookahead: &[Rough],
+    least: f32,
+    likely: &mut Vec<usize>,
+) {
+    for (number, some) in forward.chunks(SIEVED).zip(lookahead.chunks(SIEVED)).enumerate() {
+        let mut passed = 0;
+        for (at, (weight, lookahead)) in some.0.iter().zip(some.1).enumerate() {
+            passed |= u64::from(weight.mass * lookahead.get() > least) << at;
+        }
+        for at in ones(passed) {
+            likely.push(number * SIEVED + at);
         }
     }
 }

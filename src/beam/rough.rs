@@ -23,14 +23,17 @@ impl Rough {
 
     /// See [`rough_log`].
     #[inline(always)]
-    pub fn log(self) -> i32 {
-        i32::from(self.0) - (127 << 7)
+    pub fn log(self) -> i16 {
+        self.0 as i16
     }
 }
 
-/// The logarithm of a non-negative number, in 128ths of a bit and at most 0.1 bits too low. It is
-/// the number's exponent and leading mantissa bits, read as an integer.
+/// What [`rough_log`] gives for 1.
+pub const LOG_ONE: i16 = 127 << 7;
+
+/// [`LOG_ONE`] plus the logarithm of a non-negative number, in 128ths of a bit and at most 0.1 bits
+/// too low. It is the number's exponent and leading mantissa bits, read as an integer.
 #[inline(always)]
-pub fn rough_log(number: f32) -> i32 {
-    Rough((number.to_bits() >> 16) as u16).log()
+pub fn rough_log(number: f32) -> i16 {
+    (number.to_bits() >> 16) as i16
 }

@@ -5,6 +5,7 @@
 
 use std::sync::OnceLock;
 
+use super::sieve::{Block, Pair};
 use super::weight::Weight;
 use crate::compile::{Binary, Body};
 use crate::grammar::Symbol;
@@ -14,14 +15,6 @@ use crate::parallel::Job;
 use crate::rows::Rows;
 use crate::semiring::{Semiring, Single};
 use crate::{Result, memory};
-
-/// A binary rule without its left child, under which it is listed.
-#[derive(Clone, Copy)]
-pub struct Pair {
-    pub parent: u16,
-    pub right: u16,
-    pub prob: f32,
-}
 
 /// A symbol with the weight of the step to it.
 type Step<const E: usize> = (u32, Weight<E>);
@@ -34,8 +27,9 @@ pub struct Tables<const E: usize> {
     pub(super) numbers: Vec<Option<u16>>,
     /// How many symbols are phrases.
     pub(super) phrases: usize,
-    /// The binary rules by their left child.
+    /// The binary rules by their left child, and (below) the same rules in blocks.
     pub(super) pairs: Rows<Pair>,
+    pub(super) blocks: Rows<Block>,
     /// For each of those rules, its surprisal and its position in [`Binary::rules`].
     surprisals: Vec<f32>,
     pub(super) origins: Vec<u32>,
@@ -120,9 +114,13 @@ impl<const E: usize> Tables<E> {
         let mut descent_children = Rows::default();
         corners.steps().rev().for_each(|step| descent_children.push(step.2.iter().copied()));
         let cycles = corners.steps().rev().map(|step| step.1.copied().unwrap_or(Weight::one()));
+        let by_left = Rows::grouped(symbols.len(), pairs.iter().map(|rule| (rule.0, rule.1)));
+        let mut blocks = Rows::default();
+        by_left.iter().for_each(|rules| blocks.push(Block::all(rules)));
         Ok(Some(Self {
             phrases,
-            pairs: Rows::grouped(symbols.len(), pairs.iter().map(|rule| (rule.0, rule.1))),
+            pairs: by_left,
+            blocks,
             surprisals: pairs.iter().map(|rule| rule.2).collect(),
             origins: pairs.iter().map(|rule| rule.3).collect(),
             unary_rules: Rows::grouped(symbols.len(), unary_rules),

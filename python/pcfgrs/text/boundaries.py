@@ -60,6 +60,10 @@ class _Splitter:
 
     def sentence_of(self, word: str) -> int:
         """The number of the sentence that the next word is in."""
+        if word.isalnum() and word.isascii() and self._ending[-1:].isalnum():
+            # Most words are plain and follow a plain word, so none of the rules below applies.
+            self._before_ending, self._ending = self._ending, word
+            return self._number
         if not word.isascii() and word not in _ALWAYS_CLOSING:
             word = _without_pictures(_core.folded(word) if word[0] not in QUOTES else word)
         if word.endswith("]"):

@@ -15,6 +15,7 @@ from pcfgrs.text.characters import ADDRESS, CLOSERS, DASH, LONG_DASHES, OPENERS,
 # The soft hyphen, and the sign that scanners write for it, never belong to a word.
 _SOFT_HYPHENS = "\u00ad¬"
 HYPHENS = tuple("-\u2010" + _SOFT_HYPHENS)
+_HYPHENS_AND_DASHES = (*HYPHENS, *LONG_DASHES)
 
 MAY_NEED_MENDING = re.compile(
     rf"_|[{''.join(HYPHENS)}][ \t]*[\r\n]|[{STOPS}][{re.escape(CLOSERS)}]{{0,3}}(?:{DASH})"
@@ -81,9 +82,11 @@ def mended(words: Iterable[Word], speller: Speller, emphasis: Emphasis) -> Itera
     """The words that a reader sees in what stands between the spaces of a text."""
     held = None
     for word in _plain(words, speller, emphasis):
-        *done, last = _across_line_end(held, word, speller) if held else [word]
-        yield from done
-        held = last if last.text.endswith((*HYPHENS, *LONG_DASHES)) else None
+        last = word
+        if held:
+            *done, last = _across_line_end(held, word, speller)
+            yield from done
+        held = last if last.text.endswith(_HYPHENS_AND_DASHES) else None
         if not held:
             yield last
     if held:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, islice, pairwise, repeat
+from itertools import chain, groupby, islice, pairwise, repeat
 from typing import NamedTuple
 
 from pcfgrs.text.boundaries import lazy_sentences, looks_finished, split_sentences
 from pcfgrs.text.gutenberg import book_lines, has_header
-from pcfgrs.text.mending import HYPHENS, IN_BOOKS, Word, located, mended
+from pcfgrs.text.mending import HYPHENS, IN_BOOKS, Word, mended
 from pcfgrs.text.tokenizer import Tokenizer
 
 # Text without sentence ends is handed over in passages of at least this many words, which is more
@@ -62,11 +62,8 @@ def passages(
             yield word.text
 
     parts = _line_parts(chunks)
-    typed = (
-        Word(text, part.start + start, part.start + end, part.line, part.paragraph)
-        for part in _placed(book_lines(parts, note) if note else zip(parts, repeat(True)))
-        for text, start, end, _, _ in located(part.text, tokenizer.between_spaces(part.text))
-    )
+    placed = _placed(book_lines(parts, note) if note else zip(parts, repeat(True)))
+    typed = chain.from_iterable(_words_of(part, tokenizer) for part in placed)
     for _, paragraph in groupby(mended(typed, tokenizer, IN_BOOKS), lambda word: word.paragraph):
         for sentence in lazy_sentences(texts(paragraph), tokenizer):
             for words in _bounded(sentence):
@@ -139,6 +136,16 @@ def _placed(parts: Iterable[tuple[str, bool]]) -> Iterator[Word]:
             yield Word(part, offset, offset + len(part), line, layout.number)
         is_new_line = part.endswith(("\n", "\r"))
         offset, line = offset + len(part), line + is_new_line
+
+
+def _words_of(part: Word, tokenizer: Tokenizer) -> Iterator[Word]:
+    """What stands between the spaces of a part of one line."""
+    text, offset, _, line, paragraph = part
+    end = 0
+    for word in tokenizer.between_spaces(text):
+        start = text.index(word, end)
+        end = start + len(word)
+        yield Word(word, offset + start, offset + end, line, paragraph)
 
 
 def _line_parts(chunks: Iterable[str]) -> Iterator[str]:
