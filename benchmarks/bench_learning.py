@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 
@@ -53,9 +51,7 @@ def iteration(
 
 
 def torch_struct(bench: Bench, grammar: Grammar, text: list[list[str]], ours: float) -> None:
-    python = interpreter_with_torch_struct() if bench.peers else None
-    if python is None:
-        bench.row("torch-struct", "in no Python on PATH" if bench.peers else "not run")
+    if not (python := bench.python_with("torch_struct", "torch-struct")):
         return
     # Its sentences have two words or more.
     text = [tokens for tokens in text if len(tokens) > 1]
@@ -75,13 +71,3 @@ def torch_struct(bench: Bench, grammar: Grammar, text: list[list[str]], ours: fl
     bench.speedup(f"the same against torch-struct's E-step ({theirs:.3g} s, f32)", ours, theirs)
     gap = abs(loglik / inside_outside(grammar, text, 0).loglik[0] - 1)
     bench.row("its log-likelihood against ours", f"{gap:.1e} apart", "at most 1e-5", gap <= 1e-5)
-
-
-def interpreter_with_torch_struct() -> Path | None:
-    """This Python, or else the first on PATH, in which torch-struct is installed."""
-    probe = "import importlib.util as u; raise SystemExit(not u.find_spec('torch_struct'))"
-    others = (Path(folder, "python") for folder in os.get_exec_path())
-    for python in (Path(sys.executable), *others):
-        if python.is_file() and subprocess.run([python, "-c", probe]).returncode == 0:
-            return python
-    return None

@@ -83,6 +83,8 @@ class Bench:
     """A temporary folder."""
     peers: bool = True
     """Whether to time other tools, which takes most of the run."""
+    grammar: Path | None = None
+    """A grammar file for the topic ``defaults``, in place of the built-in grammar."""
     _baselines: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def baseline(self, grammar: str = "h1v1", mode: str = "viterbi") -> float:
@@ -103,6 +105,16 @@ class Bench:
         if path is None:
             self.row(program, "absent from PATH" if self.peers else "not run")
         return path
+
+    def python_with(self, module: str, name: str) -> Path | None:
+        """This Python or the first on PATH that has a peer's module; if none has, a row says so."""
+        probe = f"import importlib.util as u; raise SystemExit(not u.find_spec({module!r}))"
+        others = (Path(folder, "python") for folder in os.get_exec_path())
+        for python in (Path(sys.executable), *others) if self.peers else ():
+            if python.is_file() and subprocess.run([python, "-c", probe]).returncode == 0:
+                return python
+        self.row(name, "absent from every Python on PATH" if self.peers else "not run")
+        return None
 
     def row(self, what: str, measured: str, target: str = "", met: bool | None = None) -> None:
         """Print one row of the table."""

@@ -1,0 +1,142 @@
+"""The jobs that most users run, under the built-in grammar or the one that ``--grammar`` names."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import json
+import os
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import pandas as pd
+
+from harness import DATA, HERE, PCFGRS, Bench, on_one_and_two, seconds
+from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank, evaluate
+
+TITLE = "The default jobs"
+
+NOVEL = DATA / "prose" / "fiction" / "john-buchan_the-thirty-nine-steps.txt.gz"
+LONGEST = 40
+PRUNE = 1e-9
+# What release 0.2.0 took under english-2.0, in runs of the baseline on the same machine.
+EARLIER_RUNS = {"SAP": 0.26, "novel": 3.9}
+PEER_SETTINGS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+}
+
+
+def run(bench: Bench) -> None:
+    grammar = Grammar.load(bench.grammar) if bench.grammar else Grammar.english()
+    bench.row("grammar", grammar.name or str(bench.grammar))
+    rows = read_table(DATA / "experiments" / "sap.tsv")
+    stimuli = [row[condition] for row in rows for condition in ("hard", "easy")]
+    parsing(bench, grammar, stimuli)
+    novel(bench)
+    all_columns(bench, grammar, stimuli)
+    surprisal(bench, grammar)
+
+
+def parsing(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
+    parsers, baseline = {threads: Parser(grammar, threads) for threads in (1, 2)}, bench.baseline()
+    gold = list(Treebank.read(DATA / "naturalstories" / "all-parses.txt.penn").clean())
+    stories = [tree.leaves() for tree in gold]
+
+    def trees(sentences: list[str] | list[list[str]], threads: int) -> list[Tree | None]:
+        return [best and best.tree for best in parsers[threads].parse_many(sentences)]
+
+    one, two = on_one_and_two(partial(trees, stories), 5)
+    bench.fraction("`parse_many` on Natural Stories, against the baseline", one, baseline, 0.2)
+    bench.row("its tokens a second", f"{sum(map(len, stories)) / one:,.0f}")
+    two_threads(bench, one, two)
+    short = [tree for tree in gold if len(tree.leaves()) <= LONGEST]
+    f1 = evaluate(short, trees([tree.leaves() for tree in short], 2)).f1
+    bench.row(f"its F1 up to {LONGEST} tokens", f"{f1:.2f}", "at least 86", f1 >= 86)
+    if theirs := peer(bench, "spaCy's small parser", "en_core_web_sm", "peer_spacy.py", stories):
+        bench.speedup(f"the same against spaCy's small parser ({theirs:.3g} s)", one, theirs)
+
+    one, two = on_one_and_two(partial(trees, stimuli))
+    what = f"`parse_many` on the {len(stimuli)} SAP sentences, against release 0.2.0"
+    bench.speedup(what, one, EARLIER_RUNS["SAP"] * baseline, 2.5)
+    two_threads(bench, one, two)
+
+
+def novel(bench: Bench) -> None:
+    output, grammar = bench.scratch / "novel.mrg", ["-g", bench.grammar] if bench.grammar else []
+    command = [*PCFGRS, "parse", *grammar, "--running-text", NOVEL, "-o", output, "-j"]
+    one, two = on_one_and_two(
+        lambda threads: subprocess.run([*command, str(threads)], capture_output=True, check=True), 2
+    )
+    what = "`parse --running-text` on a novel, file to file, against release 0.2.0"
+    bench.speedup(what, one, EARLIER_RUNS["novel"] * bench.baseline(), 6)
+    with gzip.open(NOVEL, "rt", encoding="utf-8") as file:
+        bench.row("its words a second", f"{len(file.read().split()) / one:,.0f}")
+    two_threads(bench, one, two)
+
+
+def all_columns(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
+    metrics = by_threads(grammar)
+    plain = seconds(partial(metrics, stimuli, 1), 3)
+    one, two = on_one_and_two(partial(metrics, stimuli, add="all"), 3)
+    bench.fraction('`add="all"` on the SAP sentences, against the plain table', one, plain, 2.5)
+    two_threads(bench, one, two)
+
+
+def surprisal(bench: Bench, grammar: Grammar) -> None:
+    rows = read_table(DATA / "naturalstories" / "words.tsv")
+    by_story = groupby(rows, lambda row: row["story"])
+    stories = [" ".join(row["word"] for row in story) for _, story in by_story]
+    exact, pruned, tables = by_threads(grammar), by_threads(grammar, PRUNE), []
+    slow = seconds(lambda: tables.append(exact(stories, 1)), 1)
+    one, two = on_one_and_two(lambda threads: tables.append(pruned(stories, threads)), 2)
+    bench.row(
+        "`metrics` on Natural Stories", f"{slow:.3g} s, {len(rows) / slow:,.0f} words a second"
+    )
+    bench.speedup(f"with `prune={PRUNE:g}`, against that", one, slow, 4)
+    two_threads(bench, one, two)
+    errors = (tables[0][["surprisal", "entropy"]] - tables[1][["surprisal", "entropy"]]).abs()
+    worst = errors.max(skipna=False)
+    measured = f"{worst.surprisal:.1e} bits"
+    bench.row("its largest error in surprisal", measured, "at most 0.001", worst.surprisal <= 1e-3)
+    bench.row("its largest error in entropy", f"{worst.entropy:.1e} bits")
+
+    sentences = list(tables[0].groupby("sentence").word.agg(" ".join))[::5]
+    if theirs := peer(bench, "GPT-2 small", "transformers", "peer_gpt2.py", sentences):
+        what = f"`metrics` on every fifth sentence, against GPT-2 small ({theirs:.3g} s)"
+        bench.speedup(what, seconds(partial(exact, sentences, 1), 1), theirs)
+        ours = seconds(partial(pruned, sentences, 1), 2)
+        bench.speedup(f"the same with `prune={PRUNE:g}`", ours, theirs)
+
+
+def by_threads(grammar: Grammar, prune: float = 0) -> Callable[..., pd.DataFrame]:
+    """``metrics`` with a number of threads as its second argument, and all compiling done."""
+    readers = {threads: IncrementalParser(grammar, threads, prune=prune) for threads in (1, 2)}
+    for reader in readers.values():
+        reader.metrics("Owls hoot.")
+    return lambda texts, threads, **options: readers[threads].metrics(texts, **options)
+
+
+def two_threads(bench: Bench, one: float, two: float) -> None:
+    bench.speedup("the same on two threads, against one", two, one, 1.85)
+
+
+def peer(bench: Bench, name: str, module: str, script: str, sentences: object) -> float | None:
+    """The seconds that a peer takes over some sentences. If it is absent, a row says so."""
+    if not (python := bench.python_with(module, name)):
+        return None
+    (file := bench.scratch / "sentences.json").write_text(json.dumps(sentences))
+    environment = os.environ | PEER_SETTINGS
+    if printed := subprocess.check_output([python, HERE / script, file], env=environment).strip():
+        return float(printed)
+    bench.row(name, "absent: the model has not been downloaded")
+    return None
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
