@@ -141,3 +141,103 @@ def test_the_command(table, tmp_path, monkeypatch):
         found = pd.read_csv(io.StringIO(done.stdout), sep="\t")
         pd.testing.assert_frame_equal(found, contrast(table, ["b", "a"]))
     assert (tmp_path / "effect.png").stat().st_size
+
+
+@pytest.fixture
+def crossed():
+    """A 2 by 2 design with a filler. The conditions a to d are its cells, row by row."""
+    index = pd.MultiIndex.from_product(
+        [range(6), ["reduced", "full"], ["long", "short"], [1, 2]],
+        names=["item", "clause", "length", "region"],
+    )
+    table = pd.DataFrame({"surprisal": np.random.default_rng(1).normal(10, 3, 48)}, index)
+    table = table.reset_index().assign(condition=list("aabbccdd") * 6)
+    filler = pd.DataFrame({"item": [9], "region": 1, "surprisal": 5.0, "condition": "filler"})
+    return pd.concat([table, filler], ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("weights", "name"),
+    [
+        ({"a": 1, "b": -1, "c": -1, "d": 1}, "a + d - b - c"),
+        ({"c": -1, "a": 0.5, "b": 0.5, "filler": 0}, "0.5 a + 0.5 b - c"),
+    ],
+)
+def test_weights_give_the_interval_of_the_weighted_sum(crossed, weights, name):
+    for row in contrast(crossed, weights).itertuples():
+        wide = crossed[crossed.region == row.region].pivot(index="item", columns="condition")
+        sums = sum(weight * wide.surprisal[one] for one, weight in weights.items() if weight)
+        sums = sums.dropna()
+        assert (row.contrast, row.items) == (name, 6)
+        assert (row.low, row.high) == pytest.approx(
+            stats.ttest_1samp(sums, 0).confidence_interval()
+        )
+        assert row.mean_first - row.mean_second == pytest.approx(sums.mean())
+        assert row.share_positive == pytest.approx((sums > 0).mean())
+
+
+def test_an_item_needs_only_the_weighted_conditions(crossed):
+    fewer = crossed[(crossed.item > 0) | (crossed.condition != "d")]
+    assert contrast(fewer, {"a": 2, "b": -1, "c": -1, "d": 0})["items"].tolist() == [6, 6]
+    with pytest.warns(PcfgrsWarning, match=r"2 set\(s\) of 4"):
+        assert set(contrast(fewer, factors="clause,length")["items"]) == {5}
+
+
+def test_two_factors_give_three_effects(crossed):
+    found = contrast(crossed, factors=["clause", "length"])
+    effects = {
+        "clause: reduced - full": [0.5, 0.5, -0.5, -0.5],
+        "length: long - short": [0.5, -0.5, 0.5, -0.5],
+        "clause x length": [1, -1, -1, 1],
+    }
+    parts = [
+        contrast(crossed, dict(zip("abcd", weights, strict=True))).assign(contrast=name)
+        for name, weights in effects.items()
+    ]
+    pd.testing.assert_frame_equal(found, pd.concat(parts, ignore_index=True))
+    turned = contrast(
+        crossed.fillna("filler"),
+        factors={"clause": ["full", "reduced"], "length": ["long", "short"]},
+    )
+    assert turned.difference.tolist() == pytest.approx(found.difference * [-1, -1, 1, 1, -1, -1])
+    panels = plot.contrast(found).axes
+    assert [axes.get_title() for axes in panels] == list(effects)
+    assert list(panels[2].containers[0].lines[0].get_ydata()) == found.difference[4:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"conditions": {"a": 1, "b": -0.5}}, "sum to 0"),
+        ({"conditions": {"a": 0, "b": 0}}, "other than 0"),
+        ({"conditions": {"a": math.nan, "b": 1}}, "finite number"),
+        ({"conditions": {"a": 1, "b": -1, "e": 0}}, "must be one of"),
+        ({"conditions": ["a", "b"], "factors": "clause,length"}, "one or the other"),
+        ({"factors": ["clause", "clause"]}, "two factors"),
+        ({"factors": ["clause", "condition"]}, "levels of condition are"),
+        ({"factors": {"clause": None, "condition": ["a", "b"]}}, "no row has both clause 'full'"),
+        ({"factors": {"clause": ["full", "ful"], "length": None}}, "a level of clause"),
+    ],
+)
+def test_a_wrong_design_is_refused(crossed, options, message):
+    with pytest.raises(InputError, match=message):
+        contrast(crossed, **options)
+
+
+def test_designs_on_the_command_line(crossed):
+    def run(options):
+        return CliRunner().invoke(cli, ["contrast", "-", *options.split()], crossed.to_csv())
+
+    for options, same in {
+        "--weights a=1/3,b=1/3,c=1/3,d=-1": {
+            "conditions": {**dict.fromkeys("abc", 1 / 3), "d": -1}
+        },
+        "--factors clause,length": {"factors": ["clause", "length"]},
+        "--factors clause=full,reduced --factors length": {
+            "factors": {"clause": ["full", "reduced"], "length": None}
+        },
+    }.items():
+        found = pd.read_csv(io.StringIO(run(options).stdout), sep="\t")
+        pd.testing.assert_frame_equal(found, contrast(crossed, **same))
+    for wrong in ("a=1,b", "a=1/0,b=1", "a=1,a=-1", "1,-1", "a=1,b=-1 a b"):
+        assert run(f"--weights {wrong}").exit_code == 2

@@ -1,7 +1,8 @@
-"""``pcfgrs contrast``: the difference between two conditions, from a table of measures."""
+"""``pcfgrs contrast``: differences between conditions, from a table of measures."""
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any
 
 import click
@@ -23,6 +24,19 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
     metavar="COLUMNS",
     multiple=True,
     help="What to compare. [default: surprisal]",
+)
+@click.option(
+    "--weights",
+    metavar="NAME=W,...",
+    multiple=True,
+    help="In place of two conditions, weights that sum to 0, such as a=1/2,b=1/2,c=-1.",
+)
+@click.option(
+    "--factors",
+    metavar="COLUMNS",
+    multiple=True,
+    help="The two columns of a 2 by 2 design, for both main effects and the interaction. To order "
+    "or choose levels, give the option for each factor, as COLUMN=FIRST,SECOND.",
 )
 @click.option("--condition", metavar="COLUMN", help="The column of conditions. [default: by name]")
 @click.option(
@@ -56,6 +70,8 @@ def command(
     path: str,
     conditions: tuple[str, ...],
     measures: tuple[str, ...],
+    weights: tuple[str, ...],
+    factors: tuple[str, ...],
     level: float,
     plot: str | None,
     sheet: str | None,
@@ -64,24 +80,61 @@ def command(
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """The mean difference between two conditions at each region, paired by item.
+    """The mean difference between conditions at each region, paired by item.
 
     TABLE is one that `pcfgrs surprisal` wrote, or - for standard input. The result has FIRST minus
     SECOND, with its interval and the share of the items in each direction.
 
     \b
       pcfgrs contrast measures.csv reduced full --plot effect.png
+      pcfgrs contrast measures.csv --weights a=1,b=-1,c=-1,d=1
+      pcfgrs contrast measures.csv --factors clause,length
     """
+    if sum(map(bool, (conditions, weights, factors))) > 1:
+        raise click.UsageError("give only one of two conditions, --weights and --factors")
     if len(conditions) not in (0, 2):
-        raise click.UsageError("name two conditions, or none if the table has just two")
+        raise click.UsageError(
+            "name two conditions, or none if the table has just two; for more, give --weights"
+        )
+    chosen = _weights(weights) or conditions or None
     names = [name for option in measures or ["surprisal"] for name in option.split(",")]
     file = table_options.open_file(path, encoding)
     table = table_options.read_table(file, sheet, header, [*names, "item", *options["item"]])
-    found = contrast_table(table, conditions or None, names, level=level, **options)
-    shown = _ON_TERMINAL if common.on_terminal(output) else list(found)
-    common.note(f"{found['contrast'][0]}, with {level * 100:g}% intervals")
+    levels = _levels(factors) or None
+    found = contrast_table(table, chosen, names, factors=levels, level=level, **options)
+    contrasts = list(dict.fromkeys(found["contrast"]))
+    shown = list(found)
+    if common.on_terminal(output):
+        shown = ["contrast"] * (len(contrasts) > 1) + list(_ON_TERMINAL)
+    common.note(f"{'; '.join(contrasts)}, with {level * 100:g}% intervals")
     common.write_table(shown, zip(*(found[name] for name in shown), strict=True), output)
     if plot:
         from pcfgrs.plot import contrast
 
         contrast(found, path=plot)
+
+
+def _weights(given: tuple[str, ...]) -> dict[str, float]:
+    """The conditions and weights in the values of ``--weights``."""
+    weights: dict[str, float] = {}
+    for term in (term for option in given for term in option.split(",")):
+        name, _, weight = term.rpartition("=")
+        if name in weights:
+            raise click.UsageError(f"--weights names {name} twice")
+        try:
+            weights[name] = float(Fraction(weight) if "/" in weight else weight)
+        except (ValueError, ArithmeticError):
+            name = ""
+        if not name:
+            raise click.UsageError(f"--weights takes terms such as a=0.5 or b=-1/2, not {term!r}")
+    return weights
+
+
+def _levels(given: tuple[str, ...]) -> dict[str, list[str] | None]:
+    """The columns in the values of ``--factors``, each with its levels if they are named."""
+    factors: dict[str, list[str] | None] = {}
+    for columns, has_levels, levels in (option.partition("=") for option in given):
+        factors |= dict.fromkeys(columns.split(","))
+        if has_levels:
+            factors[columns.split(",")[-1]] = levels.split(",")
+    return factors

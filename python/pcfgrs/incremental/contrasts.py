@@ -1,4 +1,4 @@
-"""The mean difference between two conditions at each region, paired by item."""
+"""The mean difference between conditions at each region, paired by item."""
 
 from __future__ import annotations
 
@@ -9,17 +9,18 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from pcfgrs._base.running import one_of, real_number
 from pcfgrs.errors import InputError, PcfgrsWarning
-from pcfgrs.formats.cells import text_of
 from pcfgrs.formats.dataframes import FrameTable
 from pcfgrs.formats.header import MISSING
 from pcfgrs.formats.user_tables import UserTable, as_key
 from pcfgrs.incremental.columns import COLUMNS
 from pcfgrs.incremental.combining import Columns
 from pcfgrs.incremental.grouping import NUMBERED, PARTICIPANT, names_places, texts_by
+from pcfgrs.incremental.weights import Conditions, Factorial, Factors, Weights, formula, weights_of
 from pcfgrs.text.boundaries import looks_finished
 
 if TYPE_CHECKING:
@@ -48,9 +49,10 @@ _TIE = 1e-9
 
 def contrast(
     table: pd.DataFrame | Mapping[str, Sequence[Any]],
-    conditions: Sequence[Hashable] | None = None,
+    conditions: Conditions | None = None,
     measures: Names = "surprisal",
     *,
+    factors: Factors | None = None,
     condition: str | None = None,
     item: Names | None = None,
     region: str | None = None,
@@ -58,15 +60,20 @@ def contrast(
     participant: str | None = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """The first condition minus the second, at each region, over the items that have both.
+    """The first condition minus the second, or a weighted sum of several, at each region.
 
-    There is a row for each measure and region. ``difference`` is the mean over ``items``, ``low``
-    and ``high`` are its paired t interval, and ``share_positive`` and ``share_negative`` are the
-    shares of the items in each direction.
+    There is a row for each measure, contrast and region. ``difference`` is the mean over the
+    ``items`` that have all those conditions, ``low`` and ``high`` are its paired t interval, and
+    ``share_positive`` and ``share_negative`` are the shares of the items in each direction.
 
     Args:
-        conditions: The two to compare, if the table has more. In a wide table they are what comes
-            before the measures' names, as in ``ambiguous_surprisal``.
+        conditions: The two to compare, if the table has more; or a dict of weights that sum to 0,
+            such as ``{"a": 1, "b": -1, "c": -1, "d": 1}``. In a wide table the conditions are what
+            comes before the measures' names, as in ``ambiguous_surprisal``.
+        factors: In place of conditions, the two columns of a 2 by 2 design. The result has both
+            main effects, with weights of ±1/2, and the interaction, with ±1. A factor's first
+            level is the first in the table, unless a dict gives its two levels in order:
+            ``{"clause": ["reduced", "full"], "length": None}``.
         condition: The column of conditions; by default one named like ``condition``.
         item: The columns that tell items apart; by default one named like ``item``.
         region: The column of regions; by default one named like ``region``, if there is one.
@@ -80,6 +87,12 @@ def contrast(
     >>> contrast(table)[["contrast", "items", "difference", "share_positive"]]
       contrast  items  difference  share_positive
     0    a - b      2         3.0             1.0
+    >>> table = {"item": 1, "verb": list("aabb"), "noun": list("xyxy"), "surprisal": [9, 5, 4, 2]}
+    >>> contrast(table, factors=["verb", "noun"])[["contrast", "difference"]]
+          contrast  difference
+    0  verb: a - b         4.0
+    1  noun: x - y         3.0
+    2  verb x noun         2.0
     """
     import pandas as pd
 
@@ -89,6 +102,7 @@ def contrast(
         FrameTable(table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)),
         conditions,
         measures,
+        factors=factors,
         condition=condition,
         item=item,
         region=region,
@@ -101,9 +115,10 @@ def contrast(
 
 def contrast_table(
     table: UserTable,
-    conditions: Sequence[Hashable] | None = None,
+    conditions: Conditions | None = None,
     measures: Names = "surprisal",
     *,
+    factors: Factors | None = None,
     combine: str | None = None,
     level: float = 0.95,
     **roles: Names | None,
@@ -120,37 +135,64 @@ def contrast_table(
         one_of("combine", combine, COMBINATIONS)
     if real_number("level", level, 0, 1) in (0, 1):
         raise InputError(f"level must be between 0 and 1, not {level}")
-    is_list = isinstance(conditions, Collection) and not isinstance(conditions, str)
-    if conditions is not None and not (is_list and len(set(conditions)) == 2):
-        raise InputError(f"name two different conditions, not {conditions!r}")
+    if factors is not None and (conditions is not None or roles.get("condition")):
+        raise InputError("the factors make the conditions, so name one or the other")
+    chosen = None if conditions is None else weights_of(conditions)
     for role in roles:
         one_of("an option", role, _USUAL_NAMES)
-    experiment = _Experiment(table, roles, combine)
+    design = None if factors is None else Factorial(table, factors)
+    experiment = _Experiment(table, roles, combine, design)
     result: Columns = {name: [] for name in ("measure", "region", "contrast", *_STATISTICS)}
     for measure in [measures] if isinstance(measures, str) else measures:
-        sides = experiment.conditions(measure, conditions)
-        lost = 0
-        for region, pairs in experiment.by_item(list(sides.values())):
-            whole = [pair for pair in pairs if all(map(math.isfinite, pair))]
-            lost += len(pairs) - len(whole) if whole else 0
-            line = (measure, region, " - ".join(sides), *_statistics(whole, level))
+        present = experiment.conditions(measure)
+        contrasts = design.contrasts if design else _one_contrast(table, present, chosen)
+        # The effects of a factorial design all weigh the same four conditions.
+        weighted = next(iter(contrasts.values()))
+        regions, lost = [], 0
+        for region, items in experiment.by_item([present[name] for name in weighted]):
+            whole = [values for values in items if all(map(math.isfinite, values))]
+            lost += len(items) - len(whole) if whole else 0
+            regions.append((region, whole))
+        for (name, weights), (region, whole) in product(contrasts.items(), regions):
+            line = (measure, region, name, *_statistics(whole, list(weights.values()), level))
             for column, cell in zip(result.values(), line, strict=True):
                 column.append(cell)
         if lost:
-            message = f"{measure}: {lost:,} pair(s) lack a finite value, and are left out"
+            what = "pair(s)" if len(weighted) == 2 else f"set(s) of {len(weighted)} conditions"
+            message = f"{measure}: {lost:,} {what} lack a finite value, and are left out"
             warnings.warn(message, PcfgrsWarning, stacklevel=3)
     if not any(result["items"]):
-        raise table.error("no item has a finite value in both conditions at any region")
+        raise table.error("no item has a finite value in each of the conditions at any region")
     return result
+
+
+def _one_contrast(
+    table: UserTable, present: Collection[str], chosen: Weights | None
+) -> dict[str, Weights]:
+    """The weights other than 0, under the contrast's name. By default they are 1 and -1."""
+    if chosen is None and len(present) != 2:
+        raise table.error(f"the conditions are {list(present)[:20]}").with_remedy(
+            "name two with conditions=, or give weights or factors=",
+            "name two after the table, or give --weights or --factors",
+        )
+    weights = chosen or weights_of(list(present))
+    for name in weights:
+        one_of("a condition", name, present)
+    return {formula(weights): {name: weight for name, weight in weights.items() if weight}}
 
 
 class _Experiment:
     """The item, condition, region and participant of each row of a table of measures."""
 
     def __init__(
-        self, table: UserTable, roles: Mapping[str, Names | None], combine: str | None
+        self,
+        table: UserTable,
+        roles: Mapping[str, Names | None],
+        combine: str | None,
+        design: Factorial | None,
     ) -> None:
         self._table, self._roles, self._combine = table, roles, combine
+        self._factors = design.columns if design else []
         self._items = self._keys(self._role("item", required=True))
         self._region_at = self._region_column()
         self._participants: list[tuple[str, ...]] = []
@@ -161,23 +203,17 @@ class _Experiment:
             telling = [at for at, name in names if names_places(name) or _names_words(name)]
             self._words = self._keys(telling)
 
-    def conditions(
-        self, measure: str, chosen: Sequence[Hashable] | None
-    ) -> dict[str, dict[int, float]]:
-        """For each of the conditions to compare, the measure in each of its rows."""
+    def conditions(self, measure: str) -> dict[Any, dict[int, float]]:
+        """For each condition, the measure in each of its rows."""
         table = self._table
-        present = self._side_by_side(measure) if table.find(measure) is None else {}
+        may_be_wide = not self._factors and table.find(measure) is None
+        present: dict[Any, dict[int, float]] = self._side_by_side(measure) if may_be_wide else {}
         if not present:
             values = table.numbers(table.require(measure))
-            for row, name in enumerate(table.keys(self._role("condition", required=True)[0])):
-                if name:
-                    present.setdefault(name, {})[row] = values[row]
-        if chosen is None and len(present) != 2:
-            raise table.error(f"the conditions are {list(present)[:20]}").with_remedy(
-                "name two with conditions=", "name two after the table"
-            )
-        names = present if chosen is None else (as_key(text_of(name).strip()) for name in chosen)
-        return {name: present[one_of("a condition", name, present)] for name in names}
+            for row, key in enumerate(self._keys(self._factors or self._role("condition", True))):
+                if all(key):
+                    present.setdefault(key if self._factors else key[0], {})[row] = values[row]
+        return present
 
     def by_item(self, conditions: list[dict[int, float]]) -> list[tuple[Any, list[list[float]]]]:
         """Each region's label, and for each item its one value in each of the conditions."""
@@ -225,7 +261,8 @@ class _Experiment:
         table, usual = self._table, self._named_like("region")
         if self._roles.get("region") or not usual:
             return next(iter(self._role("region")), None)
-        texts = texts_by(zip(self._items, self._keys(self._role("condition")), strict=True))
+        conditions = self._keys(self._factors or self._role("condition"))
+        texts = texts_by(zip(self._items, conditions, strict=True))
 
         def labels(at: int) -> Counter[str]:
             """The number of items that have each label."""
@@ -346,11 +383,19 @@ def _in_order(regions: list[str]) -> list[str]:
         return regions
 
 
-def _statistics(pairs: list[list[float]], level: float) -> tuple[float, ...]:
-    if not pairs:
+def _statistics(items: list[list[float]], weights: list[float], level: float) -> tuple[float, ...]:
+    """The values of `_STATISTICS`, from each item's value in each condition."""
+    if not items:
         return 0, *[math.nan] * (len(_STATISTICS) - 1)
-    count = len(pairs)
-    differences = [first - second if abs(first - second) > _TIE else 0.0 for first, second in pairs]
+
+    def side(values: list[float], sign: int) -> float:
+        """The weighted sum over the conditions whose weights have this sign."""
+        terms = zip(weights, values, strict=True)
+        return math.fsum(abs(weight) * value for weight, value in terms if sign * weight > 0)
+
+    pairs = [(side(values, 1), side(values, -1)) for values in items]
+    count, tie = len(pairs), _TIE * max(weights)
+    differences = [first - second if abs(first - second) > tie else 0.0 for first, second in pairs]
     mean, margin = statistics.fmean(differences), math.nan
     if count > 1:
         margin = t_quantile(level, count - 1) * statistics.stdev(differences) / math.sqrt(count)

@@ -1,4 +1,4 @@
-"""Means over items, region by region: of each condition, and of the difference between two."""
+"""Means over items, region by region: of each condition, and of the contrasts between them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from pcfgrs.plot.figure import COLOURS, finish, new_figure
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_MEASURES = 20
+_MOST_MEASURES, _MOST_CONTRASTS = 20, 6
 
 
 def conditions(
@@ -77,29 +77,38 @@ def conditions(
 def contrast(table: Tabular, *, path: StrPath | None = None) -> Figure:
     """The result of `pcfgrs.contrast`: each region's mean difference, with its interval.
 
+    There is a row of panels for each measure, and a column for each contrast.
+
     >>> import pcfgrs
     >>> table = {"item": [1, 1, 2, 2], "condition": list("abab"), "surprisal": [9, 5, 8, 6]}
     >>> contrast(pcfgrs.contrast(table)).axes[0].get_title()
     'a - b'
     """
-    panels = groups(table, "measure")
-    regions, means, lows, highs, names = (
-        column(table, name) for name in ("region", "difference", "low", "high", "contrast")
+    measures, contrasts = groups(table, "measure"), groups(table, "contrast")
+    regions, means, lows, highs = (
+        column(table, name) for name in ("region", "difference", "low", "high")
     )
-    widest = max(map(len, panels.values()))
-    if widest > MAX_BARS or len(panels) > _MOST_MEASURES:
-        raise LimitError(f"at most {_MOST_MEASURES} measures and {MAX_BARS} regions fit")
-    figure = new_figure(max(5, 1.5 + 0.6 * widest), 0.5 + (PANEL_HEIGHT + 0.5) * len(panels))
-    grid = figure.subplots(len(panels), sharey=False, squeeze=False)[:, 0]
-    for (measure, rows), axes in zip(panels.items(), grid, strict=True):
-        below = [means[row] - lows[row] for row in rows]
-        above = [highs[row] - means[row] for row in rows]
-        heights = [means[row] for row in rows]
-        axes.errorbar(range(len(rows)), heights, [below, above], fmt="o-", color=COLOURS[0])
-        axes.axhline(0, color="grey", linewidth=0.8)
-        axes.set_ylabel(axis_title(measure), parse_math=False)
-        dress(axes, [str(regions[row]) for row in rows])
-    grid[0].set_title(names[0], parse_math=False)
+    widest = max(map(len, groups(table, ["measure", "contrast"]).values()))
+    if widest > MAX_BARS or len(measures) > _MOST_MEASURES or len(contrasts) > _MOST_CONTRASTS:
+        raise LimitError(
+            f"at most {_MOST_MEASURES} measures, {_MOST_CONTRASTS} contrasts and {MAX_BARS} "
+            "regions fit"
+        )
+    width = max(5, 1.5 + max(2.5, 0.6 * widest) * len(contrasts))
+    figure = new_figure(width, 0.5 + (PANEL_HEIGHT + 0.5) * len(measures))
+    grid = figure.subplots(len(measures), len(contrasts), sharey="row", squeeze=False)
+    for (measure, of_measure), panels in zip(measures.items(), grid, strict=True):
+        for of_contrast, axes in zip(contrasts.values(), panels, strict=True):
+            rows = sorted(set(of_measure) & set(of_contrast))
+            below = [means[row] - lows[row] for row in rows]
+            above = [highs[row] - means[row] for row in rows]
+            heights = [means[row] for row in rows]
+            axes.errorbar(range(len(rows)), heights, [below, above], fmt="o-", color=COLOURS[0])
+            axes.axhline(0, color="grey", linewidth=0.8)
+            dress(axes, [str(regions[row]) for row in rows])
+        panels[0].set_ylabel(axis_title(measure), parse_math=False)
+    for name, axes in zip(contrasts, grid[0], strict=True):
+        axes.set_title(name, parse_math=False)
     return finish(figure, path)
 
 
