@@ -7,7 +7,7 @@ APPLE := aarch64-apple-darwin
 
 CONDA := micromamba create -qy --no-pyc --override-channels -c conda-forge
 WHEELS := $(PYTHON) -m pip install -q --upgrade --no-warn-conflicts --no-compile --only-binary :all: --python-version 3.11 \
-	click numpy openpyxl pandas tqdm wcwidth hypothesis matplotlib nltk pytest scikit-learn
+	click numpy openpyxl pandas praatio tqdm wcwidth hypothesis matplotlib nltk pytest scikit-learn
 CROSS_ENV := PATH="$(CROSS)/rust/bin:$$PATH" CARGO_TARGET_DIR=$(CROSS)/build \
 	PYO3_NO_PYTHON=1 PYO3_BUILD_EXTENSION_MODULE=1
 CROSS_BUILD := $(CROSS_ENV) cargo rustc --locked --lib --crate-type cdylib --features python --profile checked

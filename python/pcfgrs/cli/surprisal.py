@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 # Plain text is measured and written in parts of this many rows, times the second on a cluster.
 _ROWS_AT_ONCE, _FOR_A_CLUSTER = 30_000, 30
-_COLUMN_OPTIONS = ("text", "regions", "by", "separately", "context", "order", "missing")
+_COLUMN_OPTIONS = (
+    *("text", "regions", "by", "separately", "context", "order", "missing"),
+    *("pause", "onset", "offset"),
+)
 
 
 @click.command(epilog=f"--add takes all, or any of {', '.join(ADDABLE)}.")
@@ -82,6 +85,16 @@ _COLUMN_OPTIONS = ("text", "regions", "by", "separately", "context", "order", "m
 @click.option("--context", metavar="COLUMN", help="The words that come before each row's text.")
 @click.option("--order", metavar="COLUMN", help="Numbers that give the rows' reading order.")
 @click.option("--missing", metavar="CELL", help="What stands for no text in a table, such as NA.")
+@click.option(
+    "--pause",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="TIME",
+    help="Among time-aligned words, a silence this long ends a sentence. It is in the table's "
+    "unit, which for a TextGrid is seconds.",
+)
+@click.option("--onset", metavar="COLUMN", help="When each word begins. [default: by name]")
+@click.option("--offset", metavar="COLUMN", help="When each word ends. [default: by name]")
+@click.option("--tier", metavar="NAME", help="A TextGrid's tier of words. [default: by name]")
 @click.option("--marks", metavar="MARKS", help="What stands between regions, such as '|'.")
 @click.option(
     "--plain", is_flag=True, help="Read _ between words as a space, and drop tags such as <eos>."
@@ -121,6 +134,7 @@ def command(
     each_row: bool,
     sheet: str | None,
     header: int | None,
+    tier: str | None,
     prefix: str,
     decimal: str | None,
     layout: str | None,
@@ -133,15 +147,17 @@ def command(
     """Surprisal, entropy and more, word by word, in bits.
 
     A table (CSV, TSV or a workbook) comes back with all its rows and columns, and the measures.
+    A TextGrid gives a row for each word, with its onset and offset.
 
     \b
       pcfgrs surprisal "The horse raced past the barn fell."
       pcfgrs surprisal -i items.xlsx --text region --by item,condition --add all -o measures.csv
+      pcfgrs surprisal -i chapter.TextGrid --pause 0.4 -o measures.csv
     """
     columns = _column_options(options, each_row)
     for name in ("split", "entropy", "punctuation"):
         options[name] = not options.pop(f"no_{name}")
-    if columns or sheet or decimal or header is not None:
+    if columns or sheet or tier or decimal or header is not None:
         if sentences or layout not in (None, "table"):
             raise click.UsageError(
                 "options that name columns or sheets are for a table, given with -i"
@@ -160,7 +176,7 @@ def command(
 
     if file and layout == "table":
         named = [*columns.get("text", ()), *columns.get("regions", ())]
-        table = table_options.read_table(file, sheet, header, named, decimal)
+        table = table_options.read_table(file, sheet, header, named, decimal, tier)
         annotation = reader().annotate_table(table, prefix=prefix, **columns, **options)
         notes = _write_table(annotation, output, plot)
     else:

@@ -1,4 +1,4 @@
-"""Files of stimuli: plain text, tables kept as text, and workbooks."""
+"""Files of stimuli: plain text, tables kept as text, workbooks and TextGrids."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ from pcfgrs.formats.header import (
     numbered_names,
 )
 from pcfgrs.formats.kinds import MARKED_UP, TABLE, TEXT, UNDERSCORED, recognize
+from pcfgrs.formats.textgrids import TextGridTable, is_textgrid
 from pcfgrs.formats.user_tables import TEXT_COLUMNS, plain_name
 from pcfgrs.formats.workbooks import is_workbook, read_sheet
 from pcfgrs.text.gutenberg import has_header
@@ -72,6 +73,8 @@ class StimulusFile:
             self.is_workbook = is_workbook(self._start)
             codec = encoding_of(self._start, encoding)
             self._sample = self._start[:_SAMPLED_BYTES].decode(codec, "ignore")
+            if self._start.startswith(b"ooBinaryFile"):
+                raise InputError("this is a binary file of Praat's; save it there as a text file")
             if "\0" in self._sample and not self.is_workbook:
                 raise InputError("not text or a workbook").with_remedy(
                     "if it is text, name its encoding with encoding=",
@@ -85,7 +88,8 @@ class StimulusFile:
         from Project Gutenberg, or else ``"sentences"``. A file that is plainly something else,
         such as JSON or a treebank, is an InputError.
         """
-        if self.is_workbook or suffix_of(self._path) in DELIMITERS_BY_SUFFIX:
+        is_named_so = suffix_of(self._path) in DELIMITERS_BY_SUFFIX
+        if self.is_workbook or is_named_so or is_textgrid(self._sample):
             return "table"
         if (kind := recognize(self._start, self._encoding)) not in _MAY_BE_STIMULI:
             remedy = "put the sentences in a table, or one on each line"
@@ -122,10 +126,11 @@ class StimulusFile:
         *,
         sheet: str | None = None,
         header: int | None = None,
+        tier: str | None = None,
         decimal: str | None = None,
         columns: Collection[Hashable] = (),
     ) -> StimulusTable:
-        """The file as a table. ``sheet`` and ``header`` are those of `read_stimuli`.
+        """The file as a table. ``sheet``, ``header`` and ``tier`` are those of `read_stimuli`.
 
         Args:
             decimal: The decimal mark of a table that is kept as text; by default, what it shows.
@@ -135,11 +140,15 @@ class StimulusFile:
         line = None if header is None else whole_number("header", header)
         data = b"".join([self._start, *self._blocks])
         with blaming(self._path):
+            if tier is not None and not is_textgrid(self._sample):
+                raise InputError("this is no TextGrid, and so has no tiers")
             if self.is_workbook:
                 return self._sheet(data, sheet, line, columns or TEXT_COLUMNS)
             if sheet is not None:
                 raise InputError("this is no workbook, and so has no sheets")
             text = decode(data, self._path, self._encoding)
+            if is_textgrid(text):
+                return TextGridTable(self._path, text, tier)
             usual = DELIMITERS_BY_SUFFIX.get(suffix_of(self._path), "")
             dialect, found, rows = read_delimited(text, line, usual)
         encoding = encoding_of(data, self._encoding)
@@ -171,8 +180,9 @@ def read_stimuli(
     encoding: str | None = None,
     header: int | None = None,
     text: str | Sequence[str] | None = None,
+    tier: str | None = None,
 ) -> pd.DataFrame:
-    """A workbook or a table kept as text, read as ``pcfgrs surprisal`` reads it.
+    """A workbook, a table kept as text or a TextGrid, read as ``pcfgrs surprisal`` reads it.
 
     Unlike pandas, it finds the delimiter and the header, keeps words such as ``null``, and keeps
     the items 1.1 and 1.10 apart.
@@ -182,6 +192,8 @@ def read_stimuli(
         header: The line of the header, from 1, or 0 if there is none. By default it is found from
             the table's shape.
         text: Columns to keep as the text that their cells show, even if they hold only numbers.
+        tier: A TextGrid's tier of words; by default the one named like ``words``. Each word gets a
+            row, with the columns ``word``, ``onset`` and ``offset``.
 
     >>> from pathlib import Path
     >>> _ = Path("items.csv").write_text("Study 1\\n\\nitem;word;rt\\n1;null;310,5\\n")
@@ -192,7 +204,7 @@ def read_stimuli(
     file = StimulusFile(path, encoding=encoding)
     if header is None:
         file.layout()
-    table = file.table(sheet=sheet, header=header)
+    table = file.table(sheet=sheet, header=header, tier=tier)
     frame = table.to_pandas(text)
     for doubt in table.warnings:
         warnings.warn(str(doubt), PcfgrsWarning, stacklevel=2)

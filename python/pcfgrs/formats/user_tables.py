@@ -24,6 +24,8 @@ TEXT_COLUMNS = ("word", "token", "text", "content", "region", "sentence", "stimu
 _SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\da-z][^\sa-z]*[!?]|#N[/.]?[ABDV]|#{3,}|Err:\d{3}")
 # As pandas and R write a list, an array or a tuple of strings into a cell.
 _PRINTED_LIST = re.compile(r"""(?s)(\[|c?\()(['"]).*?\2,?\s+['"].*['"][])]|\[(['"])\S*\3\]""")
+# BIDS, the layout of data in neuroimaging, writes n/a.
+_NO_VALUE = ("", "n/a", *MISSING)
 
 
 def as_key(cell: str) -> str:
@@ -134,7 +136,7 @@ class UserTable(ABC):
         for row, (value, cell) in enumerate(zip(self.values(at), self.cells(at), strict=True)):
             written = cell.replace(self.decimal, ".") if isinstance(value, str) else value
             try:
-                numbers.append(float(written) if cell and cell not in MISSING else math.nan)
+                numbers.append(math.nan if cell in _NO_VALUE else float(written))
             except (TypeError, ValueError):
                 raise self.error(f"{self.title(at)} must hold numbers, not {cell!r}", row) from None
         return numbers

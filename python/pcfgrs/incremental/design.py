@@ -5,25 +5,30 @@ The command line and ``annotate`` both come here, with a file's table or with a 
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from pcfgrs._base.running import real_number
 from pcfgrs.errors import InputError
 from pcfgrs.formats.header import MISSING
+from pcfgrs.formats.textgrids import is_silence
 from pcfgrs.formats.user_tables import TEXT_COLUMNS, UserTable, plain_name
 from pcfgrs.incremental.grouping import (
     continues,
     names_groups,
     names_places,
+    names_sentences,
     sort_texts,
     texts_by,
     unspelt,
     worst_doubt,
 )
 from pcfgrs.incremental.regions import Passage, each_row
+from pcfgrs.incremental.timing import LONGEST_UNMARKED, Timing
 from pcfgrs.incremental.words import WordMeasurer
 from pcfgrs.text.boundaries import looks_finished
 
@@ -52,9 +57,16 @@ class Choices:
     context: Hashable | None = None
     order: Hashable | None = None
     missing: str | None = None
+    pause: float | None = None
+    onset: Hashable | None = None
+    offset: Hashable | None = None
     prefix: str = ""
 
     def __post_init__(self) -> None:
+        if self.pause is not None and real_number("pause", self.pause, 0, math.inf) == 0:
+            raise InputError("a pause must be longer than 0")
+        if self.pause is not None and (self.context is not None or self.regions is not None):
+            raise InputError("pauses lie between rows, so they go with neither context nor regions")
         if not isinstance(self.prefix, str):
             raise InputError(f"prefix must be a string, not {self.prefix!r}")
         if self.text is not None and self.regions is not None:
@@ -76,7 +88,7 @@ class Design:
 
     def __init__(self, table: UserTable, choices: Choices, measurer: WordMeasurer) -> None:
         self._table, self._choices, self._measurer = table, choices, measurer
-        self._notes = measurer.notes
+        self._notes, self._timing = measurer.notes, Timing(table, choices.onset, choices.offset)
         self.context_at = None if choices.context is None else table.require(choices.context)
         self.has_regions = choices.regions is not None
         self.text_at = self._text_columns()
@@ -86,7 +98,8 @@ class Design:
             prefixes = [f"{choices.prefix}{title}_" for title in titles]
         self._check_clashes(prefixes)
 
-        columns = [self._regions(cells) for cells in self._stimuli(self.text_at)]
+        stimuli = map(self._without_silences, self._stimuli(self.text_at))
+        columns = list(map(self._regions, stimuli))
         if self.has_regions:
             columns = [[[whole for (whole,) in row] for row in zip(*columns, strict=True)]]
         words = [[" ".join(filter(None, regions)) for regions in rows] for rows in columns]
@@ -94,8 +107,9 @@ class Design:
         contexts = None if self.context_at is None else self._contexts(self.context_at)
         texts = self._texts(words) if contexts is None else each_row(len(table))
         self._check_separate(words, texts)
+        names, after_pauses = titles if self.has_regions else None, self._pauses(words[0], texts)
         self.passages = {
-            prefix: Passage(rows, texts, contexts, titles if self.has_regions else None)
+            prefix: Passage(rows, texts, contexts, names, after_pauses)
             for prefix, rows in zip(prefixes, columns, strict=True)
         }
 
@@ -202,6 +216,41 @@ class Design:
                     )
         return columns
 
+    def _without_silences(self, cells: list[str]) -> list[str]:
+        """The cells of a column of text. Among timed words, an aligner's silences become empty."""
+        if self._choices.missing == "" or not self._timing.has_words(cells):
+            return cells
+        if labels := sorted(set(filter(is_silence, cells))):
+            guess = InputError(f"reading {', '.join(labels)} as silence")
+            self._notes.guesses.append(
+                guess.with_remedy('missing="" reads every cell', "--missing '' reads every cell")
+            )
+        return ["" if cell in labels else cell for cell in cells]
+
+    def _pauses(self, words: list[str], texts: list[list[int]]) -> set[int]:
+        """The rows that follow a pause. Without pauses, a transcript must show its sentences."""
+        heard = [[row for row in rows if words[row]] for rows in texts]
+        if (pause := self._choices.pause) is not None:
+            if len(self.text_at) > 1:
+                raise InputError("pauses need a table with one column of text")
+            found, doubts = self._timing.after_pauses(heard, pause)
+            self._notes.doubts += doubts
+            return found
+        if self._measurer.options.split and self._timing.is_transcript(words):
+            titles = map(self._table.title, self.by_at)
+            are_sentences = self._choices.by is not GUESS or any(map(names_sentences, titles))
+            longest = max(heard, key=len)
+            if len(longest) > (LONGEST_UNMARKED if are_sentences else 1):
+                problem = f"nothing shows where sentences end in these {len(longest):,} timed words"
+                remedy = (
+                    "name a column of sentences with {}, or give the length of a pause that ends "
+                    "one with {} ({} reads them as one sentence)"
+                ).format
+                raise self._table.error(problem, longest[0]).with_remedy(
+                    remedy("by=", "pause=", "split=False"), remedy("--by", "--pause", "--no-split")
+                )
+        return set()
+
     def _regions(self, cells: Sequence[str]) -> list[list[str]]:
         """Each cell, cut at its marks."""
         rows: list[list[str]] = []
@@ -240,11 +289,18 @@ class Design:
 
         words = [" ".join(filter(None, row)) for row in zip(*columns, strict=True)]
         places = {}
-        if order is None:
+        # Without stops, a count of words that runs on through the sentences would look like a
+        # mistake. The onsets show the order better.
+        is_timed = self._choices.pause is not None or self._timing.is_transcript(words)
+        if order is None and not is_timed:
             named = (at for at, name in enumerate(table.names) if names_places(str(name)))
             places = {table.title(at): table.cells(at) for at in named if at not in self.text_at}
-        elif doubt := sort_texts(texts, words, str(order), table.keys(table.require(order))):
-            raise table.error(doubt.reason, doubt.row)
+        if order is not None:
+            numbers = table.keys(table.require(order))
+            if doubt := sort_texts(texts, words, str(order), numbers):
+                raise table.error(doubt.reason, doubt.row)
+        if is_timed or (by_at is None and self._timing.has_words(words)):
+            self._timing.check_order([row for row in rows if words[row]] for rows in texts)
         doubt = worst_doubt(texts, words, keys, places, is_guess)
         # Rows that are out of order do not spell their sentence either, but positions show why.
         if len(columns) == 1 and not (doubt and places):
@@ -266,14 +322,16 @@ class Design:
         if self.has_regions or are_whole or name in _WHOLE_TEXTS:
             return []
         others = [at for at in range(len(table.names)) if at not in self.text_at]
-        if found := [at for at in others if names_groups(str(table.names[at]))]:
+        is_timed = self._choices.pause is not None or self._timing.has_words(columns[0])
+        tests = [names_groups, names_sentences] if is_timed else [names_groups]
+        if found := [at for at in others if any(test(str(table.names[at])) for test in tests)]:
             titles = ",".join(map(table.title, found))
             guess = InputError(f"reading rows that agree in {titles} as one text")
             self._notes.guesses.append(guess.with_remedy("by= changes that", "--by changes that"))
             return found
-        # A bare list of words, perhaps with row names or an order, is one running text.
+        # A list of words with times, or with at most row names and an order, is one running text.
         is_bare = all(table.names[at] in ("", self._choices.order) for at in others)
-        if name in ("word", "token") and is_bare:
+        if is_timed or (name in ("word", "token") and is_bare):
             return None
         if self._choices.separately:
             return []

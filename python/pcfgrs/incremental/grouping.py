@@ -23,6 +23,11 @@ names_groups = re.compile(
 ).fullmatch
 """Whether a column's name is one whose values, by custom, tell one text from another."""
 
+names_sentences = re.compile(
+    rf"(?i)\s*(?:item|sent(?:ence)?|utt(?:erance)?)(?:{NUMBERED}|[ ._-]?(?:name|label|code))?\s*"
+).fullmatch
+"""Whether a column's name is one whose values, by custom, each stand for a single sentence."""
+
 names_places = re.compile(
     rf"(?i)\s*(?:(?:zone|position|region)(?:{NUMBERED})?"
     rf"|(?:word|token)(?:{NUMBERED}|[ ._-]?pos(?:ition)?))\s*"

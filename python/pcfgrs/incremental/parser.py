@@ -214,6 +214,9 @@ class IncrementalParser:
         context: Hashable | None = None,
         order: Hashable | None = None,
         missing: str | None = None,
+        pause: float | None = None,
+        onset: Hashable | None = None,
+        offset: Hashable | None = None,
         prefix: str = "",
         unit: str = "row",
         split: bool = True,
@@ -248,6 +251,11 @@ class IncrementalParser:
                 by itself, and has the measures of its text alone. A blank (``___``) ends it.
             order: A column of numbers that gives the reading order within each text.
             missing: What stands for no text, such as ``"NA"``. With ``""``, every cell is text.
+            pause: Among time-aligned words, a silence at least this long ends a sentence. It is in
+                the unit of the table's times. A transcript without stops needs this or a column of
+                sentences.
+            onset: The column of times at which words begin; by default one named like ``onset``.
+            offset: The same for their ends. Without one, a column ``duration`` serves.
             prefix: Put before the name of each added column.
             unit: ``"row"`` keeps the rows as they are. ``"word"`` or ``"token"`` repeats each row
                 for its words or tokens.
@@ -276,6 +284,9 @@ class IncrementalParser:
             context=context,
             order=order,
             missing=missing,
+            pause=pause,
+            onset=onset,
+            offset=offset,
             prefix=prefix,
             unit=unit,
             split=split,

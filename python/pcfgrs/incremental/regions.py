@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, repeat
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, pairwise, repeat
 from typing import NamedTuple
 
 from pcfgrs._base.running import chunks
@@ -25,6 +25,8 @@ class Passage(NamedTuple):
     """For each row, words that are read before it and get no measures."""
     region_names: Sequence[str] | None = None
     """The names of every row's regions. Without them, regions are numbered through their text."""
+    after_pauses: Collection[int] = ()
+    """The rows that begin a sentence, whatever the words before them are."""
 
 
 class Measured(NamedTuple):
@@ -121,7 +123,10 @@ def _regions(measurer: WordMeasurer, passage: Passage) -> tuple[list[_Region], l
     for text, rows in enumerate(passage.texts):
         words: list[str] = []
         earlier_regions = len(regions)
+        sentence_edges = [0]
         for row in rows:
+            if row in passage.after_pauses:
+                sentence_edges.append(len(words))
             if passage.contexts:
                 words += measurer.tokenizer.words(passage.contexts[row])
             for at, shown in enumerate(passage.rows[row]):
@@ -130,6 +135,7 @@ def _regions(measurer: WordMeasurer, passage: Passage) -> tuple[list[_Region], l
                 words += measurer.tokenizer.words(shown)
                 label, stop = names[at] if names else number, earlier_words + len(words)
                 regions.append(_Region(row, text, label, shown, start, stop, begins_text))
-        stretches += measurer.stretches(text, words)
+        for start, stop in pairwise([*sentence_edges, len(words)]):
+            stretches += measurer.stretches(text, words[start:stop])
         earlier_words += len(words)
     return regions, stretches

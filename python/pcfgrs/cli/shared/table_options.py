@@ -35,13 +35,14 @@ def read_table(
     header: int | None,
     named: Collection[str],
     decimal: str | None = None,
+    tier: str | None = None,
 ) -> StimulusTable:
     """Read the file's table, and tell the user what was assumed about it.
 
     ``named`` holds the values of the options that name columns. They help to choose a sheet.
     """
     columns = [*named, *(name for option in named for name in option.split(","))]
-    table = file.table(sheet=sheet, header=header, decimal=decimal, columns=columns)
+    table = file.table(sheet=sheet, header=header, tier=tier, decimal=decimal, columns=columns)
     if table.sheet:
         note(f"reading the sheet {table.sheet!r}; --sheet chooses another")
     if table.title_rows and header is None:
