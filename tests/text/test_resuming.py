@@ -128,3 +128,9 @@ def test_the_command_resumes_with_the_same_status(cli):
     command = ("parse", "-g", "g.pcfg", "--running-text", "books", "-o", "trees/")
     assert "earlier run" not in cli(*command, status=1).stderr
     assert "3 of 3 files from an earlier run" in cli(*command, "--resume", status=1).stderr
+
+
+def test_an_empty_list_of_books_replaces_nothing():
+    with pytest.raises(InputError, match="no books"):
+        parse_books(Parser(Grammar.from_string(RULES)), [], "books/a.txt")
+    assert Path("books/a.txt").read_text() == BOOKS["a.txt"]

@@ -98,9 +98,11 @@ def parse_books(
     """
     check_parser(parser)
     files, output = find_data_files(source), path_name(output)
+    if not files:
+        raise InputError("there are no books to parse")
     targets = tree_files(files, output)
     if resume and output in targets:
-        remedy = "end the name of {} with / to make it a folder".format
+        remedy = "make that folder first, or end the name of {} with /".format
         raise InputError("only a run into a folder can resume").with_remedy(
             remedy("the output"), remedy("-o")
         )
