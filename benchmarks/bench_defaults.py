@@ -81,8 +81,12 @@ def novel(bench: Bench) -> None:
 
 def all_columns(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
     metrics = by_threads(grammar)
-    plain = seconds(partial(metrics, stimuli, 1), 3)
-    one, two = on_one_and_two(partial(metrics, stimuli, add="all"), 3)
+    jobs = [(1, None), (1, "all"), (2, "all")]
+    # The jobs take turns, to share any noise.
+    turns = [
+        [seconds(partial(metrics, stimuli, n, add=add), 1) for n, add in jobs] for _ in range(3)
+    ]
+    plain, one, two = map(min, zip(*turns, strict=True))
     bench.fraction('`add="all"` on the SAP sentences, against the plain table', one, plain, 2.5)
     two_threads(bench, one, two)
 
