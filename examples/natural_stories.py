@@ -1,10 +1,12 @@
 """What do the measures add to a regression of reading times, beside word length and frequency?
 
-Run: python examples/natural_stories.py WORDS
+Run: python examples/natural_stories.py WORDS [TREES]
 
 WORDS is a table of the Natural Stories corpus (Futrell et al. 2021; CC BY-NC-SA 4.0), with the
 columns story, zone, word, rt (the mean reading time) and count (the word's in Google Books).
 Counts from a small corpus would not do: surprisal would then gain by knowing frequencies better.
+With TREES, the corpus's file all-parses.txt.penn, the measures of memory come from its corrected
+parses and not from the grammar's.
 
 Each story is scored by a least-squares fit to the other nine. A sentence's last word is left out,
 since readers pause there and its stop holds nearly all the entropy reduction; so are its first two
@@ -17,12 +19,13 @@ import sys
 import numpy as np
 import pandas as pd
 
-from pcfgrs import Grammar, IncrementalParser, read_stimuli
+from pcfgrs import Grammar, IncrementalParser, Treebank, read_stimuli
 
 LAGS = 2
 SHAPES = {"punctuation": r"[,;:?!)]|[.']$", "hyphen": r"\w-\w", "capital": r"^\W*[A-Z]"}
 BASELINES = {"plain": ["length", "frequency"], "strict": ["length", "frequency", *SHAPES]}
-MEASURES = ["surprisal", "syntactic_surprisal", "entropy_reduction"]
+MEMORY = ["integration_cost", "dependency_length", "open_dependencies", "embedding_depth"]
+MEASURES = ["surprisal", "syntactic_surprisal", "entropy_reduction", *MEMORY]
 
 
 def held_out(table: pd.DataFrame, predictors: list[str]) -> pd.Series:
@@ -51,13 +54,19 @@ def gain(table: pd.DataFrame, baseline: list[str], measure: str) -> str:
     return f"{gains.mean():.1f} ± {gains.groupby(level=0).mean().sem():.1f}"
 
 
-if len(sys.argv) != 2:
+if len(sys.argv) not in (2, 3):
     sys.exit(__doc__)
+
+trees = None
+if len(sys.argv) == 3:
+    # The trees correct one word that the readers saw misspelt.
+    trees = Treebank.read(sys.argv[2]).map_words(lambda word: word.replace("peeked", "peaked"))
 
 words = IncrementalParser(Grammar.english()).annotate(
     read_stimuli(sys.argv[1]),
     by="story",
-    add=["syntactic_surprisal", "sentence_position", "sentence_final"],
+    add=["syntactic_surprisal", "sentence_position", "sentence_final", *MEMORY],
+    trees=trees,
 )
 finite = np.isfinite(words[MEASURES]).all(axis=1).sum()
 print(f"{len(words):,} words in {words.sentence_starts.sum()} sentences")

@@ -12,6 +12,7 @@ from pcfgrs.cli.shared import common, measure_display, table_options
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.grammar_options import GrammarSource, grammar_options
 from pcfgrs.cli.shared.paths import PICTURE_OUTPUT
+from pcfgrs.cli.shared.treebank_options import Reading, read_treebank
 from pcfgrs.errors import InputError
 from pcfgrs.formats.stimuli import StimulusFile, StimulusTable
 from pcfgrs.incremental import ADDABLE, UNITS, Annotation, IncrementalParser, Notes, Part
@@ -57,6 +58,20 @@ _COLUMN_OPTIONS = (
     metavar="P",
     help="How much a latent grammar prunes in finding the best tree, for columns such as tag: "
     "less for a smaller P, and nothing for 0.",
+)
+@click.option(
+    "--trees",
+    type=common.INPUT,
+    metavar="TREEBANK",
+    multiple=True,
+    help="Your own trees of the text, in its order, for columns such as integration_cost. If --add "
+    "names no such column, all are added.",
+)
+@click.option(
+    "--heads",
+    type=common.INPUT,
+    metavar="FILE",
+    help="Head rules for the measures of memory, if the labels are not Penn's.",
 )
 @click.option(
     "--text",
@@ -131,6 +146,8 @@ def command(
     grammar_source: GrammarSource,
     prune: float | None,
     tree_prune: float | None,
+    trees: tuple[str, ...],
+    heads: str | None,
     each_row: bool,
     sheet: str | None,
     header: int | None,
@@ -168,10 +185,13 @@ def command(
     if options["end"] and (layout == "table" or options["marks"] or options["unit"] == "row"):
         raise click.UsageError("--end adds rows, so it is for plain text read word by word")
 
+    if trees:
+        options["trees"] = read_treebank(trees, Reading(encoding), threads)
+
     def reader() -> IncrementalParser:
         grammar = grammar_source.load()
         return IncrementalParser(
-            grammar, threads, client=client, prune=prune, tree_prune=tree_prune
+            grammar, threads, client=client, prune=prune, tree_prune=tree_prune, heads=heads
         )
 
     if file and layout == "table":

@@ -5,6 +5,7 @@ from pcfgrs.incremental.columns import ADDABLE, COLUMNS
 from pcfgrs.incremental.contrasts import COMBINATIONS, contrast, contrast_table
 from pcfgrs.incremental.notes import Notes
 from pcfgrs.incremental.options import UNITS
+from pcfgrs.incremental.own_trees import tree_measures
 from pcfgrs.incremental.parser import IncrementalParser, Part
 from pcfgrs.incremental.states import Analyses, Analysis, State
 
@@ -22,4 +23,5 @@ __all__ = [
     "State",
     "contrast",
     "contrast_table",
+    "tree_measures",
 ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pcfgrs._base.files import StrPath
 from pcfgrs.formats.file_tables import StimulusTable
 from pcfgrs.formats.user_tables import UserTable
-from pcfgrs.incremental.columns import COLUMNS
+from pcfgrs.incremental.columns import as_array
 from pcfgrs.incremental.combining import Columns
 from pcfgrs.incremental.design import Choices, Design
 from pcfgrs.incremental.regions import Measured, measure_passage
@@ -18,13 +18,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _Table = TypeVar("_Table", bound=UserTable)
-
-# The types of the columns that hold no measures. A table without rows still has them.
-_TYPES: dict[str, type] = {
-    **dict.fromkeys(("sentence", "position", "text", "sentence_starts", "region"), int),
-    **dict.fromkeys(("word", "token", "region_text"), str),
-}
-_NUMPY_TYPES = {int: "int64", float: "float64", bool: "bool", str: "object"}
 
 
 class Annotation(Generic[_Table]):
@@ -42,6 +35,7 @@ class Annotation(Generic[_Table]):
         self._unit, self._design = measurer.options.unit, Design(table, choices, measurer)
         passages = self._design.passages
         self._parts = {prefix: measure_passage(measurer, one) for prefix, one in passages.items()}
+        measurer.finish()
         self.source, self.columns = _side_by_side(self._parts)
 
     @property
@@ -95,21 +89,6 @@ class Annotation(Generic[_Table]):
         names = [name for part in self._parts.values() for name in part.columns]
         pairs = zip(self.columns.items(), names, strict=True)
         return {prefixed: as_array(name, values) for (prefixed, values), name in pairs}
-
-
-def as_array(name: str, values: list[Any]) -> NDArray[Any]:
-    """A column as a NumPy array. One of numbers has NaN where a value is missing."""
-    import numpy as np
-
-    kind = COLUMNS[name].type if name in COLUMNS else _TYPES.get(name, float)
-    # The column `region` holds numbers or names.
-    if kind is str or any(isinstance(value, str) for value in values[:1]):
-        return np.array(values, "object")
-    if kind is float or not values:
-        return np.array(values, _NUMPY_TYPES[kind])
-    if None in values:
-        return np.array(values, "object" if kind is bool else "float64")
-    return np.array(values)
 
 
 def _side_by_side(parts: dict[str, Measured]) -> Measured:

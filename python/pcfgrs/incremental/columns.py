@@ -8,11 +8,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pcfgrs.incremental.tree_columns as tree
-from pcfgrs.incremental.combining import Change, Combining, FirstProper, Last, Merged, joined, total
+from pcfgrs.errors import TreeError
+from pcfgrs.incremental.combining import (
+    Change,
+    Columns,
+    Combining,
+    FirstProper,
+    Last,
+    Merged,
+    joined,
+    total,
+)
 from pcfgrs.incremental.states import Engine
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class FromParser(NamedTuple):
@@ -30,6 +43,8 @@ class FromTree(NamedTuple):
     """A function of the sentence's best tree gives a value for each token."""
 
     compute: Callable[[tree.BestTree], Sequence[Any]]
+    needs: str = ""
+    """``"heads"`` for a measure of memory, or ``"tags"`` if it also needs Penn's or UD's tags."""
 
 
 class FromPlace(NamedTuple):
@@ -56,6 +71,11 @@ class Column(NamedTuple):
     type: type = float
     is_graded: bool = True
     """Whether it measures a word's difficulty, and so is repeated by ``lags=``."""
+
+    @property
+    def missing(self) -> Any:
+        """What the column has where a sentence could not be measured."""
+        return None if self.type is str else False if self.type is bool else math.nan
 
 
 _PARSER, _LAST = FromParser(), Last()
@@ -87,6 +107,12 @@ _ROWS = (
     Column("nodes_top_down", FromTree(tree.nodes_top_down), _COUNT, type=int),
     Column("nodes_bottom_up", FromTree(tree.nodes_bottom_up), _COUNT, type=int),
     Column("nodes_left_corner", FromTree(tree.nodes_left_corner), _COUNT, type=int),
+    Column("integration_cost", FromTree(tree.integration_cost, "tags"), _COUNT, type=int),
+    Column("dependency_length", FromTree(tree.dependency_length, "heads"), _COUNT, type=int),
+    Column("open_dependencies", FromTree(tree.open_dependencies, "heads"), _LAST,
+           start=lambda _: 0, type=int),
+    Column("embedding_depth", FromTree(tree.embedding_depth, "heads"), _LAST,
+           start=lambda _: 0, type=int),
     Column("sentence_position", FromPlace(lambda places, _: places), _FIRST,
            type=int, is_graded=False),
     Column("sentence_final", FromPlace(lambda places, last: (one == last for one in places)), _ANY,
@@ -98,3 +124,42 @@ COLUMNS = {column.name: column for column in _ROWS}
 """Every column of measures, by its name."""
 ADDABLE = tuple(column.name for column in _ROWS if column.option == "add")
 """The names that ``add=`` takes."""
+
+# The types of the columns that hold no measures. A table without rows still has them.
+_TYPES: dict[str, type] = {
+    **dict.fromkeys(("sentence", "position", "text", "sentence_starts", "region"), int),
+    **dict.fromkeys(("word", "token", "region_text"), str),
+}
+_NUMPY_TYPES = {int: "int64", float: "float64", bool: "bool", str: "object"}
+
+
+def tree_values(
+    columns: Iterable[Column], best: tree.BestTree | None, tokens: Sequence[str]
+) -> tuple[Columns, bool]:
+    """The values of those columns that come from a tree, and whether none of them is missing."""
+    values, is_whole = {}, True
+    for column in columns:
+        if isinstance(column.source, FromTree):
+            try:
+                found = column.source.compute(best) if best else None
+            except TreeError:
+                # The head rules may fit most of a grammar's trees, and not this one.
+                found = None
+            values[column.name] = [column.missing] * len(tokens) if found is None else list(found)
+            is_whole &= found is not None
+    return values, is_whole
+
+
+def as_array(name: str, values: list[Any]) -> NDArray[Any]:
+    """A column as a NumPy array. One of numbers has NaN where a value is missing."""
+    import numpy as np
+
+    kind = COLUMNS[name].type if name in COLUMNS else _TYPES.get(name, float)
+    # The column `region` holds numbers or names.
+    if kind is str or any(isinstance(value, str) for value in values[:1]):
+        return np.array(values, "object")
+    if kind is float or not values:
+        return np.array(values, _NUMPY_TYPES[kind])
+    if None in values:
+        return np.array(values, "object" if kind is bool else "float64")
+    return np.array(values)

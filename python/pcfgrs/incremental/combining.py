@@ -142,7 +142,11 @@ class FirstProper(Combining):
 
     def words(self, name: str, sentence: Sentence) -> list[Any]:
         values = sentence.tokens[name]
-        return [values[min(word, key=sentence.punctuation.__getitem__)] for word in sentence.words]
+        # A word that has no token of its own, in the user's trees, goes on with the token before.
+        return [
+            values[min(word, key=sentence.punctuation.__getitem__, default=max(word.start - 1, 0))]
+            for word in sentence.words
+        ]
 
     def regions(self, name: str, words: Columns, spans: Sequence[Span], start: Any) -> list[Any]:
         def first(own: slice) -> Any:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pcfgrs.errors import InputError
+
+QUOTED_WORDS = 6
+"""A note names a sentence by this many of its first words."""
 
 
 @dataclass
@@ -29,13 +33,17 @@ class Notes:
     too_long: list[str] = field(default_factory=list)
     """The first words of each sentence that is too long, also for memory, and so has only NaN."""
     without_tree: Counter[str] = field(default_factory=Counter)
-    """The first words of each sentence that has no tree, if a column needs one."""
+    """The first words of each sentence that lacks the tree, or the heads, that a column needs."""
     prune: float = 0.0
     """The threshold at which the chart for the measures was pruned; 0 if they are exact."""
     tree_prune: float = 0.0
     """The threshold at which the search for trees was pruned; 0 if it was not, or none was made."""
     unproved_ratios: int = 0
     """The number of tokens at which the search for the two best analyses reached its limit."""
+
+    def lacks_tree(self, words: Sequence[str]) -> None:
+        """Take note of a sentence that lacks the tree, or the heads, that a column needs."""
+        self.without_tree[" ".join(words[:QUOTED_WORDS])] += 1
 
     def about_ratios(self) -> str | None:
         """The message for ratios that may be between other analyses than the best two."""
@@ -57,6 +65,7 @@ class Notes:
         if not self.without_tree:
             return None
         return (
-            f"{self.without_tree.total():,} sentence(s) have no tree, and so no values in the "
-            f"columns that come from one; the first begins {next(iter(self.without_tree))!r}"
+            f"{self.without_tree.total():,} sentence(s) have no tree, or no heads in it, and so no "
+            "values in the columns that need them; the first begins "
+            f"{next(iter(self.without_tree))!r}"
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,13 +51,35 @@ class Options:
             for column in COLUMNS.values()
             if column.option != "add" and (column.option is None or getattr(self, column.option))
         ]
-        self.columns: list[Column] = flagged + [COLUMNS[name] for name in _added(self.add)]
+        names = _names(self.add)
+        self.named = [name for name in names if name != "all"]
+        """The columns that ``add=`` asks for by their own names."""
+        added = ADDABLE if "all" in names else names
+        self.columns: list[Column] = flagged + [COLUMNS[name] for name in added]
         """The columns of measures, in their order."""
 
     @property
     def needs_trees(self) -> bool:
         """Whether a column comes from the best tree."""
         return any(isinstance(column.source, FromTree) for column in self.columns)
+
+    @property
+    def needs_heads(self) -> bool:
+        """Whether a column is a measure of memory."""
+        return any(map(_needs, self.columns))
+
+    def add_tree_columns(self) -> None:
+        """Add every column that comes from a tree."""
+        self.columns += [one for one in COLUMNS.values() if isinstance(one.source, FromTree)]
+
+    def leave_out(self, obstacles: Mapping[str, InputError]) -> None:
+        """Drop the columns whose needs cannot be met, and refuse any that was asked for by name."""
+        for name in self.named:
+            if obstacle := obstacles.get(_needs(COLUMNS[name])):
+                error = InputError(f"{name} {obstacle.message}")
+                error.remedy = obstacle.remedy
+                raise error
+        self.columns = [column for column in self.columns if _needs(column) not in obstacles]
 
     def lagged(self) -> list[tuple[str, str, int]]:
         """Each lagged column's name, the measure that it repeats, and from how many rows above."""
@@ -96,7 +118,11 @@ class Spillover:
                 above.append((text, value))
 
 
-def _added(add: str | Iterable[str] | None) -> Iterable[str]:
+def _needs(column: Column) -> str:
+    return column.source.needs if isinstance(column.source, FromTree) else ""
+
+
+def _names(add: str | Iterable[str] | None) -> list[str]:
     """The names in ``add=``, which has them in a list or with commas between them, or ``all``."""
     if not isinstance(add, Iterable | None):
         raise InputError(f"add must be a list of names, or 'all', not {add!r}")
@@ -104,4 +130,4 @@ def _added(add: str | Iterable[str] | None) -> Iterable[str]:
     names = [name for part in given for name in str(part).replace(",", " ").split()]
     for name in names:
         one_of("a measure to add", name, (*ADDABLE, "all"))
-    return ADDABLE if "all" in names else dict.fromkeys(names)
+    return list(dict.fromkeys(names))

@@ -8,21 +8,28 @@ from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+import pcfgrs._core as _core
+from pcfgrs._base.files import StrPath
 from pcfgrs._base.running import one_of, real_number, whole_number
 from pcfgrs.errors import InputError, PcfgrsWarning
 from pcfgrs.formats.dataframes import FrameTable
 from pcfgrs.formats.user_tables import UserTable
 from pcfgrs.grammar.grammar import Grammar
-from pcfgrs.incremental.annotation import Annotation, as_array
+from pcfgrs.incremental.annotation import Annotation
+from pcfgrs.incremental.columns import as_array
 from pcfgrs.incremental.combining import Columns
 from pcfgrs.incremental.design import GUESS, Choices
+from pcfgrs.incremental.links import obstacles
 from pcfgrs.incremental.notes import Notes
 from pcfgrs.incremental.options import Options
+from pcfgrs.incremental.own_trees import Trees, head_rules
 from pcfgrs.incremental.regions import measure_strings
 from pcfgrs.incremental.states import Engine, State
 from pcfgrs.incremental.words import WordMeasurer
 from pcfgrs.parser.parser import Parser
 from pcfgrs.text.tokenizer import Text, batch
+from pcfgrs.tree.tree import Tree
+from pcfgrs.tree.walking import HeadRules
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +40,8 @@ _Table = TypeVar("_Table", bound=UserTable)
 # In a text of at least this many tokens, a majority of unknown words shows that the grammar does
 # not fit the text.
 _TOKENS_TO_JUDGE_BY = 100
+# This many of a grammar's trees, drawn with a fixed seed, show what labels and tags it has.
+_TREES_TO_JUDGE_BY = 40
 
 
 class Part(NamedTuple):
@@ -61,6 +70,8 @@ class IncrementalParser:
         tree_prune: The columns that come from a sentence's best tree, such as ``tag``, use a
             `Parser` with this ``prune``. Under a latent grammar it prunes by default, and a table
             then has the threshold in ``attrs["tree_prune"]``; 0 prunes nothing.
+        heads: Head rules or their file. The measures of memory, such as ``dependency_length``, need
+            them unless the trees have Penn's labels or are dependency trees.
 
     >>> grammar = Grammar.from_string("S -> 'owls' V\\nV -> 'hoot' [0.75] | 'sing' [0.25]")
     >>> IncrementalParser(grammar).metrics("owls sing").surprisal.tolist()
@@ -75,13 +86,15 @@ class IncrementalParser:
         client: Client | None = None,
         prune: float | None = None,
         tree_prune: float | None = None,
+        heads: HeadRules | StrPath | None = None,
     ) -> None:
         self._engine = Engine(grammar, threads, client=client)
         self._prune = 0.0 if prune is None else real_number("prune", prune, 0, 0.5)
         if tree_prune is not None:
             tree_prune = real_number("tree_prune", tree_prune, 0, 0.5)
-        self._tree_prune = tree_prune
+        self._tree_prune, self._heads = tree_prune, head_rules(heads)
         self._parser: Parser | None = None
+        self._obstacles: dict[str, InputError] | None = None
 
     @property
     def grammar(self) -> Grammar:
@@ -118,6 +131,7 @@ class IncrementalParser:
         marks: str | None = None,
         plain: bool = False,
         lags: int = 0,
+        trees: Trees | None = None,
         client: Client | None = None,
     ) -> pd.DataFrame:
         """A table with a row for each word of some strings or token lists.
@@ -143,6 +157,8 @@ class IncrementalParser:
             plain: Read ``_`` between words as a space, and leave out tags such as ``<eos>``.
             lags: Add the measures of this many rows before, as ``surprisal_lag1`` and so on.
                 They are NaN at the start of a text.
+            trees: Your own trees of these sentences, in their order. The columns that come from a
+                tree are then theirs; if ``add`` names none, all of them are added.
             client: Run on this Dask client's cluster.
 
         >>> reader = IncrementalParser(Grammar.english())
@@ -172,6 +188,7 @@ class IncrementalParser:
             marks=marks,
             plain=plain,
             lags=lags,
+            trees=trees,
             client=client,
         )
         table = pd.DataFrame({name: as_array(name, own) for name, own in part.columns.items()})
@@ -182,6 +199,7 @@ class IncrementalParser:
         sentences: str | Iterable[Text],
         *,
         size: int | None = 30_000,
+        trees: Trees | None = None,
         client: Client | None = None,
         **options: Any,
     ) -> Iterator[Part]:
@@ -196,7 +214,7 @@ class IncrementalParser:
         """
         size = None if size is None else whole_number("size", size, 1)
         unit = options.pop("unit", None) or ("row" if options.get("marks") else "word")
-        measurer = self._measurer(Options(unit, **options), client)
+        measurer = self._measurer(Options(unit, **options), trees, client)
         if unit == "row" or measurer.options.marks:
             tables = measure_strings(measurer, map(_string, batch(sentences)), size)
         else:
@@ -228,6 +246,7 @@ class IncrementalParser:
         marks: str | None = None,
         plain: bool = False,
         lags: int = 0,
+        trees: Trees | None = None,
         client: Client | None = None,
     ) -> pd.DataFrame:
         """A copy of a table of words, regions or sentences, with the measures added.
@@ -298,6 +317,7 @@ class IncrementalParser:
             marks=marks,
             plain=plain,
             lags=lags,
+            trees=trees,
             client=client,
         )
         notes = annotation.notes
@@ -313,7 +333,12 @@ class IncrementalParser:
         return _with_notes(result if keeps_rows else result.reset_index(drop=True), notes)
 
     def annotate_table(
-        self, table: _Table, *, client: Client | None = None, **options: Any
+        self,
+        table: _Table,
+        *,
+        trees: Trees | None = None,
+        client: Client | None = None,
+        **options: Any,
     ) -> Annotation[_Table]:
         """`annotate` for a table as its file has it, which can be written back row for row.
 
@@ -335,7 +360,7 @@ class IncrementalParser:
         named = [field.name for field in fields(Choices) if field.name in options]
         choices = Choices(**{name: options.pop(name) for name in named})
         unit = options.pop("unit", None) or "row"
-        return Annotation(table, choices, self._measurer(Options(unit, **options), client))
+        return Annotation(table, choices, self._measurer(Options(unit, **options), trees, client))
 
     def start(self) -> State:
         """The state before the first word.
@@ -349,10 +374,13 @@ class IncrementalParser:
     def __repr__(self) -> str:
         pruning = f", prune={self._prune:g}" if self._prune else ""
         pruning += "" if self._tree_prune is None else f", tree_prune={self._tree_prune:g}"
-        return f"IncrementalParser({self.grammar!r}{pruning})"
+        heads = f", heads={self._heads!r}" if self._heads else ""
+        return f"IncrementalParser({self.grammar!r}{pruning}{heads})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        make = partial(type(self), prune=self._prune, tree_prune=self._tree_prune)
+        make = partial(
+            type(self), prune=self._prune, tree_prune=self._tree_prune, heads=self._heads
+        )
         return make, (self.grammar, self._engine.threads)
 
     def _tree_parser(self) -> Parser:
@@ -362,9 +390,17 @@ class IncrementalParser:
             self._parser = Parser(self.grammar, threads, client=client, prune=self._tree_prune)
         return self._parser
 
-    def _measurer(self, options: Options, client: Client | None) -> WordMeasurer:
-        parser = self._tree_parser() if options.needs_trees else None
-        return WordMeasurer(self._engine, parser, options, client, self._prune)
+    def _measurer(
+        self, options: Options, trees: Trees | None, client: Client | None
+    ) -> WordMeasurer:
+        if trees is None and options.needs_heads:
+            if self._obstacles is None:
+                sampler = _core.Sampler(self.grammar._core)
+                drawn, _, _ = sampler.trees(0, 0, _TREES_TO_JUDGE_BY, None, 1)
+                self._obstacles = obstacles(list(map(Tree._wrap, drawn)), self._heads)
+            options.leave_out(self._obstacles)
+        parser = self._tree_parser() if trees is None and options.needs_trees else None
+        return WordMeasurer(self._engine, parser, options, client, self._prune, self._heads, trees)
 
 
 def _string(text: Text) -> str:

@@ -113,6 +113,7 @@ def measure_strings(
             columns = {renamed.get(name, name): values for name, values in columns.items()}
             yield {**columns, "text": [done + row for row in source]}
         done += len(some)
+    measurer.finish()
 
 
 def _regions(measurer: WordMeasurer, passage: Passage) -> tuple[list[_Region], list[Stretch]]:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pcfgrs._core as _core
 from pcfgrs._base.running import chunks
-from pcfgrs.incremental.columns import COLUMNS, Column, FromColumn, FromParser, FromPlace, FromTree
+from pcfgrs.incremental.columns import COLUMNS, FromColumn, FromParser, FromPlace, tree_values
 from pcfgrs.incremental.combining import Change, Columns, Sentence
-from pcfgrs.incremental.notes import Notes
+from pcfgrs.incremental.notes import QUOTED_WORDS, Notes
 from pcfgrs.incremental.options import Options, Spillover
+from pcfgrs.incremental.own_trees import Alignment, OwnTrees, Trees
 from pcfgrs.incremental.states import END, Engine
 from pcfgrs.incremental.tree_columns import BestTree
 from pcfgrs.parser.parser import Parser
@@ -21,11 +21,11 @@ from pcfgrs.text.boundaries import lazy_sentences
 from pcfgrs.text.characters import is_punctuation
 from pcfgrs.text.marks import read_regions
 from pcfgrs.text.tokenizer import Text
+from pcfgrs.tree.walking import HeadRules
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_QUOTED_WORDS = 6
 # A string that is read as one sentence, and is far over the length limit, gets rows of NaN for only
 # this many of its words.
 _MOST_UNREAD_WORDS = 100_000
@@ -54,7 +54,7 @@ class Stretch(NamedTuple):
 class WordMeasurer:
     """Makes one table with a row for each word or token, at once or in parts.
 
-    It needs a ``parser`` if a column comes from the best tree.
+    If a column comes from a tree, it needs a ``parser`` or the user's own ``trees``.
     """
 
     def __init__(
@@ -64,14 +64,19 @@ class WordMeasurer:
         options: Options,
         client: Client | None = None,
         prune: float = 0.0,
+        rules: HeadRules | None = None,
+        trees: Trees | None = None,
     ) -> None:
         self.options, self.tokenizer = options, engine.tokenizer
         self.notes = Notes(prune=prune, tree_prune=parser.prune if parser else 0.0)
         self._engine, self._parser, self._client = engine, parser, client
-        self._sentence = -1
+        self._sentence, self._rules, self._alignment = -1, rules, None
+        if trees is not None:
+            own = OwnTrees(trees, options, rules, self.notes)
+            self._alignment = Alignment(own, self.tokenizer.writing)
         # A change is worked out from its entropy, which the table itself need not have.
-        rules = [column.combining for column in options.columns]
-        entropies = [COLUMNS[rule.entropy] for rule in rules if isinstance(rule, Change)]
+        ways = [column.combining for column in options.columns]
+        entropies = [COLUMNS[way.entropy] for way in ways if isinstance(way, Change)]
         self._computed = list({one.name: one for one in options.columns + entropies}.values())
         self.at_start = {one.name: one.start(engine) for one in self._computed if one.start}
         """The value before any word, for each column that describes the parser's state."""
@@ -88,6 +93,12 @@ class WordMeasurer:
             columns = self.table(some)
             spillover.add(columns, columns["text"])
             yield columns
+        self.finish()
+
+    def finish(self) -> None:
+        """Check, after the last text, that none of the user's trees is left over."""
+        if self._alignment:
+            self._alignment.finish()
 
     def stretches(self, text: int, words: Iterable[str]) -> Iterator[Stretch]:
         """The sentences of a text's displayed words. A text without words is one empty sentence."""
@@ -149,6 +160,8 @@ class WordMeasurer:
     def _token_columns(self, stretches: Sequence[Stretch]) -> Iterator[Columns]:
         """The measures of each stretch's tokens. A sentence that recurs is read once."""
         options = self.options
+        # A mismatch with the user's trees should show before the long work begins.
+        aligned = iter([self._aligned(stretch) for stretch in stretches])
         distinct = list(dict.fromkeys(one.tokens for one in stretches if one.is_readable))
         numbers = {tokens: number for number, tokens in enumerate(distinct)}
         from_parser = [one for one in self._computed if isinstance(one.source, FromParser)]
@@ -167,34 +180,42 @@ class WordMeasurer:
             if stretch.is_readable:
                 number = numbers[stretch.tokens]
                 if measured.too_long[number]:
-                    self.notes.too_long.append(" ".join(stretch.words[:_QUOTED_WORDS]))
+                    self.notes.too_long.append(" ".join(stretch.words[:QUOTED_WORDS]))
                 rows = slice(measured.offsets[number], measured.offsets[number + 1])
                 if options.ratio:
                     self.notes.unproved_ratios += int(sum(measured.unproved_ratio[rows]))
                 columns = {name: getattr(measured, name)[rows].tolist() for name, *_ in from_parser}
             else:
                 size = len(stretch.tokens) + has_end
-                columns = {one.name: [_missing(one)] * size for one in from_parser}
+                columns = {one.name: [one.missing] * size for one in from_parser}
             for name, source, *_ in self._computed:
                 if isinstance(source, FromColumn):
                     start = self.at_start[source.other]
                     columns[name] = [source.compute(start, now) for now in columns[source.other]]
+            of_tree = next(aligned)
             if self._parser:
                 best = parses[numbers[stretch.tokens]] if stretch.is_readable else None
-                columns |= self._tree_columns(stretch, best, has_end)
+                of_tree = self._tree_columns(stretch, best)
+            # The row for the end has "" or 0 in the columns that come from a tree.
+            for name, values in of_tree.items():
+                columns[name] = [*values, *[COLUMNS[name].type()] * has_end]
             yield columns
 
-    def _tree_columns(self, stretch: Stretch, best: Parse | None, has_end: bool) -> Columns:
-        """The columns that come from the best tree. The row for the end has "" or 0 in them."""
+    def _aligned(self, stretch: Stretch) -> Columns:
+        """The columns that come from the user's own trees, if there are any."""
+        if not self._alignment:
+            return {}
+        tokens = iter(stretch.tokens)
+        sizes = stretch.sizes or repeat(1, len(stretch.words))
+        return self._alignment.columns(stretch.words, [list(islice(tokens, n)) for n in sizes])
+
+    def _tree_columns(self, stretch: Stretch, best: Parse | None) -> Columns:
+        """The columns that come from the best tree."""
         counted = [self.options.punctuation or not is_punctuation(one) for one in stretch.tokens]
-        tree = BestTree(best.tree, counted) if best else None
-        if tree is None and stretch.is_readable and stretch.tokens:
-            self.notes.without_tree[" ".join(stretch.words[:_QUOTED_WORDS])] += 1
-        columns = {}
-        for one in self._computed:
-            if isinstance(one.source, FromTree):
-                values = one.source.compute(tree) if tree else [_missing(one)] * len(counted)
-                columns[one.name] = [*values, *[one.type()] * has_end]
+        tree = BestTree(best.tree, counted, self._rules) if best else None
+        columns, is_whole = tree_values(self._computed, tree, stretch.tokens)
+        if not is_whole and stretch.is_readable and stretch.tokens:
+            self.notes.lacks_tree(stretch.words)
         return columns
 
     def _word_columns(self, stretch: Stretch, tokens: Columns, sizes: list[int]) -> Columns:
@@ -209,12 +230,7 @@ class WordMeasurer:
             flags = zip(stretch.tokens, tokens["unknown"], strict=False)
             self.notes.unknown.update(token for token, unknown in flags if unknown)
         if not (stretch.is_readable or stretch.before):
-            self.notes.too_long.append(" ".join(stretch.words[:_QUOTED_WORDS]))
-
-
-def _missing(column: Column) -> Any:
-    """What a column has where a sentence could not be measured."""
-    return None if column.type is str else False if column.type is bool else math.nan
+            self.notes.too_long.append(" ".join(stretch.words[:QUOTED_WORDS]))
 
 
 def _portions(stretches: Iterable[Stretch], size: int | None) -> Iterator[list[Stretch]]:

@@ -1,0 +1,187 @@
+"""The measures of memory against values worked by hand, and the user's own trees."""
+
+import io
+import pickle
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pcfgrs import Grammar, IncrementalParser, InputError, Parser, Tree, Treebank
+from pcfgrs.cli import cli
+from pcfgrs.incremental import tree_measures
+
+MEMORY = ["dependency_length", "open_dependencies", "integration_cost", "embedding_depth"]
+
+
+def about_reporter(clause):
+    subject = f"(NP (NP (DT The) (NN reporter)) {clause})"
+    return f"(ROOT (S {subject} (VP (VBD disliked) (NP (DT the) (NN editor))) (. .)))"
+
+
+SENATOR = "(NP (DT the) (NN senator))"
+OBJECT = about_reporter(f"(SBAR (WHNP (WP who)) (S {SENATOR} (VP (VBD attacked))))")
+SUBJECT = about_reporter(f"(SBAR (WHNP (WP who)) (S (VP (VBD attacked) {SENATOR})))")
+BARE = about_reporter(f"(SBAR (S {SENATOR} (VP (VBD attacked))))")
+STRANDED = about_reporter(
+    f"(SBAR (WHNP (WP who)) (S {SENATOR} (VP (VBD had) (VP (VBN talked) (PP (IN to))))))"
+)
+QUESTION = """(SBARQ (WHNP (WP Who)) (SQ (VBD did) (NP (NNP Kim))
+    (VP (VB say) (SBAR (S (VP (VBD left)))))) (. ?))"""
+# Without its trace, this gap would be guessed to follow `leave`.
+TRACED = """( (SBARQ (WHNP-1 (WP Who)) (SQ (VBD did) (NP-SBJ (NNP Kim)) (VP (VB ask)
+    (NP (-NONE- *T*-1)) (S (NP-SBJ (-NONE- *)) (VP (TO to) (VP (VB leave)))))) (. ?)) )"""
+POSSESSIVE = "(S (NP (NP (NNS Owls) (POS ')) (NNS nests)) (, ,) (VP (MD may) (VP (VB fall))))"
+BY_HAND = {
+    OBJECT: ("0110145030", "1223311200", "0100133010", "1112111100"),
+    SUBJECT: ("0111035030", "1222311200", "0101013010", "1111111100"),
+    BARE: ("010144030", "122311200", "010133010", "112111100"),
+    STRANDED: ("011011167030", "122333311200", "010011023010", "111211111100"),
+    QUESTION: ("001250", "132200", "011130", "111100"),
+    TRACED: ("0015110", "1321100", "0113000", "1111100"),
+    POSSESSIVE: ("001011", "111110", "101010", "111110"),
+}
+
+
+def digits(table):
+    return tuple("".join(map(str, table[name])) for name in MEMORY)
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return IncrementalParser(Grammar.english("fast"))
+
+
+@pytest.mark.parametrize("tree", BY_HAND, ids=range(len(BY_HAND)))
+def test_values_worked_by_hand(tree):
+    assert digits(tree_measures([tree])) == BY_HAND[tree]
+
+
+def test_the_english_grammar_puts_the_cost_at_the_verb():
+    reader = IncrementalParser(Grammar.english())
+    for tree in (OBJECT, SUBJECT):
+        text = " ".join(Tree.from_string(tree).leaves()[:-1]) + "."
+        for punctuation in (True, False):
+            table = reader.metrics(text, add=MEMORY, punctuation=punctuation, entropy=False)
+            assert digits(table) == tuple(values[:-1] for values in BY_HAND[tree])
+    regions = reader.metrics("The reporter who||attacked the senator|left.", marks="|", add=MEMORY)
+    assert digits(regions) == ("2045", "2210", "1023", "1110")
+
+
+SHAPES = st.recursive(st.sampled_from("w,"), lambda own: st.lists(own, min_size=1, max_size=4))
+
+
+@given(SHAPES)
+def test_embedding_depth_is_the_stack_of_a_left_corner_parser(shape):
+    def tree(node):
+        if isinstance(node, str):
+            return Tree("NN" if node == "w" else ",", [node])
+        return Tree("NP", list(map(tree, node)))
+
+    def binary(node):
+        if isinstance(node, str):
+            return node if node == "w" else None
+        first, *rest = list(filter(None, map(binary, node))) or [None]
+        return (first, binary_list(rest)) if rest else first
+
+    def binary_list(nodes):
+        return (nodes[0], binary_list(nodes[1:])) if nodes[1:] else nodes[0]
+
+    stack, sizes = [], []
+
+    def read(goal):
+        """Read the words of a node that an incomplete constituent on the stack is waiting for."""
+        spine = [goal]
+        while spine[-1] != "w":
+            spine.append(spine[-1][0])
+        for node in reversed(spine[:-1]):
+            # A node that is the goal itself joins the constituent that was waiting for it.
+            is_new = node is not goal or not stack
+            stack.extend([node] * is_new)
+            sizes.append(len(stack))
+            read(node[1])
+            del stack[len(stack) - is_new :]
+
+    if whole := binary(shape):
+        read(whole)
+    table = tree_measures([tree([shape])], "embedding_depth")
+    assert table.embedding_depth[table.word == "w"].tolist() == sizes + [0] * bool(whole)
+
+
+def test_a_grammar_gives_only_the_measures_that_its_trees_allow(tmp_path):
+    grammar = Grammar.from_string(
+        "Satz -> Nomen Adverb Verb\nNomen -> 'Eulen'\nAdverb -> 'oft'\nVerb -> 'rufen'"
+    )
+    text, rules = "Eulen oft rufen", tmp_path / "heads"
+    assert set(MEMORY).isdisjoint(IncrementalParser(grammar).metrics(text, add="all", lags=1))
+    for name in MEMORY:
+        with pytest.raises(InputError, match=f"{name} needs heads.*heads="):
+            IncrementalParser(grammar).metrics(text, add=["all", name])
+    rules.write_text("Satz right Verb")
+    reader = pickle.loads(pickle.dumps(IncrementalParser(grammar, heads=rules)))
+    table = reader.metrics(text, add="all")
+    assert table.dependency_length.tolist() == [0, 0, 3] and "integration_cost" not in table
+    with pytest.raises(InputError, match=r"integration_cost.*Penn's or UD's tags.*Nomen"):
+        reader.metrics(text, add="integration_cost")
+    grammar.save(tmp_path / "g.pcfg")
+    command = ["surprisal", text, "-g", str(tmp_path / "g.pcfg"), "--add", "open_dependencies"]
+    assert "--heads" in CliRunner().invoke(cli, command).stderr
+    done = CliRunner().invoke(cli, [*command, "--heads", str(rules)])
+    assert pd.read_csv(io.StringIO(done.stdout), sep="\t").open_dependencies.tolist() == [1, 2, 0]
+
+
+def test_own_trees_give_what_the_same_parses_would(reader):
+    text = '"She didn\'t pay $5 (in cash)," he said. The well-known owl left!'
+    sentences = reader.metrics(text, unit="token").groupby("sentence").word.agg(list)
+    trees = [parse.tree for parse in Parser(reader.grammar).parse_many(sentences)]
+    for options in ({}, {"unit": "token", "end": True}, {"punctuation": False, "lags": 1}):
+        own = reader.metrics(text, add="all", trees=trees, **options)
+        pd.testing.assert_frame_equal(own, reader.metrics(text, add="all", **options))
+
+
+def test_trees_may_be_cut_otherwise_than_the_text(reader):
+    trees = [
+        "(S (`` ``) (NP (JJ Well-fed) (NNS owls)) (VP (MD can) (RB not) (VP (VB fly))) (. .))",
+        "(S (NP (NNS Bats)) (VP (VBP don't)) (. .) ('' ''))",
+    ]
+    table = reader.metrics("well - fed owls cannot fly bats don't", trees=trees)
+    assert table.tag.tolist() == ["``+JJ", "", "", "NNS", "MD+RB", "VB+.", "NNS", "VBP+.+''"]
+    assert digits(table) == ("00012201", "11111010", "00011011", "11111010")
+    assert table.depth.tolist() == [2, 2, 2, 2, 2, 3, 2, 2]
+    plain = reader.metrics("well - fed owls cannot fly bats don't")
+    pd.testing.assert_frame_equal(table[list(plain)], plain)
+
+
+def test_a_mismatch_shows_its_place(reader, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gold.mrg").write_text(f"{OBJECT}\n{SUBJECT}\n")
+    bank = Treebank.read("gold.mrg")
+    first, second = (" ".join(words[:-1]) + "." for words in bank.sentences())
+    for texts, message in [
+        (
+            [first, second.replace("senator", "senate")],
+            r"gold.mrg, line 2: .* the \[senate\] disliked.* tree 2 .* the \[senator\] .*token 6",
+        ),
+        ([first], r"line 2: the text has ended where tree 2 has '\[The\] reporter"),
+        ([first, second, "Owls hoot."], r"\[Owls\] hoot.' after the last of the 2 trees"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            reader.metrics(texts, trees=bank)
+        with pytest.raises(InputError, match=message):
+            reader.annotate(pd.DataFrame({"sentence": texts}), trees=bank)
+    # A sentence that recurs needs its tree only once.
+    texts = [first, first, second, first]
+    pd.DataFrame({"sentence": texts}).to_csv("items.csv", index=False)
+    options = "-g english-fast -i items.csv --trees gold.mrg --add integration_cost"
+    done = CliRunner().invoke(cli, ["surprisal", *options.split()])
+    assert pd.read_csv(io.StringIO(done.stdout)).integration_cost.tolist() == [9, 9, 7, 9]
+
+
+def test_tree_measures_refuses_what_trees_cannot_give():
+    with pytest.raises(InputError, match="does not come from a tree"):
+        tree_measures([OBJECT], "syntactic_surprisal")
+    with pytest.raises(InputError, match="no trees"):
+        tree_measures(["(S (-NONE- *))"])
+    assert "integration_cost" not in tree_measures(["(S (NP (N owls)) (VP (V hoot)))"])
