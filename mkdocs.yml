@@ -9,6 +9,7 @@ nav:
   - Topics:
       - english.md
       - measures.md
+      - memory.md
       - stimuli.md
       - treebanks.md
       - crossing-branches.md

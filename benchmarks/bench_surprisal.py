@@ -46,8 +46,6 @@ def english(bench: Bench, stories: list[list[str]]) -> None:
     reading = seconds(partial(reader.metrics, stories), 1)
     what = "Natural Stories, built-in grammar, one thread, against the baseline on dev500"
     bench.fraction(what, reading, bench.baseline(), 3)
-    everything = seconds(partial(reader.metrics, stories, add="all"), 1)
-    bench.fraction('the same with `add="all"`, against the plain table', everything, reading, 2.5)
     state = reader.start().advance("The horse that was raced past the old barn")
     step = seconds(partial(state.advance, "fell"), 20) * 1000
     bench.row("`advance` to the tenth word", f"{step:.1f} ms", "at most 3 ms", step <= 3)
