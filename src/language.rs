@@ -72,6 +72,11 @@ pub trait Language: Sync {
     /// Whether a tag is of an open class, so that words may get it that were never seen with it.
     fn is_open_class(&self, tag: &str, features: &Features) -> bool;
 
+    /// Whether a known word may get an open-class tag with these features that it was never seen with.
+    fn admits(&self, _word: &str, _tag: &str, _features: &Features) -> bool {
+        true
+    }
+
     /// Whether a tag is that of proper names, whose capitals are part of their spelling.
     fn is_proper_name(&self, tag: &str) -> bool;
 
@@ -108,6 +113,8 @@ pub struct Context {
     pub horizontal: Option<usize>,
     /// How many levels a phrase's label names, its own included: 1 means no parent.
     pub vertical: usize,
+    /// Whether labels keep their function tags.
+    pub keeps_functions: bool,
 }
 
 /// [`Language::mark`] as a step of a pipeline.

@@ -79,7 +79,10 @@ fn from_treebank(
             dictionary.map(|(it, (text, file))| it.read_dictionary(text, file)).transpose()?;
         let marker = language.filter(|_| features);
         let marking: &dyn Transform = match marker {
-            Some(language) => &Marking(language, Context { horizontal, vertical }),
+            Some(language) => &Marking(
+                language,
+                Context { horizontal, vertical, keeps_functions: settings.keep_functions },
+            ),
             None => &Options { horizontal, vertical, verb_frames },
         };
         let cleaning = cleaning(marker, settings.keep_functions);
@@ -103,7 +106,8 @@ fn from_treebank(
 fn with_features(py: Python<'_>, bank: &PyTreebank, language: &str) -> PyResult<PyTreebank> {
     let shown = run(py, Some(1), None, |job| {
         let language = language::named(language)?;
-        let marking = Marking(language, Context { horizontal: Some(0), vertical: 1 });
+        let marking =
+            Marking(language, Context { horizontal: Some(0), vertical: 1, keeps_functions: true });
         let cleaning = cleaning(Some(language), true);
         show_features(&induce::prepare_with(&[&bank.0], &[&cleaning], &marking, job)?[0], job)
     });

@@ -120,9 +120,9 @@ fn smooth(
     }
 
     let inflections = options.map(|options| inflections(options, &entries, &tags));
-    let paradigms = options.zip(inflections.as_deref()).map(|(options, inflections)| {
-        Paradigms::new(inflections, options.dictionary.map(|_| options.language), &tags, &entries)
-    });
+    let paradigms = options
+        .zip(inflections.as_deref())
+        .map(|(options, inflections)| Paradigms::new(inflections, *options, &tags, &entries));
     let preferences = options.zip(paradigms.as_ref()).map(|(options, paradigms)| {
         let lemmas = options.frames_by_lemma.then_some(paradigms);
         Preferences::new(&tags, &entries, lemmas, options.language.basic_frames())

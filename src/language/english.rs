@@ -2,22 +2,26 @@
 //!
 //! | file | job |
 //! |---|---|
-//! | `marking` | Runs the five steps below on each tree, and writes it out binarized |
+//! | `marking` | Runs the seven steps below on each tree, and writes it out binarized |
 //! | `sentence`, `values` | The tree that the steps work on, and the features of one node |
-//! | `words` | 1. Classes of function words |
+//! | `words` | 1. Classes of function words, and the gender of nouns |
 //! | `structure` | 2. Heads, subjects, verb forms and the kinds of phrases |
 //! | `gaps` | 3. Filler-gap dependencies |
-//! | `subcategorization` | 4. The frames of verbs |
-//! | `percolation` | 5. Number, agreement and polarity |
+//! | `dummies` | 4. Dummy subjects and their predicates |
+//! | `subcategorization` | 5. The frames of verbs, and the clauses that nouns and adjectives take |
+//! | `polarity` | 6. Negative polarity items and their licensers |
+//! | `percolation` | 7. Agreement in number and gender |
 //! | `inflections` | Lemmas, from a dictionary or by the rules of spelling |
 //! | `writing` | Abbreviations, clitics and the other conventions of written English |
 //! | `lists` | Reads the word lists, which are the `.txt` files |
 
+mod dummies;
 mod gaps;
 mod inflections;
 mod lists;
 mod marking;
 mod percolation;
+mod polarity;
 mod sentence;
 mod structure;
 mod subcategorization;
@@ -40,9 +44,13 @@ const OPEN_CLASSES: [&str; 9] = ["NN", "VB", "JJ", "RB", "CD", "FW", "UH", "SYM"
 pub struct English;
 
 impl Language for English {
-    /// Marking finds gaps by the traces and their indices, and then removes both itself.
+    /// Marking uses traces, indices and function tags, and then removes them itself.
     fn cleaning(&self) -> Cleaning {
-        Cleaning { traces: false, cut: Cut { indices: false, ..Cut::ALL }, ..Cleaning::default() }
+        Cleaning {
+            traces: false,
+            cut: Cut { functions: false, indices: false },
+            ..Cleaning::default()
+        }
     }
 
     fn mark(&self, bank: &Treebank, context: Context, job: &Job) -> Result<Treebank> {
@@ -50,7 +58,7 @@ impl Language for English {
     }
 
     fn independent_features(&self) -> Vec<Vec<&str>> {
-        vec![vec!["number", "agrees"], vec!["gap"], vec!["polarity"]]
+        vec![vec!["number", "agrees", "gender", "asks"], vec!["gap"], vec!["polarity"]]
     }
 
     fn check_labels(&self, tags: &[&str], labels: &[&str]) -> Result<()> {
@@ -67,6 +75,10 @@ impl Language for English {
     /// A tag with a `kind` is that of a listed class of function words.
     fn is_open_class(&self, tag: &str, features: &Features) -> bool {
         features.get("kind").is_none() && OPEN_CLASSES.iter().any(|open| tag.starts_with(open))
+    }
+
+    fn admits(&self, word: &str, tag: &str, features: &Features) -> bool {
+        words::fits(word, tag, features)
     }
 
     fn is_proper_name(&self, tag: &str) -> bool {

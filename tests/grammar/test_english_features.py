@@ -105,11 +105,58 @@ def test_a_time_is_no_object():
     assert values(f"(S {OWL} (VP (VBD left) (NP (NN today))))", "frame") == {"VBD: left": "none"}
 
 
-def test_a_negation_licenses_what_follows_it():
-    verb_phrase = "(VP (VBD did) {} (VP (VB eat) (NP (NN anything))))"
-    plain, negated = (marked(verb_phrase.format(word)) for word in ("", "(RB not)"))
-    assert plain["VP: did eat anything"]["polarity"] == "needs"
-    assert "polarity" not in negated["VP: did not eat anything"]
+EAT = "(VP (VB eat) (NP (NN anything)))"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_licensed"),
+    [
+        (f"(S {OWL} (VP (VBD did) (RB not) {EAT}))", True),
+        (f"(S (NP (JJ few) (NNS owls)) (VP (MD will) {EAT}))", True),
+        (f"(SQ (VBD did) {OWL} {EAT})", True),
+        (f"(SBAR (IN if) (S {OWL} (VP (MD will) {EAT})))", True),
+        (f"(S {OWL} (VP (VBZ doubts) (SBAR (IN that) (S {OWLS} (VP (MD will) {EAT})))))", True),
+        (f"(S {OWL} (VP (VBD did) {EAT}))", False),
+        (f"(S (NP (DT a) (JJ few) (NNS owls)) (VP (MD will) {EAT}))", False),
+        (f"(S (NP {OWL} (PP (IN with) (NP (DT no) (NN nest)))) (VP (MD will) {EAT}))", False),
+    ],
+)
+def test_polarity_is_marked_up_to_a_licenser(text, is_licensed):
+    assert values(text, "polarity").get("VP: eat anything") == ("needs" if is_licensed else None)
+
+
+def test_a_reflexive_asks_for_the_gender_of_the_subject():
+    text = (
+        f"(S (NP (NP (PRP$ my) (NN aunt)) (PP (IN near) {OWL})) (VP (VBD hid) (NP (PRP herself))))"
+    )
+    assert values(text, "gender")["NP: my aunt near the owl"] == "f"
+    assert values(text, "asks")["VP: hid herself"] == "f"
+
+
+def test_a_reflexive_after_an_object_asks_nothing_of_the_subject():
+    wash = "(S (VP (TO to) (VP (VB wash) (NP (PRP herself)))))"
+    asks = values(f"(S {OWLS} (VP (VBD told) (NP (PRP her)) {wash}))", "asks")
+    assert asks["S: to wash herself"] == "f" and "VP: told her to wash herself" not in asks
+
+
+def test_a_dummy_subject_is_marked_down_to_its_predicate():
+    text = f"(S (NP (EX there)) (VP (VBZ seems) (S (VP (TO to) (VP (VB be) {OWL})))))"
+    assert values(text, "subject")["VP: be the owl"] == "there"
+    assert values(text, "frame")["VBZ: seems"] == "raising"
+
+
+@pytest.mark.parametrize(
+    "subject", ["(SBAR (WHNP (WP what)) {})", "(NP (NP (DT all)) (SBAR {}))"], ids=["what", "all"]
+)
+def test_the_object_of_do_may_be_named_by_a_verb_phrase(subject):
+    subject = subject.format("(S (NP (PRP she)) (VP (VBD did)))")
+    text = f"(S {subject} (VP (VBD was) (VP (VB leave))))"
+    assert values(text, "subject")["VP: was leave"] == "action"
+
+
+def test_a_noun_says_what_clause_it_takes():
+    text = f"(NP (DT the) (NN fact) (SBAR (IN that) (S {OWL} (VP (VBD saw) {OWLS}))))"
+    assert values(text, "takes") == {"NN: fact": "that"}
 
 
 CATEGORIES = "S SQ SINV SBAR SBARQ NP NP-1 VP PP WHNP WHNP-1 PRN ADVP"
@@ -176,7 +223,7 @@ def test_a_combination_of_features_that_the_trees_lack_gets_a_rule():
     trees = [
         clause(OWL, saw, OWL),
         clause(OWL, "(VBZ sees)", OWL),
-        clause(OWL, "(VBZ sees)", "(NP (NN anything))"),
+        clause("(NP (NN nobody))", "(VBZ sees)", "(NP (NN anything))"),
         clause(nobody, saw, "(NP (NN anything))"),
     ]
     bank = Treebank([f"(ROOT {tree})" for tree in trees] * 5)

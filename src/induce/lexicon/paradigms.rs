@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::LanguageOptions;
 use super::entries::{Entries, Entry};
 use super::tags::Tags;
 use crate::induce::weights::{LEAST_PROB, Weights, merge, normalized, total};
-use crate::language::{Inflections, Language, Lemma};
+use crate::language::{Inflections, Lemma};
 
 /// How many uses' worth of trust a lemma puts in the usual shares of its forms.
 const KAPPA: f64 = 2.0;
@@ -21,8 +22,7 @@ const MISTAKEN: f64 = 0.01;
 /// The lemmas of the trees' words.
 pub struct Paradigms<'a> {
     inflections: &'a Inflections,
-    /// The language, if the inflections are a dictionary's and so can rule tags out.
-    judge: Option<&'a dyn Language>,
+    options: LanguageOptions<'a>,
     tags: &'a Tags<'a>,
     /// How often each word was seen.
     uses: FxHashMap<String, u64>,
@@ -31,12 +31,12 @@ pub struct Paradigms<'a> {
 impl<'a> Paradigms<'a> {
     pub fn new(
         inflections: &'a Inflections,
-        judge: Option<&'a dyn Language>,
+        options: LanguageOptions<'a>,
         tags: &'a Tags<'a>,
         entries: &Entries,
     ) -> Self {
         let uses = entries.iter().map(|(_, text, entry)| (text.into(), entry.uses() as u64));
-        Self { inflections, judge, tags, uses: uses.collect() }
+        Self { inflections, options, tags, uses: uses.collect() }
     }
 
     /// The lemma of a word under an open-class tag: of several, the one whose forms are commonest.
@@ -49,9 +49,16 @@ impl<'a> Paradigms<'a> {
         if lemmas.len() > 1 { lemmas.into_iter().max_by_key(uses) } else { lemmas.first().copied() }
     }
 
-    /// Whether the dictionary shows that a word cannot have a tag.
+    /// Whether the dictionary, or the language's own lists, show that a word cannot have a tag.
     pub fn rules_out(&self, word: &str, tag: usize) -> bool {
-        self.judge.is_some_and(|it| it.rules_out(self.inflections, word, self.tags[tag].label))
+        let (LanguageOptions { language, dictionary, .. }, label) =
+            (self.options, self.tags[tag].label);
+        dictionary.is_some_and(|it| language.rules_out(it, word, label)) || !self.admits(word, tag)
+    }
+
+    fn admits(&self, word: &str, tag: usize) -> bool {
+        let (options, tag) = (self.options, &self.tags[tag]);
+        !options.has_features || options.language.admits(word, tag.label, tag.features)
     }
 
     /// The entries after sharing, with new ones for the unseen forms, in alphabetical order.
@@ -91,7 +98,9 @@ impl<'a> Paradigms<'a> {
                 if own.any(|&(tag, _)| !tags[tag].is_open && tags[tag].label == label) {
                     continue;
                 }
-                for tag in (0..tags.len()).filter(|&tag| tags[tag].label == label) {
+                for tag in (0..tags.len())
+                    .filter(|&tag| tags[tag].label == label && self.admits(form, tag))
+                {
                     let voice = if tags[tag].is_passive { passiveness(form, tag) } else { 1.0 };
                     forms.push(((form, tag), usual[tag] * voice));
                 }

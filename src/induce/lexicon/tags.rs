@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
-use crate::features::FRAME;
+use crate::features::{FRAME, Features};
 use crate::grammar::Symbol;
 use crate::induce::weights::{Weights, merged, total};
 use crate::language::Language;
@@ -21,6 +21,8 @@ id_type! {
 pub struct Tag<'a> {
     /// The treebank's label.
     pub label: &'a str,
+    /// The features of its first symbol.
+    pub features: &'a Features,
     /// Whether it is of an open class, so that words may get it that were never seen with it.
     pub is_open: bool,
     pub is_proper_name: bool,
@@ -70,7 +72,7 @@ impl<'a> Tags<'a> {
             (frame.map(|_| (label(counts, symbol), others)).ok_or(symbol), frame)
         });
         for tag in &mut all.tags {
-            let features = counts.features.of(Symbol::new(tag.symbols[0].0));
+            let features = tag.features;
             tag.is_open = language.is_open_class(tag.label, features);
             tag.is_proper_name = language.is_proper_name(tag.label);
             tag.is_passive = features.is_passive();
@@ -102,7 +104,15 @@ impl<'a> Tags<'a> {
             let tag = *groups.entry(group).or_insert_with(|| {
                 let (label, symbols) = (label(counts, symbol), Vec::new());
                 let (is_open, is_proper_name, is_passive) = (true, false, false);
-                all.tags.push(Tag { label, is_open, is_proper_name, is_passive, symbols });
+                let features = counts.features.of(symbol);
+                all.tags.push(Tag {
+                    label,
+                    features,
+                    is_open,
+                    is_proper_name,
+                    is_passive,
+                    symbols,
+                });
                 all.tags.len() - 1
             });
             all.tags[tag].symbols.push((symbol.index(), frame));

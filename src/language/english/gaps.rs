@@ -23,6 +23,8 @@ pub fn mark(sentence: &mut Constituents<'_>) {
                 _ => "NP",
             };
             mark_path(sentence, site, at, gap);
+            sentence[at].filler =
+                sentence.child(at, |it| it.is("WHNP") || it.features.role == "topic");
         }
         if let Some(site) = quote_site(sentence, at) {
             mark_path(sentence, site, at, "quote");
@@ -55,12 +57,12 @@ fn mark_path<'a>(sentence: &mut Constituents<'a>, site: usize, top: usize, mut g
 /// "the book she read".
 fn wh_sites(sentence: &Constituents<'_>, at: usize) -> Vec<usize> {
     let node = &sentence[at];
-    if !matches!(node.category, "SBAR" | "SBARQ") {
-        return Vec::new();
-    }
     if let Some(index) = node.binds {
         let below = (at + 1..sentence.nodes.len()).take_while(|&n| sentence[n].parent >= Some(at));
         return below.filter(|&site| sentence[site].traces.contains(&index)).collect();
+    }
+    if !matches!(node.category, "SBAR" | "SBARQ") {
+        return Vec::new();
     }
     let filler = sentence.child(at, |child| child.is("WHNP"));
     let is_bare_relative = node.features.role == "relative" && node.features.kind == "bare";
@@ -108,6 +110,7 @@ fn guess(sentence: &Constituents<'_>, at: usize, depth: usize) -> Vec<usize> {
         return vec![site];
     }
     let complement = sisters.clone().find(|&sister| match sentence[sister].category {
+        _ if sentence[sister].features.role == "adverbial" => false,
         "SBAR" => matches!(sentence[sister].features.kind, "that" | "bare"),
         category => matches!(category, "VP" | "S"),
     });
@@ -137,6 +140,7 @@ fn quote_site(sentence: &Constituents<'_>, at: usize) -> Option<usize> {
     let subject = node.subject.filter(|_| node.features.form == "finite")?;
     let before = node.children.iter().take_while(|&&child| child < subject.min(node.head));
     let is_quote = |&child: &usize| match sentence[child].category {
+        _ if sentence[child].features.role == "adverbial" => false,
         "S" => sentence[child].features.form == "finite",
         category => matches!(category, "SQ" | "SBARQ" | "SINV" | "''"),
     };

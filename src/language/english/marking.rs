@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::sentence::Constituents;
 use super::values::Values;
-use super::{gaps, percolation, structure, subcategorization, words};
+use super::{dummies, gaps, percolation, polarity, structure, subcategorization, words};
 use crate::language::Context;
 use crate::language::labels::Labeller;
 use crate::names::Role;
@@ -24,7 +24,7 @@ const MAX_CHILDREN: usize = 1000;
 
 /// Marks trees with the features, and binarizes them to the right.
 ///
-/// The trees may have traces and indices, which are used and then removed.
+/// The trees may have traces, indices and function tags, which are used and then removed.
 pub fn mark(bank: &Treebank, context: Context, job: &Job) -> Result<Treebank> {
     let mut writer = Writer { context, labels: Labeller::new(bank), trees: Builder::default() };
     let mut origins = Vec::with_capacity(bank.len());
@@ -38,7 +38,9 @@ pub fn mark(bank: &Treebank, context: Context, job: &Job) -> Result<Treebank> {
         words::mark(&mut sentence);
         structure::mark(&mut sentence);
         gaps::mark(&mut sentence);
+        dummies::mark(&mut sentence);
         subcategorization::mark(&mut sentence);
+        polarity::mark(&mut sentence);
         percolation::mark(&mut sentence);
         writer.add(&sentence);
         origins.push(bank.origin(index).cloned());
@@ -91,7 +93,7 @@ impl Writer {
             if from == 0 { node.features } else { percolation::of_helper(sentence, at, from) };
         let next = if next.is_empty() { own.next } else { &next };
         let features = Values { next, parent: &parent, ..own }.pairs();
-        let shown = Cut { functions: false, indices: true }
+        let shown = Cut { functions: !self.context.keeps_functions, indices: true }
             .apply(self.labels.names.strings.text(node.label), node.word.is_some());
         let shown = if node.repaired { format!("WH{shown}") } else { shown };
         match (at, from) {

@@ -1,13 +1,14 @@
-//! The features that percolate from children to their parent: number, agreement and polarity.
+//! Agreement: the number and gender of a noun phrase, and what a verb or a pronoun asks of them.
 //!
-//! A binarization helper groups a node's last children. Its features percolate from those children
-//! in the same way as the node's do from all of them.
+//! These features go up from children to their parent. A binarization helper groups a node's last
+//! children, so it gets from those what the node gets from all.
 
+use super::polarity;
 use super::sentence::{Constituent, Constituents};
 use super::subcategorization::frame;
 use super::values::Values;
 
-/// Gives each phrase the features of its children, from the bottom up.
+/// Passes the features up, from the lowest phrases to the top.
 pub fn mark(sentence: &mut Constituents<'_>) {
     for at in (0..sentence.nodes.len()).rev() {
         let node = &sentence[at];
@@ -15,28 +16,23 @@ pub fn mark(sentence: &mut Constituents<'_>) {
             continue;
         }
         let mut features = node.features;
-        // A noun phrase gets its number only where a verb can agree with it. Elsewhere the feature
-        // would just thin out the counts.
-        let is_agreed_with = node.is("NP") && matches!(features.role, "subject" | "head");
-        if is_agreed_with {
+        // Where nothing can agree with a noun phrase, its number would only thin out the counts.
+        if node.is("NP") && matches!(features.role, "subject" | "head" | "pivot") {
             features.number = number(sentence, at);
-        }
-        // In a pseudo-cleft such as "what she did was leave", the subject asks for a verb phrase.
-        let asks_action = sentence.child(at, |child| child.features.gap == "action").is_some();
-        if features.role == "subject" && node.is("SBAR") && asks_action {
-            features.number = "action";
+            features.gender = gender(sentence, at, &node.children);
         }
         if passes_agreement(sentence, at) {
-            features.agrees = agrees(sentence, at, &node.children);
+            (features.agrees, features.asks) = asked(sentence, at, &node.children);
         }
-        features.polarity = match polarity(sentence, &node.children) {
-            "negative" if is_agreed_with || node.is("ADVP") => "negative",
-            "needs" if passes_polarity_item(node) => "needs",
-            _ => "",
-        };
-        // A noun phrase of time stays marked only where that tells an adjunct from an object.
-        let is_adjunct = features.role.is_empty() && matches!(sentence.above(at), "VP" | "S");
-        if features.kind == "time" && !is_adjunct {
+        if node.is("SBAR") && features.role == "relative" && features.asks.is_empty() {
+            features.asks = match sentence.first_tag(at).features.kind {
+                "who" => "person",
+                "which" => "thing",
+                _ => "",
+            };
+        }
+        // A noun of time matters where its phrase could be taken for an object or an adverbial.
+        if features.kind == "time" && (sentence.above(at) != "VP" || !node.is_object()) {
             features.kind = "";
         }
         sentence[at].features = features;
@@ -53,13 +49,16 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Val
     };
     let has_head = node.head >= rest[0] || (node.verb.is_some() && nodes().any(|n| n.is_verb()));
     let subject = node.subject.filter(|&subject| subject >= rest[0]);
+    let (agrees, asks) = asked(sentence, at, rest);
     let mut features = Values {
-        gap: if has_head && node.lacks_object {
-            node.features.gap
-        } else {
-            first(|child| child.features.gap)
+        gap: match node.filler {
+            Some(filler) if filler >= rest[0] => "",
+            _ if has_head && node.lacks_object => node.features.gap,
+            _ => first(|child| child.features.gap),
         },
-        agrees: agrees(sentence, at, rest),
+        agrees,
+        asks,
+        polarity: polarity::of_helper(sentence, node, rest),
         rest: match (subject, has_head) {
             (Some(_), true) => "both",
             (Some(_), false) => "subject",
@@ -74,13 +73,13 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Val
         next: if sentence[rest[0]].is(",") { "," } else { "" },
         ..Values::default()
     };
-    match polarity(sentence, rest) {
-        "needs" if subject.is_none() => features.polarity = "needs",
-        "negative" if node.features.polarity == "negative" => features.polarity = "negative",
-        _ => {}
-    }
     if node.features.role == "main" {
         features.role = "main";
+    }
+    if subject.is_none() {
+        let is_own = has_head && !node.is_clause();
+        features.subject =
+            if is_own { node.features.subject } else { first(|it| it.features.subject) };
     }
     if node.is("VP") || node.is_clause() {
         let verb_phrase = nodes().find(|child| child.is("VP") || child.is(node.category));
@@ -92,96 +91,97 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Val
         if !has_head && node.verb.is_some() && verb_phrase.is_none() {
             features.frame = frame(sentence, rest, 0);
         }
-        if let Some(subject) = subject.filter(|_| !has_head) {
-            features.number = sentence[subject].features.number;
+        // The verb has come already, and what it agrees with is still to come.
+        let pivot = nodes().find(|child| child.features.role == "pivot");
+        if let Some(noun_phrase) = pivot.or(subject.map(|it| &sentence[it])).filter(|_| !has_head) {
+            features.number = noun_phrase.features.number;
         }
     } else if node.is("NP") && has_head {
         features.number = own_number(&sentence[node.head]);
+        if !node.features.gender.is_empty() {
+            features.gender = gender(sentence, at, rest);
+        }
+    }
+    if has_head {
+        features.takes = node.features.takes;
+    } else if !sentence[node.head].features.takes.is_empty() {
+        features.frame = sentence[node.head].features.takes;
     }
     features
 }
 
-/// The number that a head gives its noun phrase. An amount, as in "a lot of", gives none.
 fn own_number<'a>(node: &Constituent<'a>) -> &'a str {
     match node.category {
         _ if node.features.kind == "amount" => "",
         "NN" | "NNP" => "sg",
         "NNS" | "NNPS" => "pl",
-        "EX" => "there",
         _ => node.features.number,
     }
 }
 
-/// The number of a noun phrase: its head's, or plural if *and* joins its nouns.
-fn number<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
-    let node = &sentence[at];
-    let joins_nouns = |and: usize| {
+/// Whether *and* joins the nouns of a noun phrase. In "health and safety rules" it joins only
+/// modifiers.
+fn is_conjoined(sentence: &Constituents<'_>, at: usize) -> bool {
+    sentence.child(at, |child| child.features.kind == "and").is_some_and(|and| {
         let after = sentence.after(at, and);
-        let before = node.children.iter().rfind(|&&child| child < and && !sentence[child].is(","));
+        let before = sentence[at].children.iter().rfind(|&&it| it < and && !sentence[it].is(","));
         let ends_phrase = |&child: &usize| sentence[child].is_noun() || sentence[child].is("PRP");
-        // In "health and safety rules" it joins only modifiers.
         let begins_phrase =
             after.len() == 1 || after.first().is_some_and(|&n| !sentence[n].is("NN"));
-        before
-            .is_some_and(|child| sentence[*child].is("NP") || (ends_phrase(child) && begins_phrase))
-    };
-    match sentence.child(at, |child| child.features.kind == "and") {
-        Some(and) if joins_nouns(and) => "pl",
-        _ => own_number(&sentence[node.head]),
+        before.is_some_and(|it| sentence[*it].is("NP") || (ends_phrase(it) && begins_phrase))
+    })
+}
+
+/// The number of a noun phrase, which is its head's unless it is conjoined.
+fn number<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
+    if is_conjoined(sentence, at) { "pl" } else { own_number(&sentence[sentence[at].head]) }
+}
+
+/// The gender that these children give a noun phrase: its head's, or in a name that of the first
+/// word that has one, as in "Mrs. John Lee". A name that shows none may be anyone's or anything's.
+fn gender<'a>(sentence: &Constituents<'a>, at: usize, children: &[usize]) -> &'a str {
+    let head = &sentence[sentence[at].head];
+    let names = children.iter().map(|&child| &sentence[child]).filter(|child| child.is("NNP"));
+    match head.category {
+        _ if is_conjoined(sentence, at) => "",
+        "NNP" => names.map(|it| it.features.gender).find(|it| !it.is_empty()).unwrap_or("name"),
+        _ => head.features.gender,
     }
 }
 
-/// Whether the subject that something within a node agrees with lies outside the node.
+/// Whether the subject that something within a node agrees with lies outside the node. This must
+/// not depend on the node's parent, or a phrase that hides a reflexive could stand anywhere.
 fn passes_agreement(sentence: &Constituents<'_>, at: usize) -> bool {
     let node = &sentence[at];
     match node.category {
-        "VP" => true,
-        "NP" => node.children.len() == 1 && sentence.above(at) != "NP",
-        "PP" => sentence.above(at) == "VP",
+        "VP" | "PP" => true,
+        "NP" => node.children.len() == 1,
         "SBAR" => node.features.role == "relative",
-        // Under object control, as in "told her to wash herself", the antecedent is the object.
-        "S" if node.features.form != "finite" && sentence.above(at) == "VP" => {
-            node.parent.is_some_and(|above| sentence.child(above, Constituent::is_object).is_none())
-        }
+        "S" if node.features.form != "finite" => true,
         "S" => node.features.gap == "subject",
         _ => false,
     }
 }
 
-/// The number of the subject that these children of `at` must agree with. If the subject is among
-/// them that agreement is settled, and only what the subject itself must agree with is left.
-fn agrees<'a>(sentence: &Constituents<'a>, at: usize, children: &[usize]) -> &'a str {
+/// The number and the gender that some children of `at` ask of a subject that is not among them.
+fn asked<'a>(sentence: &Constituents<'a>, at: usize, children: &[usize]) -> (&'a str, &'a str) {
     let node = &sentence[at];
     if let Some(subject) = node.subject.filter(|subject| children.contains(subject)) {
-        return sentence[subject].features.agrees;
+        return (sentence[subject].features.agrees, sentence[subject].features.asks);
     }
-    let is_be = node.is("VP") && node.verb.is_some_and(|verb| sentence[verb].features.kind == "be");
-    if is_be && children.iter().any(|&child| sentence[child].features.form == "bare") {
-        return "action";
-    }
-    let asked = |child: &Constituent<'a>| match child.category {
+    let number = |child: &Constituent<'a>| match child.category {
+        // After *there*, the verb agrees with the noun phrase that follows it.
+        _ if node.features.subject == "there" => "",
         _ if node.verb.is_none() || !child.features.agrees.is_empty() => child.features.agrees,
         "VBZ" => "sg",
         "VBP" => "pl",
         _ => "",
     };
-    let mut asked = children.iter().map(|&child| asked(&sentence[child]));
-    asked.find(|asked| !asked.is_empty()).unwrap_or_default()
-}
-
-/// The polarity of the first child that has one. So a negation licenses the negative polarity items
-/// after it, and not those before it.
-fn polarity<'a>(sentence: &Constituents<'a>, children: &[usize]) -> &'a str {
-    let mut polarities = children.iter().map(|&child| sentence[child].features.polarity);
-    polarities.find(|polarity| !polarity.is_empty()).unwrap_or_default()
-}
-
-/// Whether a negative polarity item in the node can be licensed from outside it. That is not so in
-/// a finite clause, and a comparative with *than* licenses the item itself.
-fn passes_polarity_item(node: &Constituent<'_>) -> bool {
-    match node.category {
-        "S" => node.features.form != "finite" && node.features.role != "main",
-        "PP" => node.features.kind != "than",
-        category => matches!(category, "VP" | "NP" | "ADJP" | "ADVP"),
-    }
+    // In "told her to wash herself", the reflexive goes with the object.
+    let has_object = node.is("VP") && sentence.child(at, Constituent::is_object).is_some();
+    let nodes =
+        || children.iter().map(|&it| &sentence[it]).filter(|it| !(has_object && it.is("S")));
+    let number = nodes().map(number).find(|asked| !asked.is_empty());
+    let gender = nodes().map(|child| child.features.asks).find(|asked| !asked.is_empty());
+    (number.unwrap_or_default(), gender.unwrap_or_default())
 }

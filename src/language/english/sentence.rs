@@ -8,6 +8,9 @@ use super::values::Values;
 use crate::tree::labels::{EMPTY_TAG, Label};
 use crate::tree::{Name, Step, TreeRef};
 
+/// The function tags of a phrase that is no argument of its verb.
+const ADVERBIAL: [&str; 8] = ["ADV", "TMP", "LOC", "DIR", "MNR", "EXT", "PRP", "VOC"];
+
 /// A phrase or a tag. Other nodes are named by their places in [`Constituents::nodes`].
 #[derive(Default)]
 pub struct Constituent<'a> {
@@ -28,8 +31,12 @@ pub struct Constituent<'a> {
     pub subject: Option<usize>,
     /// Whether the gap is right here: the verb or preposition among the children lacks its object.
     pub lacks_object: bool,
-    /// The coindex of a wh-phrase among the children, which may be an empty element.
+    /// The coindex of a wh-phrase or a topic among the children, which may be an empty element.
     pub binds: Option<u32>,
+    /// The child that is the filler of a gap, if it is spoken.
+    pub filler: Option<usize>,
+    /// The first of its function tags that the features use, with `ADV` for all the adverbial ones.
+    pub function: &'a str,
     /// The coindices of the wh-traces that stood as noun phrases among the children.
     pub traces: Vec<u32>,
     pub features: Values<'a>,
@@ -55,7 +62,7 @@ impl Constituent<'_> {
 
     /// Whether this is a noun phrase that a verb can have as its object.
     pub fn is_object(&self) -> bool {
-        self.is("NP") && self.features.kind != "time" && self.features.role != "subject"
+        self.is("NP") && !matches!(self.features.role, "subject" | "adverbial" | "topic")
     }
 }
 
@@ -83,12 +90,25 @@ impl<'a> Constituents<'a> {
                 Step::Open(node) => {
                     let label = Label::parse(node.label(), node.is_preterminal());
                     let (parent, head) = (open.last().map(|open| open.0), nodes.len());
-                    if let Some(parent) = parent.filter(|_| label.category == "WHNP") {
+                    let has = |name: &&str| label.functions().any(|own| own == *name);
+                    let function = ["SBJ", "PRD", "TPC"].into_iter().find(has);
+                    let function = function.or(ADVERBIAL.iter().any(has).then_some("ADV"));
+                    let (function, category) = (function.unwrap_or_default(), label.category);
+                    let is_filler =
+                        category.starts_with("WH") || (category, function) == ("NP", "TPC");
+                    if let Some(parent) = parent.filter(|_| is_filler) {
                         nodes[parent].binds = label.index();
                     }
-                    let (label, category) = (node.root().name, label.category);
+                    let label = node.root().name;
                     open.push((head, None));
-                    nodes.push(Constituent { label, category, parent, head, ..Default::default() });
+                    nodes.push(Constituent {
+                        label,
+                        category,
+                        function,
+                        parent,
+                        head,
+                        ..Default::default()
+                    });
                 }
                 Step::Word(word) => {
                     let tag = nodes.last_mut()?;
@@ -132,6 +152,14 @@ impl<'a> Constituents<'a> {
     pub fn after(&self, at: usize, child: usize) -> &[usize] {
         let children = &self[at].children;
         &children[children.partition_point(|&other| other <= child)..]
+    }
+
+    /// Says what the head word of the phrase `at` takes, on its tag and on the phrases between the two.
+    pub fn select(&mut self, mut at: usize, takes: &'a str) {
+        while self[at].word.is_none() {
+            at = self[at].head;
+            self[at].features.takes = takes;
+        }
     }
 
     /// The tag of a node's first word.

@@ -11,6 +11,7 @@ use crate::tree::transform::heads::{HeadRules, is_punctuation};
 pub fn mark(sentence: &mut Constituents<'_>) {
     let phrases: Vec<usize> =
         (0..sentence.nodes.len()).filter(|&at| sentence[at].word.is_none()).collect();
+    let has_functions = sentence.nodes.iter().any(|node| !node.function.is_empty());
     for &at in phrases.iter().rev() {
         find_head(sentence, at);
         sentence[at].features.form = form(sentence, at);
@@ -18,10 +19,24 @@ pub fn mark(sentence: &mut Constituents<'_>) {
             sentence[at].subject = subject(sentence, at);
         }
         sentence[at].features.kind = kind(sentence, at);
+        sentence[at].features.role = adjunct_role(sentence, at, has_functions);
     }
     for &at in &phrases {
         mark_auxiliary(sentence, at);
         sentence[at].features.role = role(sentence, at);
+    }
+}
+
+/// Whether a noun phrase or a clause is an `adverbial` or a `topic`, and so no argument in its place.
+/// A parser's trees have no function tags, and there a noun of time makes an adverbial.
+fn adjunct_role<'a>(sentence: &Constituents<'a>, at: usize, has_functions: bool) -> &'a str {
+    let node = &sentence[at];
+    match (node.category, node.function) {
+        _ if !matches!(sentence.above(at), "VP" | "S" | "SQ" | "SINV") => "",
+        ("NP" | "S" | "SBAR", "ADV") => "adverbial",
+        ("NP", "TPC") => "topic",
+        ("NP", _) if !has_functions && node.features.kind == "time" => "adverbial",
+        _ => "",
     }
 }
 
@@ -70,6 +85,7 @@ fn subject(sentence: &Constituents<'_>, at: usize) -> Option<usize> {
         matches!(sentence[last].category, "S" | "SBAR").then_some(last)
     };
     inverted
+        .or_else(|| before.iter().copied().rfind(|&child| sentence[child].function == "SBJ"))
         .or_else(|| before.iter().copied().rfind(|&child| sentence[child].is_object()))
         .or_else(clause)
         .or_else(|| before.iter().copied().rfind(is_noun_phrase))
@@ -82,8 +98,11 @@ fn kind<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
         "NP" if head.features.kind == "time" => "time",
         "PP" if node.children.len() == 1 && head.word.is_some() => "stranded",
         "PP" if matches!(head.features.kind, "of" | "by" | "to" | "than") => head.features.kind,
-        "WHNP" if matches!(head.features.kind, "that" | "what") => head.features.kind,
+        "WHNP" if matches!(head.features.kind, "that" | "what" | "who" | "which") => {
+            head.features.kind
+        }
         "WHADVP" if head.features.kind == "when" => "when",
+        "ADVP" if head.features.kind == "ever" && node.children.len() == 1 => "ever",
         "SBAR" => match head.category {
             "WHADVP" if head.features.kind == "when" => "when",
             "WHNP" | "WHPP" | "WHADVP" | "WHADJP" => "wh",
@@ -132,6 +151,7 @@ fn role<'a>(sentence: &Constituents<'a>, at: usize) -> &'a str {
     };
     match node.category {
         _ if parent.subject == Some(at) && parent.features.form == "finite" => "subject",
+        _ if !node.features.role.is_empty() && parent.subject != Some(at) => node.features.role,
         "NP" if sentence[node.head].is("POS") => "possessor",
         "NP" if parent.is("NP") && parent.head == at && !is_coordinated() => "head",
         "SBAR" if parent.is("NP") && matches!(node.features.kind, "wh" | "bare") => "relative",
