@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use super::{Grammar, Symbol};
+use super::{Grammar, Rule, Symbol};
 use crate::names::{Id, Vocabulary};
 use crate::{Error, Result, id_type};
 
@@ -30,6 +30,18 @@ pub struct Lineage {
     pub path: u32,
 }
 
+impl Lineage {
+    /// The path of a *pool* that stands for any subsymbol of its base, as a child in a rare rule.
+    pub const ANY: u32 = u32::MAX - 1;
+    /// The path of the pool that has the rare rules which all subsymbols of its base share.
+    pub const REST: u32 = u32::MAX;
+
+    /// Whether the symbol is one of the two pools, and so no subsymbol.
+    pub fn is_pool(&self) -> bool {
+        self.path >= Self::ANY
+    }
+}
+
 /// The table of what each symbol refines.
 #[derive(Clone, Debug, Default)]
 pub struct Latent {
@@ -44,6 +56,12 @@ impl Latent {
     /// What `symbol` refines.
     pub fn lineage(&self, symbol: Symbol) -> Option<Lineage> {
         *self.lineages.get(symbol.index())?
+    }
+
+    /// Whether a unary rule only hands on between a pool and a subsymbol, and so adds no node to a tree.
+    pub fn hands_on(&self, parent: Symbol, child: Symbol) -> bool {
+        let path = |symbol| self.lineage(symbol).map(|it| it.path);
+        path(parent) == Some(Lineage::ANY) || path(child) == Some(Lineage::REST)
     }
 
     /// The number of members.
@@ -68,6 +86,12 @@ impl Grammar {
             latent.lineages.push(Some(Lineage { base, coarse: base.0, member: Some(0), path: 1 }));
         }
         Ok(Self { latent: Some(Arc::new(latent)), ..self.copied()? })
+    }
+
+    /// Whether a rule only hands on between a pool and a subsymbol.
+    pub fn hands_on(&self, rule: &Rule) -> bool {
+        let found = self.latent.as_ref().zip(rule.children().next());
+        found.is_some_and(|(latent, child)| latent.hands_on(rule.lhs, child))
     }
 
     /// Whether each rule has one word, or one or two symbols.

@@ -23,8 +23,14 @@ const TOO_OFTEN: f64 = 10.0;
 type Sides<'a> = Vec<&'a str>;
 
 /// The counts to add to a grammar's rules, given the `groups` of independent features. A
-/// combination whose expected count is e is raised to e / (1 + e), unless that is below `least`.
-pub fn missing_combinations(counts: &Grammar, groups: &[Vec<&str>], least: f64) -> Vec<Rule> {
+/// combination whose expected count is e is raised to e / (1 + e), unless that is below `least`
+/// or its family's count is below `least_family`. One that the trees have often enough is listed with 0.
+pub fn missing_combinations(
+    counts: &Grammar,
+    groups: &[Vec<&str>],
+    least: f64,
+    least_family: f64,
+) -> Vec<Rule> {
     let keys = keys(counts, groups);
     let by_keys = keys.iter().enumerate().map(|(symbol, keys)| {
         (keys.iter().map(String::as_str).collect::<Vec<_>>(), Symbol::new(symbol))
@@ -47,7 +53,7 @@ pub fn missing_combinations(counts: &Grammar, groups: &[Vec<&str>], least: f64) 
     }
 
     let mut added = Vec::new();
-    for (family, (total, patterns)) in &families {
+    for (family, (total, patterns)) in families.iter().filter(|it| it.1.0 >= least_family) {
         let mut combinations = vec![(vec![family], *total)];
         for patterns in patterns {
             let longer = combinations.iter().flat_map(|(chosen, expected)| {
@@ -66,8 +72,8 @@ pub fn missing_combinations(counts: &Grammar, groups: &[Vec<&str>], least: f64) 
             let Some(sides) = (0..family.len()).map(symbol).collect::<Option<Vec<_>>>() else {
                 continue;
             };
-            let prob = discounted(expected) - seen.get(&sides).unwrap_or(&0.0);
-            if prob > 0.0 && sides[0] != counts.start {
+            let prob = (discounted(expected) - seen.get(&sides).unwrap_or(&0.0)).max(0.0);
+            if sides[0] != counts.start {
                 let rhs = sides[1..].iter().copied().map(Item::Symbol).collect();
                 added.push(Rule { lhs: sides[0], rhs, prob });
             }

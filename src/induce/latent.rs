@@ -6,14 +6,15 @@
 //! 2010).
 //!
 //! `corpus` numbers the trees' rules, `model` holds the counts and splits and merges them, and `em`
-//! is the kernel. `thinning` drops the rarest rules, and `assembly` and `lexicon` build the
-//! finished grammar.
+//! is the kernel. `thinning` drops the rarest rules or has `pooling` join them, and `assembly` and
+//! `lexicon` build the finished grammar.
 
 mod assembly;
 mod corpus;
 mod em;
 mod lexicon;
 mod model;
+mod pooling;
 #[cfg(test)]
 mod tests;
 mod thinning;
@@ -36,6 +37,8 @@ pub const MAX_ENSEMBLE: usize = 32;
 
 /// EM iterations after a split, and after a merge.
 const ITERATIONS: [usize; 2] = [25, 8];
+/// The last iterations of all read every tree, and not a batch, so that rare rules are fitted too.
+const WHOLE_ITERATIONS: usize = 3;
 /// The fraction of a cycle's splits that is merged back.
 const MERGED: f64 = 0.5;
 
@@ -50,12 +53,20 @@ pub struct Options<'a> {
     /// The seed of the first member.
     pub seed: u64,
     /// Rules whose expected count in the training trees is below this are left out of the finished
-    /// grammar. By default the threshold depends on the treebank, and is lower for a smaller one.
+    /// grammar, or pooled if it is above 1. By default the threshold depends on the treebank, and is lower for a smaller one.
     pub least_count: Option<f32>,
     /// Counts to add to rules of the base grammar's symbols, beyond those in the trees.
     pub unseen: &'a [Rule],
     /// A function that is called after each EM iteration, on the calling thread.
     pub observer: Option<&'a (dyn Fn(Progress) -> Result<()> + Sync)>,
+}
+
+impl Options<'_> {
+    /// The nodes that a subsymbol needs to be split. Splitting a rarer one would only give rules
+    /// that are pooled again.
+    fn least_to_split(&self) -> f32 {
+        LEAST_TO_SPLIT.max(5.0 * self.least_count.unwrap_or_default())
+    }
 }
 
 impl Default for Options<'_> {
@@ -106,7 +117,7 @@ pub fn refine(
         ));
     }
     let corpus = Corpus::new(base, trees, options.unseen, job)?;
-    memory::require(expected_bytes(&corpus, cycles), &format!("{cycles} cycles on these trees"))?;
+    memory::require(expected_bytes(&corpus, options), &format!("{cycles} cycles on these trees"))?;
     let trainer = Trainer::new(&corpus, job)?;
     let mut members = Vec::new();
     for member in 0..ensemble {
@@ -143,7 +154,9 @@ fn train(
         let mut iterate = |mut model: Model, iterations: usize| {
             for _ in 0..iterations {
                 let likelihood;
-                (model, likelihood) = trainer.step(&model)?;
+                let is_late = (member + 1) * per_member - done <= WHOLE_ITERATIONS;
+                let batches = if is_late { 1 } else { trainer.batches() };
+                (model, likelihood) = trainer.step(&model, done % per_member % batches, batches)?;
                 done += 1;
                 let (symbols, log_likelihood) = (model.size(), likelihood / corpus.words());
                 let progress =
@@ -152,7 +165,8 @@ fn train(
             }
             Ok::<_, Error>(model)
         };
-        let (split, pairs) = model.split(corpus, seed.wrapping_add(cycle as u64), job)?;
+        let (split, pairs) =
+            model.split(corpus, options.least_to_split(), seed.wrapping_add(cycle as u64), job)?;
         model = iterate(split, ITERATIONS[0])?;
         let mut losses: Vec<_> =
             trainer.merge_losses(&model, &pairs)?.into_iter().zip(pairs).collect();
@@ -166,10 +180,10 @@ fn train(
 
 /// An estimate of the memory of the last cycle, assuming that the commonest symbols keep most of
 /// their splits.
-fn expected_bytes(corpus: &Corpus, cycles: usize) -> usize {
-    let most = 2.0 * 1.7_f64.powi(cycles as i32 - 1);
+fn expected_bytes(corpus: &Corpus, options: &Options) -> usize {
+    let most = 2.0 * 1.7_f64.powi(options.cycles as i32 - 1);
     let size = |category: usize| {
-        (corpus.categories[category].count / f64::from(LEAST_TO_SPLIT)).min(most).max(1.0)
+        (corpus.categories[category].count / f64::from(options.least_to_split())).min(most).max(1.0)
     };
     let runs = |category: usize| (size(category) / RUN as f64).ceil();
     let rules = corpus

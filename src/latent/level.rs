@@ -18,6 +18,9 @@ pub struct Level {
     pub symbols: Rows<Symbol>,
     /// For each coarse rule, its refinements.
     pub blocks: Vec<Block>,
+    /// For each coarse symbol, the rules that hand on between its subsymbols and their pools. No
+    /// edge stands for these, since no tree shows them. The list is empty if there are none.
+    pub hand_ons: Vec<Block>,
     /// For each of the grammar's symbols that is in this level: its coarse symbol, and its place in
     /// that symbol's row of `symbols`.
     places: Vec<Option<(Symbol, usize)>>,
@@ -39,7 +42,7 @@ impl Level {
                 places[symbol.index()] = Some((Symbol::new(coarse), place));
             }
         }
-        let mut entries = vec![(0, Vec::new()); rules.count];
+        let mut entries = vec![(0, Vec::new()); rules.count + rules.symbols];
         for rule in grammar.rules.iter().filter(|rule| !rule.is_lexical()) {
             let Some((parent, a)) = places[rule.lhs.index()] else { continue };
             let place = |child: Symbol| places[child.index()];
@@ -48,13 +51,17 @@ impl Level {
                 continue;
             };
             let coarse: SmallVec<[_; 2]> = children.iter().map(|child| child.0).collect();
-            if let Some(id) = rules.find(parent, &coarse) {
+            let id = match grammar.hands_on(rule) {
+                true => Some(rules.count + parent.index()),
+                false => rules.find(parent, &coarse).map(|id| id.index()),
+            };
+            if let Some(id) = id {
                 let (b, c) = (
                     if children.len() > 1 { children[0].1 } else { 0 },
                     children[children.len() - 1].1,
                 );
-                entries[id.index()].0 = symbols[parent.index()].len();
-                entries[id.index()].1.push(([a, b, c], rule.prob as f32));
+                entries[id].0 = symbols[parent.index()].len();
+                entries[id].1.push(([a, b, c], rule.prob as f32));
             }
         }
         let block = |(parents, mut entries): (usize, Vec<([usize; 3], f32)>)| {
@@ -62,7 +69,12 @@ impl Level {
             Block::new(parents, entries)
         };
         let lexicon = Lexicon::of(&grammar, |symbol| places[symbol.index()].is_some());
-        Self { symbols, blocks: entries.into_iter().map(block).collect(), places, lexicon, grammar }
+        let mut hand_ons = entries.split_off(rules.count);
+        if hand_ons.iter().all(|(_, entries)| entries.is_empty()) {
+            hand_ons.clear();
+        }
+        let [blocks, hand_ons] = [entries, hand_ons].map(|it| it.into_iter().map(block).collect());
+        Self { symbols, blocks, hand_ons, places, lexicon, grammar }
     }
 
     /// The place of the start symbol under its coarse one, if it is in this level.

@@ -215,7 +215,7 @@ impl Workspace {
         last.clear();
         last.extend_from_slice(own);
         is_active.clear();
-        is_active.resize(nodes.len(), !unary.is_empty());
+        is_active.resize(nodes.len(), !unary.is_empty() || !level.hand_ons.is_empty());
         for _ in 0..MAX_ROUNDS {
             if !is_active.contains(&true) {
                 break;
@@ -230,6 +230,12 @@ impl Workspace {
                 }
             }
             for (node, is_active) in nodes.clone().zip(is_active.iter_mut()) {
+                if *is_active
+                    && let Some(block) = level.hand_ons.get(graph.nodes[node].symbol.index())
+                {
+                    let own = shifted(span(starts, node as u32), first);
+                    block.inside(NO_CHILD, &last[own.clone()], 1.0, &mut next[own]);
+                }
                 let mut unsettled = Run::ZERO;
                 for at in shifted(span(starts, node as u32), first) {
                     next[at] = next[at].flushed(TINY);
@@ -284,11 +290,22 @@ impl Workspace {
                 *is_active = new.sum() > SETTLED * all.sum();
             }
             std::mem::swap(last, next);
-            if first_unary == edges.len() || !is_active.contains(&true) {
+            if (first_unary == edges.len() && level.hand_ons.is_empty())
+                || !is_active.contains(&true)
+            {
                 break;
             }
             next.clear();
             next.resize(own.len(), Run::ZERO);
+            for node in nodes.clone().filter(|node| is_active[node - nodes.start]) {
+                let Some(block) = level.hand_ons.get(graph.nodes[node].symbol.index()) else {
+                    break;
+                };
+                let place = span(starts, node as u32);
+                let own = shifted(place.clone(), first);
+                let targets = [&mut [Run::ZERO][..], &mut next[own.clone()]];
+                block.outside(&last[own], 1.0, [NO_CHILD, &inside[place]], targets, scratch);
+            }
             for (edge, posterior) in edges.iter().zip(posteriors.iter_mut()).skip(first_unary) {
                 if is_active[edge.parent as usize - nodes.start] {
                     let (parent, child) =

@@ -39,8 +39,8 @@ pub fn project<Group: Eq + Hash>(
     }
     new.start = symbols[grammar.start.index()];
 
-    // Leave out the rules by which the back-off's tags rewrite to subtags. They would become unary
-    // loops, and the subtags' own rules are counted anyway.
+    // Leave out the rules by which the back-off's tags rewrite to subtags, and those that hand on to
+    // or from a pool. They would become unary loops, and the rules below them are counted anyway.
     let mut is_tag = vec![false; symbols.len()];
     grammar
         .rules
@@ -48,12 +48,13 @@ pub fn project<Group: Eq + Hash>(
         .for_each(|rule| is_tag[rule.lhs.index()] |= rule.children().next().is_none());
     let lineage = |symbol| grammar.latent.as_ref()?.lineage(symbol);
     let hands_on = |rule: &Rule| {
-        lineage(rule.lhs).is_some_and(|parent| {
-            let is_alike = |child| lineage(child).is_some_and(|it| it.coarse == parent.coarse);
-            parent.member.is_none()
-                && rule.children().any(|child| is_tag[child.index()])
-                && rule.children().all(is_alike)
-        })
+        grammar.hands_on(rule)
+            || lineage(rule.lhs).is_some_and(|parent| {
+                let is_alike = |child| lineage(child).is_some_and(|it| it.coarse == parent.coarse);
+                parent.member.is_none()
+                    && rule.children().any(|child| is_tag[child.index()])
+                    && rule.children().all(is_alike)
+            })
     };
     let mut ids = FxHashMap::default();
     let is_used = |rule: &&Rule| rule.prob * counts[rule.lhs.index()] > 0.0 && !hands_on(rule);

@@ -62,7 +62,9 @@ impl Sparse {
         };
         let of_rules = binary.rules.iter().map(|rule| {
             let children: Option<Vec<_>> = rule.body.children().map(of).collect();
-            rules.find(of(rule.lhs)?, &children?)
+            let hands_on =
+                |child| grammar.latent.as_ref().is_some_and(|it| it.hands_on(rule.lhs, child));
+            rules.find(of(rule.lhs)?, &children?).filter(|_| !rule.body.children().any(hands_on))
         });
         Ok(Some(Self {
             tables,

@@ -41,7 +41,7 @@ pub fn subsymbols<'a>(grammar: &'a Grammar, words: usize, job: &Job) -> Result<V
     }
     let counts = expected_counts(grammar, job)?;
     let described = |(symbol, name): (Symbol, &'a str)| {
-        let lineage = latent.lineage(symbol)?;
+        let lineage = latent.lineage(symbol).filter(|it| !it.is_pool())?;
         Some(Subsymbol {
             name,
             base: latent.bases.text(lineage.base),

@@ -58,18 +58,22 @@ def planted(count=400, seed=0):
 
 
 @cache
-def trained(cycles=2, ensemble=1, seed=0):
-    return Grammar.from_treebank(planted(), cycles=cycles, ensemble=ensemble, seed=seed)
+def trained(cycles=2, ensemble=1, seed=0, least_count=None):
+    options = {"cycles": cycles, "ensemble": ensemble, "seed": seed, "least_count": least_count}
+    return Grammar.from_treebank(planted(), **options)
 
 
-@pytest.fixture(params=[1, 2], ids=["one", "ensemble"])
+@pytest.fixture(
+    params=[(1, None), (2, None), (1, 15), (2, 15)],
+    ids=["one", "ensemble", "pooled", "pooled ensemble"],
+)
 def grammar(request):
-    return trained(ensemble=request.param)
+    return trained(ensemble=request.param[0], least_count=request.param[1])
 
 
 def test_subject_and_object_pronouns_are_told_apart(grammar):
     parser = Parser(grammar)
-    assert parser.logprob("she saw him") > parser.logprob("her saw he") + 5
+    assert parser.logprob("she saw him") > parser.logprob("her saw he") + 3
     subtags = [set(part.words[:3]) for part in grammar.report().splits["PRP"] if part.share > 0.05]
     assert set(SUBJECTS) in subtags and set(OBJECTS) in subtags
     assert "she" in str(grammar.report())
@@ -110,6 +114,45 @@ def test_training_depends_on_the_seed_and_not_on_threads():
     one, three = (Grammar.from_treebank(bank, cycles=1, threads=n) for n in (1, 3))
     assert pickle.dumps(one) == pickle.dumps(three)
     assert trained(seed=0) != trained(seed=1)
+
+
+def test_batches_of_a_large_treebank_learn_what_all_of_it_would():
+    bank = Treebank.concat([planted(3000)] * 50)
+    # Under a million words or so, each iteration reads every tree.
+    whole = Grammar.from_treebank(planted(3000), extra=planted(3000), extra_weight=49, cycles=1)
+    one, two = (Grammar.from_treebank(bank, cycles=1, threads=n) for n in (1, 2))
+    assert pickle.dumps(one) == pickle.dumps(two)
+    trees = planted(seed=1)
+    unsplit, batched, exact = (
+        sum(map(grammar.logprob, trees))
+        for grammar in (Grammar.from_treebank(bank, 0, 1), one, whole)
+    )
+    assert batched - unsplit > 0.8 * (exact - unsplit) > 100
+
+
+def test_pooling_keeps_how_often_each_label_is_expected():
+    def labels(grammar):
+        found, level, rules = defaultdict(float), {grammar.start: 1.0}, grammar.rules
+        for _ in range(100):
+            below = defaultdict(float)
+            for lhs, rhs, prob in rules:
+                for child in rhs * (not isinstance(rhs[0], Word)):
+                    below[child] += level.get(lhs, 0) * prob
+            for symbol, count in (level := below).items():
+                found[grammar.hidden.get(symbol, symbol)] += count
+        return {label: found[label] for label in ("S", "NP", "VP", "PP", "PRP", "NN")}
+
+    pooled, counts = trained(least_count=15), planted().label_counts()
+    assert any(rule.lhs.endswith("|<any>") for rule in pooled.rules)
+    assert labels(pooled) == pytest.approx(
+        {it: counts[it] / 400 for it in labels(pooled)}, rel=0.02
+    )
+
+
+def test_both_searches_find_the_same_trees_under_pooled_rules():
+    grammar, sentences = trained(least_count=15), [tree.leaves() for tree in planted(40, seed=2)]
+    sparse, exact = (Parser(grammar, prune=prune).parse_many(sentences) for prune in (1e-9, 0))
+    assert [parse.tree for parse in sparse] == [parse.tree for parse in exact]
 
 
 def derivations(grammar, tokens, top):

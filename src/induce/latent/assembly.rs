@@ -18,6 +18,7 @@ use smallvec::{SmallVec, smallvec};
 use super::corpus::{Corpus, TOP};
 use super::lexicon::word_choices;
 use super::model::SMOOTHING;
+use super::pooling::POOLS;
 use super::thinning::{Member, Subsymbol};
 use crate::grammar::latent::{Base, Lineage};
 use crate::grammar::{Builder, Item, Latent, Rule, Symbol};
@@ -144,7 +145,7 @@ impl<'a> Assembly<'a> {
 
     fn add_member(&mut self, member: &Member, number: usize, members: usize) {
         let mut has_rules: Vec<_> =
-            member.subsymbols.iter().map(|it| vec![false; it.paths.len()]).collect();
+            member.subsymbols.iter().map(|it| vec![false; it.paths.len() + POOLS.len()]).collect();
         member.rules.iter().for_each(|rule| has_rules[rule.parent.0][rule.parent.1] = true);
         for (category, subsymbols) in member.subsymbols.iter().enumerate() {
             let base = self.base.symbols.text(self.corpus.categories[category].base);
@@ -177,6 +178,14 @@ impl<'a> Assembly<'a> {
                     });
                 } else if category == TOP {
                     self.add_rule(self.grammar.start, [symbol], (1.0 - BACKOFF) / members as f64);
+                }
+            }
+            for (place, (name, path)) in (subsymbols.paths.len()..).zip(POOLS) {
+                if has_rules[category][place] {
+                    let lineage = self.lineage(category, Some(number as u16), path);
+                    let symbol =
+                        self.add_symbol(&format!("{base}|<{name}>"), Role::Helper, lineage);
+                    self.symbols.insert((number, (category, place)), symbol);
                 }
             }
         }

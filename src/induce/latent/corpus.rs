@@ -41,6 +41,8 @@ pub struct BaseRule {
     pub left: Option<usize>,
     /// The category of the right or only child.
     pub right: usize,
+    /// Whether its features lead one to expect it, even if the trees have it seldom or never.
+    pub is_expected: bool,
     /// The weighted count of its uses.
     pub count: f64,
 }
@@ -246,7 +248,9 @@ impl CorpusBuilder {
         let children = rule.children().map(|child| find(child, false).or(find(child, true)));
         let mut children: Vec<_> = children.collect::<Option<_>>()?;
         let (parent, right) = (find(rule.lhs, false)?, children.pop()?);
-        Some(self.count_rule(parent, children.pop(), right, rule.prob))
+        let number = self.count_rule(parent, children.pop(), right, rule.prob);
+        self.corpus.rules[number].is_expected = true;
+        Some(number)
     }
 
     /// Adds `count` to a rule, and returns the rule's number.
@@ -259,7 +263,7 @@ impl CorpusBuilder {
     ) -> usize {
         let rules = &mut self.corpus.rules;
         let number = *self.rules.entry((parent, left, right)).or_insert_with(|| {
-            rules.push(BaseRule { parent, left, right, count: 0.0 });
+            rules.push(BaseRule { parent, left, right, count: 0.0, is_expected: false });
             rules.len() - 1
         });
         rules[number].count += count;

@@ -17,6 +17,9 @@
 //! counts are summed over its own nodes in order. So no thread needs its own copy of the counts,
 //! and no sum depends on the number of threads.
 //!
+//! A large corpus is not read whole in each iteration. Stepwise EM (Liang and Klein 2009) reads one
+//! batch of waves, and moves each rule's counts part of the way to what that batch suggests.
+//!
 //! An inside vector is scaled to sum to 1, and an outside vector so that the product of the two is
 //! the node's posterior times the tree's weight.
 
@@ -34,6 +37,9 @@ const TINY: f32 = 1e-12;
 /// If a rule has more nodes than this in a wave, they are summed separately first and then added to
 /// the total, which loses fewer digits in `f32`.
 const MANY: usize = 64;
+
+/// The waves in a batch of stepwise EM, which is about a quarter of a million words.
+const BATCH: usize = 10;
 
 /// A rule's nodes lie far apart, so their vectors are fetched this many nodes ahead.
 const AHEAD: usize = 6;
@@ -203,14 +209,22 @@ impl<'a> Trainer<'a> {
         Ok(Self { corpus, simd: InstructionSet::chosen()?, vectors, job })
     }
 
-    /// One iteration: the next model, and the log-likelihood of the trees under this one.
-    pub fn step(&self, model: &Model) -> Result<(Model, f64)> {
+    /// How many batches the trees make. Fewer than four would save little, so up to a million words
+    /// are one batch.
+    pub fn batches(&self) -> usize {
+        Some(self.corpus.waves.len() / BATCH).filter(|&batches| batches >= 4).unwrap_or(1)
+    }
+
+    /// One iteration on one of so many batches of the trees: the next model, and the log-likelihood
+    /// of all the trees under this one, as far as the batch tells it.
+    pub fn step(&self, model: &Model, batch: usize, batches: usize) -> Result<(Model, f64)> {
         let Self { corpus, simd, job, .. } = *self;
         let rules = model.blocks.iter().map(|block| block.weights.len());
         let sizes = rules.chain(model.subsymbols.iter().map(|tag| tag.word_counts.len()));
         let sums: Vec<_> = sizes.map(|size| Mutex::new(vec![Run::ZERO; size])).collect();
         let mut likelihood = 0.0;
-        for (tasks, occurrences) in corpus.tasks.chunks(WAVE).zip(&corpus.waves) {
+        let waves = corpus.tasks.chunks(WAVE).zip(&corpus.waves);
+        for (tasks, occurrences) in waves.skip(batch).step_by(batches) {
             let fill = |(): &mut (), task: usize| {
                 let mut vectors = lock(&self.vectors[task]);
                 Ok(simd.run_narrow(Kernel(
@@ -260,13 +274,18 @@ impl<'a> Trainer<'a> {
         let take = |row: usize| std::mem::take(&mut *lock(&sums[row]));
         let reestimate = |(): &mut (), part: usize| {
             let rules = corpus.rules.iter().enumerate().skip(part * MANY).take(MANY);
-            let block = |(at, rule)| model.reestimated(rule, &model.blocks[at], take(at));
+            let block =
+                |(at, rule)| model.reestimated(rule, &model.blocks[at], take(at), batches > 1);
             Ok(rules.map(block).collect::<Vec<_>>())
         };
         let blocks = job.map(corpus.rules.len().div_ceil(MANY), || (), reestimate)?;
         let categories = model.subsymbols.iter().enumerate();
-        let categories =
-            categories.map(|(at, old)| (old.paths.clone(), take(corpus.rules.len() + at)));
+        let categories = categories.map(|(at, old)| {
+            let counts = take(corpus.rules.len() + at);
+            (old.paths.clone(), if batches > 1 { old.words_after_batch(counts) } else { counts })
+        });
+        let likelihood = likelihood * corpus.waves.len() as f64
+            / (corpus.waves.len() - batch).div_ceil(batches) as f64;
         let blocks = blocks.into_iter().flatten().collect();
         Ok((Model::from_counts(corpus, categories, blocks, model.smoothing), likelihood))
     }

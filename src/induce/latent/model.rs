@@ -12,8 +12,11 @@ use crate::memory::require;
 use crate::parallel::Job;
 use crate::rows::Rows;
 
-/// A subsymbol is split only if it has this many nodes.
-pub const LEAST_TO_SPLIT: f32 = 20.0;
+/// A subsymbol is split only if it has at least this many nodes.
+pub const LEAST_TO_SPLIT: f32 = 50.0;
+/// Stepwise EM trusts a batch as much as all before it if it has this many uses of a word. For a
+/// rule, it takes one more use for each [`Run`] of its refinements.
+const ENOUGH: f32 = 10.0;
 /// Any smaller count is taken as zero.
 const TINY: f32 = 1e-10;
 
@@ -33,9 +36,9 @@ pub struct Smoothing {
     pub negligible: f32,
 }
 
-/// What training uses. The numbers were chosen on held-out trees of CRAFT.
+/// What training uses. The numbers were chosen on held-out training trees of CRAFT and GUM.
 pub const SMOOTHING: Smoothing =
-    Smoothing { rules: 10.0, words: 5.0, drop: 0.01, negligible: 1e-4 };
+    Smoothing { rules: 40.0, words: 10.0, drop: 0.01, negligible: 1e-4 };
 
 /// The subsymbols of one category.
 #[derive(Clone, Debug, Default)]
@@ -67,6 +70,19 @@ impl Subsymbols {
     fn shares(&self) -> Vec<Run> {
         let total: f32 = numbers(&self.counts).iter().sum();
         self.counts.iter().map(|&run| run * (1.0 / total)).collect()
+    }
+
+    /// The counts of a tag's words after a step of stepwise EM, from their counts in the batch.
+    pub fn words_after_batch(&self, mut counts: Vec<Run>) -> Vec<Run> {
+        let words = counts.chunks_mut(self.runs()).zip(self.word_counts.chunks(self.runs()));
+        for (new, old) in words {
+            let [seen, all] = [&*new, old].map(|word| word.iter().map(|run| run.sum()).sum());
+            let (step, scale) = step_size(seen, all, ENOUGH);
+            new.iter_mut()
+                .zip(old)
+                .for_each(|(new, &old)| *new = old * (1.0 - step) + *new * (step * scale));
+        }
+        counts
     }
 
     /// Sets the counts and emissions of a tag from the counts of its words.
@@ -104,6 +120,16 @@ impl Subsymbols {
             word.iter_mut().for_each(|run| *run = (*run * (1.0 / sum)).flushed(TINY));
             self.log_scales.push(sum.ln());
         }
+    }
+}
+
+/// How far stepwise EM moves towards a batch that has `seen` of `all` the uses of a rule or a word,
+/// and the factor that scales the batch's counts up to all. The step is half the way if the batch
+/// has `enough` uses, and never less than the batch's share.
+fn step_size(seen: f32, all: f32, enough: f32) -> (f32, f32) {
+    match seen > TINY {
+        true => ((seen / all).max(seen / (seen + enough)).min(1.0), all / seen),
+        false => (0.0, 0.0),
     }
 }
 
@@ -176,9 +202,16 @@ impl Model {
         [size(rule.parent), rule.left.map_or(1, size), size(rule.right)]
     }
 
-    /// The smoothed counts of a rule, from the sums that [`Block::count`] made in `sums`.
+    /// The smoothed counts of a rule, from the sums that [`Block::count`] made in `sums`, over all
+    /// the trees or a batch of them.
     #[inline(always)]
-    pub fn reestimated(&self, rule: &BaseRule, block: &Block, mut sums: Vec<Run>) -> Block {
+    pub fn reestimated(
+        &self,
+        rule: &BaseRule,
+        block: &Block,
+        mut sums: Vec<Run>,
+        is_batch: bool,
+    ) -> Block {
         let shares = |category: usize| self.subsymbols[category].shares();
         let (parents, rights) = (shares(rule.parent), shares(rule.right));
         let lefts = rule.left.map_or(NO_CHILD.to_vec(), shares);
@@ -186,13 +219,20 @@ impl Model {
         let moved = self.smoothing.rules / (self.smoothing.rules + count);
         let even_share = count / self.dimensions(rule).iter().product::<usize>() as f32;
         let least = self.smoothing.drop * f32::min(even_share * RUN as f32, 1.0).min(count);
+        let (step, scale) = if is_batch {
+            let seen = sums.iter().zip(&block.weights).map(|(&sum, &weight)| (sum * weight).sum());
+            step_size(seen.sum(), count, ENOUGH + sums.len() as f32)
+        } else {
+            (1.0, 1.0)
+        };
         let (mut children, mut kept) = (Rows::default(), 0);
         for parent in 0..block.children.len() {
             for at in block.children.span(parent) {
                 let pair = block.children.entries()[at];
                 let independent = moved * count * parents[parent] * lefts[usize::from(pair.left)];
-                let run = sums[at] * block.weights[at] * (1.0 - moved)
+                let run = sums[at] * block.weights[at] * ((1.0 - moved) * scale)
                     + rights[usize::from(pair.right)] * independent;
+                let run = run * step + block.weights[at] * (1.0 - step);
                 if run.sum() > least {
                     children.add(pair);
                     sums[kept] = run.flushed(TINY);
@@ -205,11 +245,12 @@ impl Model {
         Block { children, weights: sums }
     }
 
-    /// Splits in two each subsymbol that is common enough. Also returns each new pair, as its
+    /// Splits in two each subsymbol that has `least` nodes. Also returns each new pair, as its
     /// category and the place of its first half.
     pub fn split(
         &self,
         corpus: &Corpus,
+        least: f32,
         seed: u64,
         job: &Job,
     ) -> Result<(Self, Vec<(usize, usize)>)> {
@@ -218,7 +259,7 @@ impl Model {
             let (mut new, mut targets) = (Vec::new(), Vec::new());
             for (&path, &count) in old.paths.iter().zip(numbers(&old.counts)) {
                 let first = new.len();
-                if category != TOP && count >= LEAST_TO_SPLIT {
+                if category != TOP && count >= least {
                     pairs.push((category, first));
                     new.extend([2 * path, 2 * path + 1]);
                 } else {

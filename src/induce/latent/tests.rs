@@ -111,9 +111,9 @@ fn the_e_step_and_the_merge_loss_equal_enumeration() {
     let corpus = corpus(&job);
     let trainer = Trainer::new(&corpus, &job).unwrap();
     let (mut model, pairs) =
-        Model::new(&corpus, Smoothing::default()).split(&corpus, 3, &job).unwrap();
+        Model::new(&corpus, Smoothing::default()).split(&corpus, 20.0, 3, &job).unwrap();
     for _ in 0..12 {
-        model = trainer.step(&model).unwrap().0;
+        model = trainer.step(&model, 0, 1).unwrap().0;
     }
     assert_eq!(pairs.len(), 4);
     let (mut likelihood, mut expected, mut losses) =
@@ -145,7 +145,7 @@ fn the_e_step_and_the_merge_loss_equal_enumeration() {
             }
         }
     }
-    let (next, found) = trainer.step(&model).unwrap();
+    let (next, found) = trainer.step(&model, 0, 1).unwrap();
     assert!((found - likelihood).abs() < 1e-5 * likelihood.abs(), "{found} {likelihood}");
     let found = counts(&next);
     for (key, count) in expected {
@@ -163,12 +163,12 @@ fn without_smoothing_the_likelihood_never_falls() {
     let corpus = corpus(&job);
     let trainer = Trainer::new(&corpus, &job).unwrap();
     let mut model = Model::new(&corpus, Smoothing::default());
-    let start = trainer.step(&model).unwrap().1;
+    let start = trainer.step(&model, 0, 1).unwrap().1;
     let mut last = start;
     for cycle in 0..4 {
-        (model, last) = (model.split(&corpus, cycle, &job).unwrap().0, f64::NEG_INFINITY);
+        (model, last) = (model.split(&corpus, 20.0, cycle, &job).unwrap().0, f64::NEG_INFINITY);
         for _ in 0..20 {
-            let (next, likelihood) = trainer.step(&model).unwrap();
+            let (next, likelihood) = trainer.step(&model, 0, 1).unwrap();
             assert!(likelihood > last - 1e-3, "{last} fell to {likelihood}");
             (model, last) = (next, likelihood);
         }

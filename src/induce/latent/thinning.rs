@@ -1,10 +1,12 @@
 //! From a trained model to the few rules that matter.
 //!
 //! Nearly all refined rules have an expected count far below 1 in the training trees. Without them
-//! a grammar is about twenty times smaller, and predicts almost as well.
+//! a grammar is about twenty times smaller, and predicts almost as well. A threshold above 1 would
+//! drop rules that the trees do have, so there `pooling` takes over.
 
-use super::corpus::Corpus;
+use super::corpus::{BaseRule, Corpus};
 use super::model::{Model, Subsymbols};
+use super::pooling::{POOLS, pooled_rules};
 use crate::blocks::numbers;
 
 /// By default, the threshold on counts is chosen so that a member keeps about this many rules.
@@ -29,6 +31,14 @@ pub struct RefinedRule {
     pub count: f64,
 }
 
+impl RefinedRule {
+    /// The refinement of `rule` whose parent and children are at these places.
+    pub fn of(rule: &BaseRule, [a, b, c]: [usize; 3], count: f64) -> Self {
+        let left = rule.left.map(|left| (left, b));
+        Self { parent: (rule.parent, a), left, right: (rule.right, c), count }
+    }
+}
+
 /// What a finished grammar keeps of one model.
 pub struct Member {
     /// The rules that are kept. Each of their subsymbols derives some words.
@@ -38,31 +48,15 @@ pub struct Member {
 }
 
 impl Member {
-    /// Keeps the refined rules of `model` whose count is at least `least`. A base rule whose total
-    /// count reaches `least` always keeps its largest refinement.
+    /// Keeps the refined rules of `model` whose count is at least `least`, and drops or pools the rest.
     pub fn new(corpus: &Corpus, model: &Model, least: Option<f32>) -> Self {
-        let least = least.unwrap_or_else(|| usual_least(model));
-        let mut rules = Vec::new();
-        for (rule, block) in corpus.rules.iter().zip(&model.blocks) {
-            let largest = numbers(&block.weights).iter().copied().fold(0.0, f32::max);
-            let first = rules.len();
-            block.entries(|[a, b, c], count| {
-                if count >= least || (count == largest && rule.count >= f64::from(least)) {
-                    let left = rule.left.map(|left| (left, b));
-                    rules.push(RefinedRule {
-                        parent: (rule.parent, a),
-                        left,
-                        right: (rule.right, c),
-                        count: count.into(),
-                    });
-                }
-            });
-            // Rescale what is left to the base rule's count, so that the grammar keeps its mean
-            // sentence length.
-            let kept: f64 = rules[first..].iter().map(|rule| rule.count).sum();
-            rules[first..].iter_mut().for_each(|refined| refined.count *= rule.count / kept);
-        }
-        let marks = |subsymbols: &Subsymbols, mark| vec![mark; subsymbols.paths.len()];
+        let mut rules = match least.unwrap_or_else(|| usual_least(model)) {
+            least if least > 1.0 => pooled_rules(corpus, model, least.into()),
+            least => common_rules(corpus, model, least),
+        };
+        let marks = |subsymbols: &Subsymbols, mark| {
+            [vec![mark; subsymbols.paths.len()], vec![false; POOLS.len()]].concat()
+        };
         let mut productive: Vec<_> =
             model.subsymbols.iter().map(|it| marks(it, !it.word_counts.is_empty())).collect();
         let is_complete = |productive: &[Vec<bool>], rule: &RefinedRule| {
@@ -83,6 +77,26 @@ impl Member {
         rules.retain(|rule| is_complete(&productive, rule));
         Self { rules, subsymbols: model.subsymbols.clone() }
     }
+}
+
+/// The refined rules whose count is at least `least`. A base rule whose total count reaches `least`
+/// always keeps its largest refinement.
+fn common_rules(corpus: &Corpus, model: &Model, least: f32) -> Vec<RefinedRule> {
+    let mut rules = Vec::new();
+    for (rule, block) in corpus.rules.iter().zip(&model.blocks) {
+        let largest = numbers(&block.weights).iter().copied().fold(0.0, f32::max);
+        let first = rules.len();
+        block.entries(|places, count| {
+            if count >= least || (count == largest && rule.count >= f64::from(least)) {
+                rules.push(RefinedRule::of(rule, places, count.into()));
+            }
+        });
+        // Rescale what is left to the base rule's count, so that the grammar keeps its mean
+        // sentence length.
+        let kept: f64 = rules[first..].iter().map(|rule| rule.count).sum();
+        rules[first..].iter_mut().for_each(|refined| refined.count *= rule.count / kept);
+    }
+    rules
 }
 
 fn usual_least(model: &Model) -> f32 {
