@@ -5,6 +5,7 @@ nav:
   - index.md
   - Tutorials:
       - surprisal.md
+      - dependencies.md
       - fragments.md
   - Topics:
       - english.md

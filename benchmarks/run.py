@@ -15,6 +15,7 @@ TOPICS = [
     "parsing",
     "induce",
     "latent",
+    "dependencies",
     "english",
     "surprisal",
     "fragments",

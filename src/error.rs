@@ -13,6 +13,16 @@ pub struct Location {
     pub file: Option<Arc<str>>,
     /// Counted from 1.
     pub line: u32,
+    /// For a tree from CoNLL-U, the lines that begin there. They hold what the tree does not show,
+    /// such as lemmas and morphology.
+    pub conllu: Option<Arc<str>>,
+}
+
+impl Location {
+    /// A line of a file.
+    pub fn new(file: Option<Arc<str>>, line: u32) -> Self {
+        Self { file, line, conllu: None }
+    }
 }
 
 impl fmt::Display for Location {

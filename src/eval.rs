@@ -1,10 +1,12 @@
 //! Bracket scores (PARSEVAL: Black et al. 1991), by the rules of Sekine and Collins's EVALB.
 //!
 //! Where branches cross, a bracket is a label and a set of positions, as in disco-dop's scorer.
+//! Dependency trees are scored in [`attachment`].
 
 use crate::tree::TreeRef;
 use crate::tree::brackets::escape;
 
+pub mod attachment;
 mod rules;
 mod sentence;
 

@@ -15,6 +15,8 @@ pub const FRAME: &str = "frame";
 pub const PASSIVE: (&str, &str) = ("form", "passive");
 /// On a binarization helper, the label of the phrase whose children it groups.
 pub const PART_OF: &str = "part_of";
+/// The feature and value that mark the top label of dependency trees.
+pub const DEPENDENCY_ROOT: (&str, &str) = ("trees", "dependency");
 
 /// The features of one label or symbol, in the order that its language gave them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

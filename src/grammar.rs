@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::features::FeatureTable;
+use crate::features::{DEPENDENCY_ROOT, FeatureTable};
 use crate::names::{Id, Role, Vocabulary};
 use crate::rows::Rows;
 use crate::tree::Parts;
@@ -128,6 +128,12 @@ impl Grammar {
     /// Whether a symbol stands for one part of a discontinuous node.
     pub fn is_part(&self, symbol: Symbol) -> bool {
         self.shown(symbol).is_some_and(|label| self.parts.get(label).is_some())
+    }
+
+    /// Whether the grammar was made so that all its trees are dependency trees.
+    pub fn derives_dependencies(&self) -> bool {
+        let is_root = |symbol| self.features.of(symbol).iter().any(|it| it == DEPENDENCY_ROOT);
+        self.symbols.iter().any(|(symbol, _)| is_root(symbol))
     }
 
     /// A copy, if there is memory for one.

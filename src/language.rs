@@ -9,6 +9,7 @@
 mod english;
 mod inflections;
 mod labels;
+mod universal;
 
 pub use english::WRITING as ENGLISH_WRITING;
 pub use inflections::{Inflections, Lemma};
@@ -17,6 +18,7 @@ pub use labels::show_features;
 use std::sync::Arc;
 
 use crate::features::Features;
+use crate::grammar::lexicon::ClassOptions;
 use crate::parallel::Job;
 use crate::tree::transform::Transform;
 use crate::tree::{Cleaning, Treebank};
@@ -24,7 +26,8 @@ use crate::writing::{Usage, Writing};
 use crate::{Error, Result};
 
 /// The languages, by the names that users give them.
-pub const LANGUAGES: [(&str, &dyn Language); 1] = [("english", &english::English)];
+pub const LANGUAGES: [(&str, &dyn Language); 2] =
+    [("english", &english::English), ("universal", &universal::Universal)];
 
 /// The language of this name.
 pub fn named(name: &str) -> Result<&'static dyn Language> {
@@ -37,7 +40,8 @@ pub fn named(name: &str) -> Result<&'static dyn Language> {
 const SMALLEST_VOCABULARY: usize = 200;
 
 /// Learns from the trees' tokens how their language is written. The result is `None` if English's
-/// conventions serve: for English, and for small examples that have no ordinals such as `3.`
+/// conventions serve: for English, and for small examples that have neither
+/// fused words nor ordinals such as `3.`
 pub fn writing_of(banks: &[&Treebank]) -> Option<Arc<Writing>> {
     if english::is_english(banks) {
         return None;
@@ -46,8 +50,10 @@ pub fn writing_of(banks: &[&Treebank]) -> Option<Arc<Writing>> {
     for tree in banks.iter().flat_map(|bank| bank.iter()) {
         usage.add(&tree.leaves().collect::<Vec<_>>());
     }
-    let is_another = usage.distinct_tokens() >= SMALLEST_VOCABULARY || usage.has_ordinals();
-    is_another.then(|| Arc::new(usage.writing(&ENGLISH_WRITING)))
+    let mut writing = usage.writing(&ENGLISH_WRITING);
+    universal::learn_fused_words(banks, &mut writing);
+    let has_own_rules = writing.has_ordinals || !writing.fused.is_empty();
+    (has_own_rules || usage.distinct_tokens() >= SMALLEST_VOCABULARY).then(|| Arc::new(writing))
 }
 
 /// A language, as one style of treebank annotates it.
@@ -80,9 +86,15 @@ pub trait Language: Sync {
     /// Whether a tag is that of proper names, whose capitals are part of their spelling.
     fn is_proper_name(&self, tag: &str) -> bool;
 
-    /// The most characters in the suffix of a class of unknown words; `None` for the usual number.
-    fn longest_suffix(&self) -> Option<usize> {
-        None
+    /// Whether morphology divides the tags so finely that the trees show few of a word's tags.
+    /// Words then borrow the tags of similar words, and far less likely ones.
+    fn has_fine_tags(&self) -> bool {
+        false
+    }
+
+    /// How finely unknown words are classed.
+    fn word_classes(&self) -> ClassOptions {
+        ClassOptions::default()
     }
 
     /// The subcategorization frames that every verb keeps, however unlikely they are for it.

@@ -10,6 +10,9 @@
 //! product needs edges that no single member favours, for sentences with given brackets, and for
 //! whatever the sparse search cannot parse. In it the coarse grammar goes first, in the lanes of
 //! [`crate::cyk`]. Each finer [`Level`] then visits only the edges that the one before it left.
+//!
+//! The coarse form of a dependency grammar hardly knows which dependents go together, and would
+//! prune many right edges. So an ensemble of those takes the [`union`] of its members' sparse charts.
 
 mod coarse;
 mod decoding;
@@ -21,6 +24,7 @@ mod projection;
 mod pruner;
 mod sparse;
 mod splits;
+mod union;
 
 use std::sync::{Arc, OnceLock};
 
@@ -64,8 +68,8 @@ pub struct Parser {
     /// For each symbol, its coarse symbol, and (below) its expected count in a tree.
     to_coarse: Vec<Symbol>,
     counts: Vec<f64>,
-    /// The sparse search, if the parser prunes and the sparse chart can hold the grammar.
-    sparse: Option<Sparse>,
+    /// The sparse search of each member, if it is to be used and the sparse chart can hold them.
+    sparse: Option<Vec<Sparse>>,
     /// This and the next two are built on first use, which with the sparse search may be never. The
     /// level of the base symbols exists only if its size lies well between the coarse grammar's and
     /// the members'.
@@ -104,9 +108,10 @@ impl Parser {
             coarse,
             grammar,
         };
-        if prunes && latent.members() == 1 {
-            parser.sparse =
-                Sparse::new(&parser.grammar, &parser.symbols_of(0), &parser.coarse.rules, job)?;
+        if prunes && (latent.members() == 1 || parser.grammar.derives_dependencies()) {
+            let (grammar, rules) = (&parser.grammar, &parser.coarse.rules);
+            let sparse = |member| Sparse::new(grammar, &parser.symbols_of(member), rules, job);
+            parser.sparse = (0..latent.members()).map(sparse).collect::<Result<_>>()?;
         }
         Ok(parser)
     }
@@ -141,6 +146,24 @@ impl Parser {
             Some(Level::new(Arc::new(bases), classes, &self.coarse.rules))
         };
         Ok(cached(&self.bases, || Ok(make()))?.as_ref())
+    }
+
+    /// Has each member score the edges of a graph, if it has a tree there.
+    fn vote(
+        &self,
+        graph: &mut Graph,
+        sentence: &Sentence,
+        prune: f64,
+        workspace: &mut Workspace,
+        job: &Job,
+    ) -> Result<()> {
+        for number in 0..self.members.len() {
+            let (level, simd) = (self.member(number)?, self.instruction_set());
+            if let Some(found) = workspace.posteriors(level, graph, sentence, prune, simd, job)? {
+                graph.vote(&found, (prune * MEMBER_PRUNE) as f32, self.has_backoff);
+            }
+        }
+        Ok(())
     }
 
     /// The instruction set that the coarse pass uses.
@@ -214,14 +237,18 @@ impl Parser {
         prune: f64,
         job: &Job,
     ) -> Result<Vec<Result<Tree>>> {
+        let derives_dependencies = self.grammar.derives_dependencies();
         self.each(sentences, prune, job, |search| {
             let posterior =
                 search.next_graph(true)?.ok_or_else(no_parse)?.posterior(&self.labels.classes);
-            Ok(self.grammar.parts.join(self.labels.consensus(
-                &posterior,
-                &search.attempts.sentence.tokens,
-                threshold,
-            )))
+            let tree =
+                self.labels.consensus(&posterior, &search.attempts.sentence.tokens, threshold);
+            // Brackets that are chosen one by one may leave a phrase with no head, or with several.
+            Ok(if derives_dependencies {
+                tree.well_formed()
+            } else {
+                self.grammar.parts.join(tree)
+            })
         })
     }
 
@@ -232,7 +259,7 @@ impl Parser {
         job: &Job,
         work: impl Fn(&mut Search) -> Result<R> + Sync,
     ) -> Result<Vec<Result<R>>> {
-        let sparse = self.sparse.as_ref().filter(|_| prune >= LEAST_SPARSE_PRUNE);
+        let sparse = self.sparse.as_deref().filter(|_| prune >= LEAST_SPARSE_PRUNE);
         let search = |workspace: &mut Workspace, attempts: Attempts| {
             let sparse = sparse.filter(|_| attempts.sentence.brackets.is_empty());
             work(&mut Search {
@@ -257,7 +284,7 @@ fn no_parse() -> Error {
 struct Search<'a> {
     parser: &'a Parser,
     /// The sparse search and its threshold, until it has been tried.
-    sparse: Option<(&'a Sparse, f64)>,
+    sparse: Option<(&'a [Sparse], f64)>,
     attempts: Attempts<'a>,
     workspace: &'a mut Workspace,
     job: &'a Job<'a>,
@@ -270,11 +297,22 @@ impl Search<'_> {
         let Self { parser, sparse, attempts, workspace, job } = self;
         let (sentence, simd) = (attempts.sentence, parser.instruction_set());
         let grammars = [&*parser.grammar, &*parser.coarse.level.grammar];
-        if let Some((sparse, prune)) = sparse.take()
-            && let Some((mut graph, found)) = sparse.graph(grammars, sentence, prune, job)?
-        {
-            graph.vote(&found, 0.0, true);
-            return Ok(Some(graph));
+        match sparse.take() {
+            Some(([only], prune)) => {
+                if let Some((mut graph, found)) = only.graph(grammars, sentence, prune, job)? {
+                    graph.vote(&found, 0.0, true);
+                    return Ok(Some(graph));
+                }
+            }
+            Some((members, prune)) => {
+                if let Some(mut graph) = union::graph(members, grammars, sentence, prune, job)? {
+                    parser.vote(&mut graph, sentence, prune, workspace, job)?;
+                    if graph.votes > 0 {
+                        return Ok(Some(graph));
+                    }
+                }
+            }
+            None => {}
         }
         while let Some(prune) = attempts.next_threshold() {
             let Some(mut graph) = parser.coarse.graph(attempts, (prune, prune), workspace, job)?
@@ -290,14 +328,7 @@ impl Search<'_> {
                 narrow.insert(graph.clone()).filter(&found, prune as f32);
             }
             let narrow = narrow.as_mut().unwrap_or(&mut graph);
-            for number in 0..parser.members.len() {
-                let level = parser.member(number)?;
-                if let Some(found) =
-                    workspace.posteriors(level, narrow, sentence, prune, simd, job)?
-                {
-                    narrow.vote(&found, (prune * MEMBER_PRUNE) as f32, parser.has_backoff);
-                }
-            }
+            parser.vote(narrow, sentence, prune, workspace, job)?;
             if narrow.votes > 0 {
                 return Ok(Some(std::mem::take(narrow)));
             }

@@ -18,6 +18,8 @@ use crate::id_type;
 use crate::names::{Role, Vocabulary};
 
 pub mod brackets;
+pub mod conllu;
+pub mod dependencies;
 mod gather;
 pub mod labels;
 pub mod linked;

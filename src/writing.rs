@@ -40,13 +40,18 @@ pub struct Writing {
     /// In lower case, words that stand for several tokens. The tokens need not spell the word, as
     /// French `à` and `le` do not spell `au`.
     pub fused: Vec<(String, Vec<String>)>,
+    /// The fused words that are cut even if the lexicon also has them whole, as it has French `des`.
+    pub mostly_fused: Vec<String>,
+    /// In lower case, where such a word stays whole: the token before it, a space, and the word.
+    /// At the start of a sentence there is nothing before the space.
+    pub not_fused: Vec<String>,
     /// Whether a small number with a stop is an ordinal and one token, as in German `am 3. Mai`.
     pub has_ordinals: bool,
 }
 
 impl Writing {
     /// The lists of words, under the names that data files and the Python package use.
-    pub fn lists(&mut self) -> [(&'static str, &mut Vec<String>); 10] {
+    pub fn lists(&mut self) -> [(&'static str, &mut Vec<String>); 12] {
         [
             ("abbreviations", &mut self.abbreviations),
             ("titles", &mut self.titles),
@@ -58,6 +63,8 @@ impl Writing {
             ("capitalized", &mut self.capitalized),
             ("conjunctions", &mut self.conjunctions),
             ("clitics", &mut self.clitics),
+            ("mostly_fused", &mut self.mostly_fused),
+            ("not_fused", &mut self.not_fused),
         ]
     }
 

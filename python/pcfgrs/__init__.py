@@ -23,8 +23,9 @@ from pcfgrs.errors import (
 
 if TYPE_CHECKING:
     from pcfgrs import dop, plot
+    from pcfgrs.conllu import parse_conllu
     from pcfgrs.entropy import shannon_entropy
-    from pcfgrs.evaluation import Scores, evaluate
+    from pcfgrs.evaluation import AttachmentScores, Scores, evaluate
     from pcfgrs.formats.events import read_events
     from pcfgrs.formats.stimuli import read_stimuli
     from pcfgrs.formats.tagged import read_tagged
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Analysis",
+    "AttachmentScores",
     "Chart",
     "Fit",
     "Grammar",
@@ -85,6 +87,7 @@ __all__ = [
     "evaluate",
     "inside_outside",
     "parse_books",
+    "parse_conllu",
     "parse_running_text",
     "plot",
     "read_events",
@@ -115,6 +118,8 @@ _HOMES = {
     "Match": "treebank.search",
     "Matches": "treebank.search",
     "Scores": "evaluation",
+    "AttachmentScores": "evaluation",
+    "parse_conllu": "conllu",
     "evaluate": "evaluation",
     "shannon_entropy": "entropy",
     "Analysis": "incremental",

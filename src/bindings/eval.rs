@@ -1,10 +1,10 @@
-//! Bracket scores.
+//! Bracket scores and attachment scores.
 
 use pyo3::prelude::*;
 
 use super::support::run;
 use super::tree::PyTree;
-use crate::eval::{Rules, Score};
+use crate::eval::{Rules, Score, attachment};
 use crate::memory;
 use crate::names::Vocabulary;
 use crate::tree::root::{custom_wrapper, identifiers};
@@ -101,10 +101,7 @@ fn row(score: Score, names: &mut Vocabulary<Name>) -> Row {
         problem,
         labels,
     } = score;
-    let numbers = labels.into_iter().flat_map(|(label, counts)| {
-        [names.intern(&label).0].into_iter().chain(counts.map(|count| count as u32))
-    });
-    let packed = numbers.flat_map(u32::to_le_bytes).collect();
+    let packed = packed(labels.into_iter(), names);
     (
         status as u8,
         [length, matched, gold, predicted, crossing, words, correct_tags],
@@ -113,6 +110,44 @@ fn row(score: Score, names: &mut Vocabulary<Name>) -> Row {
     )
 }
 
+/// The counts by label of a [`Row`].
+fn packed(
+    labels: impl Iterator<Item = (impl AsRef<str>, [usize; 4])>,
+    names: &mut Vocabulary<Name>,
+) -> Vec<u8> {
+    let numbers = labels.flat_map(|(label, counts)| {
+        [names.intern(label.as_ref()).0].into_iter().chain(counts.map(|count| count as u32))
+    });
+    numbers.flat_map(u32::to_le_bytes).collect()
+}
+
+/// A sentence's counts, and its counts by relation, which are packed as those of a [`Row`] are.
+type AttachmentRow = ([usize; 6], Vec<u8>);
+
+/// A row for each gold dependency tree, and the relations that the rows refer to by number.
+#[pyfunction]
+fn score_attachments(
+    py: Python<'_>,
+    gold: Vec<Py<PyTree>>,
+    predicted: Vec<MaybeTree>,
+) -> PyResult<(Vec<AttachmentRow>, Vec<String>)> {
+    run(py, Some(1), None, |job| {
+        memory::require(gold.len() * BYTES_PER_SENTENCE, "the scores")?;
+        let gold: Vec<_> = gold.iter().map(|tree| &tree.get().0).collect();
+        let predicted: Vec<_> = predicted.iter().map(|it| Some(&it.as_ref()?.get().0)).collect();
+        let mut names = Vocabulary::default();
+        let rows = attachment::score(&gold, &predicted, job)?.into_iter().map(|it| {
+            let relations = it.relations.iter();
+            let relations =
+                relations.map(|&(name, [gold, all, right])| (name, [gold, right, all, right]));
+            let counts = [it.gold, it.predicted, it.aligned, it.tags, it.heads, it.arcs];
+            (counts, packed(relations, &mut names))
+        });
+        Ok((rows.collect(), names.iter().map(|(_, name)| name.into()).collect()))
+    })
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(score_attachments, module)?)?;
     module.add_function(wrap_pyfunction!(score_brackets, module)?)
 }

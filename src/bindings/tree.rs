@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use crate::error::Location;
 use crate::parallel::Job;
 use crate::tree::transform::heads::HeadRules;
-use crate::tree::{Builder, Name, Names, Node, Step, TreeRef, brackets, labels};
+use crate::tree::{Builder, Name, Names, Node, Step, TreeRef, brackets, conllu, labels};
 use crate::{Result, Tree, Treebank, memory};
 
 mod bank;
@@ -88,9 +88,32 @@ impl PyTree {
     }
 
     /// The same tree, as if it had been read at this place.
-    fn with_origin(&self, file: Option<&str>, line: u32) -> Self {
-        let origin = Some(Location { file: file.map(Arc::from), line });
-        Self(Tree { origin, ..self.0.clone() })
+    #[pyo3(signature = (file, line, conllu=None))]
+    fn with_origin(&self, file: Option<&str>, line: u32, conllu: Option<&str>) -> Self {
+        let (file, conllu) = (file.map(Arc::from), conllu.map(Arc::from));
+        Self(Tree { origin: Some(Location { file, line, conllu }), ..self.0.clone() })
+    }
+
+    fn is_dependency_tree(&self) -> bool {
+        self.0.view().is_dependency_tree()
+    }
+
+    /// Each word with its tag, the number of its head from 1 or else 0, and its relation.
+    fn dependents(&self) -> Vec<(&str, &str, usize, &str)> {
+        let words = self.0.view().dependents().into_iter();
+        words.map(|it| (it.form, it.tag, it.head.map_or(0, |at| at + 1), it.relation)).collect()
+    }
+
+    /// The tree's lines in CoNLL-U. `number` is its id, unless it has one.
+    fn to_conllu(&self, number: usize) -> Result<String> {
+        let (mut text, origin) = (String::new(), self.0.origin.as_ref());
+        conllu::write(self.0.view(), origin, number, &mut text)?;
+        Ok(text)
+    }
+
+    /// The dependency tree that has these `dependents`.
+    fn well_formed(&self) -> Self {
+        Self(self.0.clone().well_formed())
     }
 
     fn children<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
@@ -213,6 +236,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(is_wrapper, module)?)?;
     module.add_function(wrap_pyfunction!(reader::tree_start, module)?)?;
     module.add_function(wrap_pyfunction!(reader::count_lines, module)?)?;
+    module.add_function(wrap_pyfunction!(reader::unparsed_conllu, module)?)?;
     module.add_class::<PyHeadRules>()?;
     module.add_class::<PyTree>()?;
     module.add_class::<node::PyNode>()?;

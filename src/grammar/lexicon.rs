@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `terminals`, `folding` | Looking a token up |
 //! | `classes`, `signatures` | Classes of unknown words: our own, and the Berkeley parser's |
+//! | `stems` | The part of speech of the known words that begin as an unknown word does |
 //! | `rare_words` | The tags that the Berkeley parser lends to rare words |
 //! | `choices` | The words of tags that have no rule for each word |
 //! | `factored`, `sampling` | The table that holds such words, and drawing from it |
@@ -24,12 +25,13 @@ mod rare_words;
 mod sampling;
 mod saved;
 mod signatures;
+mod stems;
 mod terminals;
 
 use std::sync::Arc;
 
 pub use choices::WordChoices;
-pub use classes::{Evidence, UnknownWords};
+pub use classes::{ClassOptions, Evidence, UnknownWords};
 use factored::FactoredTable;
 pub use factored::WordTag;
 pub use folding::folded;

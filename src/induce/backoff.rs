@@ -6,6 +6,9 @@
 //! ```text
 //! ROOT -> ROW        ROW -> piece ROW | tag
 //! ```
+//!
+//! A dependency tree has one bare tag under its root. There the last tag is the head, and each tag
+//! before it gets a phrase of its own.
 
 use std::cmp::Reverse;
 
@@ -14,6 +17,7 @@ use rustc_hash::FxHashSet;
 use crate::Result;
 use crate::grammar::{Builder, Grammar, Item, Symbol};
 use crate::names::{Id, Role};
+use crate::tree::dependencies::ANY_RELATION;
 
 /// The probability that the start symbol backs off.
 pub(super) const BACKOFF: f64 = 1e-6;
@@ -59,7 +63,18 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
         tags.retain(|tag| !hidden.contains(tag));
         tags.push(merged);
     }
-    let pieces = phrases.chain(tags.iter().copied()).collect();
+    let mut pieces: Vec<_> = phrases.collect();
+    let derives_dependencies = counts.derives_dependencies();
+    if derives_dependencies {
+        let role = Role::Refined(ANY_RELATION.into());
+        let dependent = builder.fresh(&format!("{ANY_RELATION}^<...>"), role);
+        tags.iter()
+            .for_each(|&tag| _ = builder.add(dependent, &[Item::Symbol(tag)], totals[tag.index()]));
+        totals.push(tags.iter().map(|tag| totals[tag.index()]).sum());
+        pieces.push(dependent);
+    } else {
+        pieces.extend(&tags);
+    }
 
     let row = builder.fresh(&format!("{label}|<...>"), Role::Helper);
     // If the start symbol has any rule other than one over a single phrase, a row directly under it
@@ -67,7 +82,9 @@ pub(super) fn with_backoff(mut counts: Grammar) -> Result<Grammar> {
     // visible node of its own.
     let mut start_rules = counts.rules.iter().filter(|rule| rule.lhs == start);
     let mut top = row;
-    if !start_rules.all(|rule| matches!(&rule.rhs[..], [Item::Symbol(child)] if !is_tag(child))) {
+    if !derives_dependencies
+        && !start_rules.all(|rule| matches!(&rule.rhs[..], [Item::Symbol(child)] if !is_tag(child)))
+    {
         top = builder.fresh(&format!("{label}^<...>"), Role::Refined(label.into()));
         builder.add(top, &[Item::Symbol(row)], 1.0);
     }

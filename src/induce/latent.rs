@@ -22,7 +22,7 @@ mod thinning;
 use crate::blocks::{RUN, Run};
 use corpus::{Corpus, TOP};
 use em::Trainer;
-use model::{LEAST_TO_SPLIT, Model, SMOOTHING};
+use model::{LEAST_TO_SPLIT, Model, Smoothing};
 use thinning::Member;
 
 use crate::entropy::spectral_radius;
@@ -121,7 +121,7 @@ pub fn refine(
     let trainer = Trainer::new(&corpus, job)?;
     let mut members = Vec::new();
     for member in 0..ensemble {
-        let model = train(&corpus, &trainer, member, options, job)?;
+        let model = train(&corpus, &trainer, Smoothing::of(base), member, options, job)?;
         members.push(Member::new(&corpus, &model, options.least_count));
         if !members[member].rules.iter().any(|rule| rule.parent.0 == TOP) {
             let error = Error::Input(format!(
@@ -142,6 +142,7 @@ pub fn refine(
 fn train(
     corpus: &Corpus,
     trainer: &Trainer,
+    smoothing: Smoothing,
     member: usize,
     options: &Options,
     job: &Job,
@@ -149,7 +150,7 @@ fn train(
     let per_member = options.cycles * ITERATIONS.iter().sum::<usize>();
     let (mut done, total) = (member * per_member, options.ensemble * per_member);
     let seed = options.seed.wrapping_add(member as u64).wrapping_mul(MAX_CYCLES as u64 + 1);
-    let mut model = Model::new(corpus, SMOOTHING);
+    let mut model = Model::new(corpus, smoothing);
     for cycle in 1..=options.cycles {
         let mut iterate = |mut model: Model, iterations: usize| {
             for _ in 0..iterations {

@@ -34,7 +34,7 @@ use smallvec::smallvec;
 use tags::Tags;
 
 use super::counting::count_rules;
-use super::weights::{Weights, least_kept, merge, merged, normalized, total};
+use super::weights::{FOR_FINE_TAGS, Weights, least_kept, merge, merged, normalized, total};
 use crate::grammar::lexicon::{Evidence, UnknownWords};
 use crate::grammar::{Item, Rule, Symbol, Word};
 use crate::language::{Inflections, Language};
@@ -46,6 +46,8 @@ use crate::{Error, Grammar, Result, Treebank};
 const RARE: f64 = 3.0;
 /// The count of a class that no word seen once falls in.
 const EMPTY_CLASS: f64 = 0.5;
+/// The same where classes are divided by stems, which makes most of them empty.
+const EMPTY_STEM_CLASS: f64 = 0.1;
 
 /// What estimation may use of the trees' language.
 #[derive(Clone, Copy)]
@@ -132,15 +134,18 @@ fn smooth(
         entries = paradigms.shared(entries, |word, tag| preferences.passiveness(word, tag));
     }
 
-    let longest_suffix = options.and_then(|options| options.language.longest_suffix());
+    let classes = options.map(|options| options.language.word_classes()).unwrap_or_default();
+    let has_fine_tags = options.is_some_and(|options| options.language.has_fine_tags());
+    let least = if has_fine_tags { |prob| FOR_FINE_TAGS * least_kept(prob) } else { least_kept };
+    let labels: Vec<_> = (0..tags.len()).map(|tag| tags[tag].label).collect();
     let (mut unknown, class_tags) =
-        UnknownWords::learn(&entries.words, &evidence(&entries, &tags), longest_suffix, least_kept);
+        UnknownWords::learn(&entries.words, &evidence(&entries, &tags), &labels, classes, least);
     let class_tags: Vec<Weights> =
         class_tags.into_iter().map(|tags| normalized(merged(tags.into_iter()))).collect();
     let known = entries.words.len();
     let class_of = |text: &str| unknown.classify(text, &entries.words, false).index() - known;
 
-    let borrowing = Borrowing::new(&entries, &tags, paradigms.as_ref());
+    let borrowing = Borrowing::new(&entries, &tags, paradigms.as_ref(), has_fine_tags);
     let mut refinements = Refinements::new(&entries, &tags);
     let mut by_symbol = vec![Vec::new(); counts.symbols.len()];
     let mut add = |word: Word, text: &str, by_tag: Weights, seen: &[(usize, f64)]| {
@@ -165,8 +170,9 @@ fn smooth(
     }
     let mut shares = Vec::with_capacity(class_tags.len());
     for (class, mut by_tag) in class_counts.into_iter().enumerate() {
-        let count = EMPTY_CLASS.max(seen_once[class]);
-        shares.push(ALPHA / ((1.0 + ALPHA) * (count + total(&by_tag))));
+        let count =
+            seen_once[class].max(if classes.uses_stems { EMPTY_STEM_CLASS } else { EMPTY_CLASS });
+        shares.push(f64::min(ALPHA / ((1.0 + ALPHA) * (count + total(&by_tag))), 1.0));
         by_tag.extend(class_tags[class].iter().map(|&(tag, prob)| (tag, count * prob)));
         merge(&mut by_tag);
         add(Word::new(known + class), "", by_tag, &[]);

@@ -2,6 +2,8 @@
 
 /// Smoothing gives a word no new tag or refinement whose probability would be below this.
 pub const LEAST_PROB: f64 = 0.02;
+/// The factor on that bound where tags are fine, since each part of speech then has dozens.
+pub const FOR_FINE_TAGS: f64 = 0.1;
 
 /// A sparse vector: (position, weight) pairs, sorted by position.
 pub type Weights = Vec<(usize, f64)>;

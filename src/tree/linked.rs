@@ -70,16 +70,21 @@ impl ListedTree {
             return Err("two words of this sentence have the same position".into());
         }
         let nodes = links.flatten().ok_or("a node of this sentence is its own ancestor")?;
-        let mut ends = Vec::new();
-        for (at, node) in nodes.iter().enumerate().filter(|(_, node)| !node.is_word()) {
-            while ends.pop_if(|end| *end <= at).is_some() {}
-            ends.push(at + node.size());
-            if ends.len() > MAX_DEPTH {
-                return Err(too_deep());
-            }
-        }
-        Ok(nodes)
+        check_depth(&nodes).map(|()| nodes)
     }
+}
+
+/// Fails if a tree is nested deeper than [`MAX_DEPTH`].
+pub(super) fn check_depth(nodes: &[Node]) -> Result<(), String> {
+    let mut ends = Vec::new();
+    for (at, node) in nodes.iter().enumerate().filter(|(_, node)| !node.is_word()) {
+        while ends.pop_if(|end| *end <= at).is_some() {}
+        ends.push(at + node.size());
+        if ends.len() > MAX_DEPTH {
+            return Err(too_deep());
+        }
+    }
+    Ok(())
 }
 
 /// The message for a tree past [`MAX_DEPTH`].

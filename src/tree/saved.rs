@@ -37,6 +37,8 @@ struct TreebankV3 {
     trees: TreebankV2,
     /// The nodes that are marked as heads, by their places among all nodes.
     heads: Vec<u64>,
+    /// Each tree that was read from CoNLL-U: its number, and its lines.
+    conllu: Vec<(u64, Arc<str>)>,
 }
 
 impl Treebank {
@@ -68,13 +70,16 @@ impl Treebank {
                 .collect(),
             parts: (&bank.names.parts).into(),
         };
-        FORMAT.encode(&TreebankV3 { trees, heads: heads.map(|(at, _)| at).collect() })
+        let conllu = (0..).zip(&bank.origins);
+        let conllu = conllu.filter_map(|(number, at)| Some((number, at.as_ref()?.conllu.clone()?)));
+        let (heads, conllu) = (heads.map(|(at, _)| at).collect(), conllu.collect());
+        FORMAT.encode(&TreebankV3 { trees, heads, conllu })
     }
 
     /// The inverse of [`Treebank::to_bytes`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let content = FORMAT.open(bytes)?;
-        let unmarked = |trees| TreebankV3 { trees, heads: Vec::new() };
+        let unmarked = |trees| TreebankV3 { trees, heads: Vec::new(), conllu: Vec::new() };
         let saved = match content.version {
             1 => unmarked(TreebankV2 {
                 trees: content.decode()?,
@@ -105,7 +110,7 @@ impl TreebankV3 {
         let roles = roles.into_iter().map(|(label, role)| Some((known(label)?, role.into())));
         let roles = roles.collect::<Option<_>>()?;
         let origins = origins.iter().flat_map(|(file, lines)| {
-            lines.iter().map(|&line| (line > 0).then(|| Location { file: file.clone(), line }))
+            lines.iter().map(|&line| (line > 0).then(|| Location::new(file.clone(), line)))
         });
         let names = Names { strings, roles, parts: parts.into(), ..Names::default() };
         let mut bank = Treebank::new(Arc::new(names), nodes, origins.collect());
@@ -117,6 +122,9 @@ impl TreebankV3 {
                 *word = Node::word_at(word.name, position.min(i32::MAX as u32) as usize);
             }
             tree.copy_from_slice(&renumbered(tree));
+        }
+        for (number, lines) in self.conllu {
+            bank.origins.get_mut(usize::try_from(number).ok()?)?.as_mut()?.conllu = Some(lines);
         }
         Some(bank)
     }

@@ -13,11 +13,11 @@ PROMISING = frozenset(
         SAVED,
         # Formats that some of our writers write.
         *TABLES,
-        *(".tex", ".export", ".npz"),
+        *(".tex", ".export", ".conllu", ".npz"),
         # Tables and data.
         *(".feather", ".arrow", ".orc", ".xls", ".xlsm", ".xlsb", ".ods", ".sqlite"),
         *(".rds", ".rda", ".rdata", ".sav", ".dta", ".mat", ".h5", ".hdf5", ".npy", ".db"),
-        *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".xml", ".conllu", ".conllx"),
+        *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".xml", ".conllx"),
         *(".pkl", ".pickle", ".joblib"),
         # Documents and pictures.
         *(".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".ps", ".gif", ".webp", ".bmp"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 import click
 
 from pcfgrs._base.files import STANDARD_STREAM, suffix_of, write_text
@@ -9,7 +11,7 @@ from pcfgrs._base.suffixes import TABLES
 from pcfgrs.cli.shared.common import INPUT, note, threads_option, write_table
 from pcfgrs.cli.shared.paths import TABLE_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, read_treebank, reading_options, report_style
-from pcfgrs.evaluation import LabelScore, evaluate
+from pcfgrs.evaluation import AttachmentScores, LabelScore, SentenceAttachments, evaluate
 
 COLUMNS = (
     "number",
@@ -26,6 +28,7 @@ COLUMNS = (
     "correct_tags",
     "tagging_accuracy",
 )
+ATTACHMENT_COLUMNS = (*SentenceAttachments._fields, "upos", "uas", "las")
 
 
 @click.command()
@@ -66,7 +69,7 @@ def command(
     output: str,
     threads: int | None,
 ) -> None:
-    """Score parses against gold trees.
+    """Score parses against gold trees: by their brackets, or by UPOS, UAS and LAS.
 
     GOLD and PREDICTED are files, folders or quoted globs; PREDICTED may come from standard
     input. A failed parse, written (()), as a blank line or as text, counts against recall. The
@@ -74,6 +77,7 @@ def command(
 
     \b
     pcfgrs treebank words dev.mrg | pcfgrs parse | pcfgrs eval dev.mrg
+    pcfgrs eval dev.conllu parsed.conllu
     """
     if by_label and per_sentence:
         raise click.UsageError("give --by-label or --per-sentence, not both")
@@ -103,10 +107,17 @@ def command(
         write_table(LabelScore._fields, scores.by_label(), output)
         return
     if per_sentence:
-        rows = ([getattr(sentence, name) for name in COLUMNS] for sentence in scores.sentences)
-        write_table(COLUMNS, rows, output)
+        columns, sentences = (
+            (ATTACHMENT_COLUMNS, scores.attachments)
+            if isinstance(scores, AttachmentScores)
+            else (COLUMNS, scores.sentences)
+        )
+        write_table(columns, map(attrgetter(*columns), sentences), output)
         return
     with write_text(output) as out:
+        if isinstance(scores, AttachmentScores):
+            out.write(f"{scores}\n")
+            return
         if max_length is None:
             out.write(f"-- All --\n{scores}\n\n")
             max_length = scores.cutoff

@@ -25,7 +25,8 @@ _ENOUGH_FOR_CYCLES = 500
     "--cycles",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Cycles of splitting and merging, which learn latent annotations; try 5. [default: 0]",
+    help="Cycles of splitting and merging, which learn latent annotations; try 5. "
+    "[default: 0; 4 for dependency trees]",
 )
 @click.option(
     "--ensemble",
@@ -36,7 +37,8 @@ _ENOUGH_FOR_CYCLES = 500
 @click.option(
     "--features",
     type=click.Choice(LANGUAGES, case_sensitive=False),
-    help="Mark Penn-style trees with agreement, gaps, verb forms and frames.",
+    help="Mark Penn-style trees with agreement, gaps, verb forms and frames. "
+    "[default: universal for dependency trees]",
 )
 @click.option(
     "--frames",
@@ -115,6 +117,7 @@ def command(
       pcfgrs induce wsj/ -o wsj.pcfgrs
       pcfgrs induce wsj/ --cycles 5 --ensemble 4 -o accurate.pcfgrs
       pcfgrs induce wsj/ --features english --cycles 3 -o for-surprisal.pcfgrs
+      pcfgrs induce de_gsd-ud-train.conllu -o german.pcfgrs
     """
     source = context.get_parameter_source
     given = {name: options[name] for name in options if source(name) is not ParameterSource.DEFAULT}
@@ -137,5 +140,6 @@ def command(
     )
     grammar.save(output, output_lexicon, format=format_name)
     common.note(f"{len(bank):,} trees gave {grammar!r}")
-    if not mle and "cycles" not in given and len(bank) >= _ENOUGH_FOR_CYCLES:
+    has_cycles = "cycles" in given or bank.has_dependency_trees
+    if not mle and not has_cycles and len(bank) >= _ENOUGH_FOR_CYCLES:
         common.note("--cycles 5 takes longer to train, and parses much more accurately")

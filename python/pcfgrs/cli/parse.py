@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pcfgrs._base.files import STANDARD_STREAM
+from pcfgrs._base.files import STANDARD_STREAM, suffix_of
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.common import (
     encoding_option,
@@ -27,6 +27,7 @@ from pcfgrs.cli.shared.parse_lines import (
     note_pruning,
     tagged_option,
     tree_text,
+    write_prose_as_conllu,
 )
 from pcfgrs.cli.shared.paths import OUTPUT_OR_FOLDER
 from pcfgrs.cli.shared.running_text import (
@@ -36,6 +37,7 @@ from pcfgrs.cli.shared.running_text import (
     running_text_option,
     write_running_text,
 )
+from pcfgrs.conllu import check_dependency_parser
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.saved import is_saved_model
@@ -56,6 +58,12 @@ if TYPE_CHECKING:
     type=OUTPUT_OR_FOLDER,
     default=STANDARD_STREAM,
     help="Write this file instead of standard output.",
+)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["brackets", "conllu"], case_sensitive=False),
+    help="How to write the trees. [default: conllu if the output is named so, else brackets]",
 )
 @running_text_option
 @resume_option
@@ -94,6 +102,7 @@ def command(
     grammar_source: GrammarSource,
     input_path: str | None,
     output: str,
+    format_name: str | None,
     running_text: bool,
     resume: bool,
     offsets: str | None,
@@ -117,6 +126,9 @@ def command(
     Sentences come as arguments, or one a line from -i or standard input. Each line gives one line:
     a tree, (()) if there is none, or a blank for a blank. -g can also name a saved DOP model, which
     parses by its own settings. With --running-text, the arguments are files or folders of prose.
+
+    The input may also be CoNLL-U, of which only the words are read. A grammar from a dependency
+    treebank can write that format too.
     """
     if sum(map(bool, (kbest, consensus, inside, count, logprob))) > 1:
         raise click.UsageError(
@@ -132,10 +144,19 @@ def command(
         raise click.UsageError(f"{'--offsets' if offsets else '--resume'} goes with --running-text")
     if not running_text and (output.endswith(("/", os.sep)) or os.path.isdir(output)):
         raise click.UsageError(f"{output} is a folder, which only --running-text writes to")
+    writes_conllu = format_name == "conllu" if format_name else suffix_of(output) == ".conllu"
+    if writes_conllu and any((kbest, inside, count, logprob, draw, features, offsets, resume)):
+        raise click.UsageError("CoNLL-U holds one tree for each sentence, and nothing else")
     parser = Parser(_load(grammar_source), prune=prune, objective=objective)
+    if writes_conllu:
+        check_dependency_parser(parser)
     if running_text:
         note_pruning(parser)
         sources = [*sentences, *([input_path] if input_path else [])]
+        if writes_conllu:
+            options = {"encoding": encoding, "threads": threads, "client": client, "as_is": as_is}
+            write_prose_as_conllu(parser, sources, output, **options)
+            return
         write_running_text(
             parser,
             sources,
@@ -149,7 +170,9 @@ def command(
         )
         return
     lines = LineParser(parser, sentences, input_path, encoding, tagged, threads, client, as_is)
-    if kbest:
+    if writes_conllu:
+        lines.write_conllu("consensus" if consensus else "parse", output)
+    elif kbest:
         lines.write_kbest(kbest, output, features)
     elif inside:
         lines.write_lines(Answer("logprob", repr, "-inf", "nan"), output)

@@ -72,7 +72,7 @@ def clean(
     "--format",
     "format_name",
     type=click.Choice(FORMATS),
-    help="[default: by the suffix (.export, .discbracket, .pcfgrs), else as the trees need]",
+    help="[default: by the suffix (.conllu, .export, .dbr, .pcfgrs), else as the trees need]",
 )
 @reading_options
 @output_option

@@ -12,6 +12,7 @@ import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath
 from pcfgrs._base.running import thread_count
 from pcfgrs.errors import InputError, PcfgrsWarning, TreeError
+from pcfgrs.evaluation.attachment import score_attachments
 from pcfgrs.evaluation.scores import STATUSES, Scores, SentenceScore
 from pcfgrs.formats.evalb import default_parameters, read_parameters
 from pcfgrs.treebank.treebank import Treebank, as_tree
@@ -43,6 +44,7 @@ def evaluate(
 
     Unlike there, a failed parse counts against recall, the root wrapper is no bracket, and the
     gold tags decide what is punctuation. Where branches cross, a bracket is a set of positions.
+    If the gold trees are dependency trees, the result is `AttachmentScores`: UPOS, UAS and LAS.
 
     Args:
         gold: A Treebank, trees, one tree or a path. Traces and function tags may be left in.
@@ -61,12 +63,20 @@ def evaluate(
     """
     if gold is None:
         raise InputError("the gold side needs trees, not None")
+    golds, parses = _collect(gold, False), _collect(predicted, True)
+    if _are_dependency_trees(golds):
+        if not labelled or keep_functions or gaps_only or prm is not None:
+            raise InputError(
+                "these are dependency trees, and the options for brackets do not apply to them"
+            )
+        attachments = score_attachments(*_sides(golds, parses))
+        return attachments if max_length is None else attachments.up_to(max_length)
     parameters = default_parameters() if prm is None else read_parameters(prm)
     parameters.labelled &= bool(labelled)
     parameters.functions = bool(keep_functions)
     parameters.gaps_only |= bool(gaps_only)
     parameters.deleted.append(_FOREST)
-    pairs = _align(_collect(gold, False), _collect(predicted, True))
+    pairs = _align(golds, parses)
     rows, labels = _core.score_brackets(pairs, parameters, thread_count(threads))
     kept = [row for row in enumerate(rows, 1) if parameters.as_evalb or pairs[row[0] - 1][0]]
     sentences = tuple(
@@ -91,6 +101,23 @@ def _collect(trees: Any, are_parses: bool) -> Treebank | list[MaybeTree]:
         return trees
     is_single = hasattr(trees, "label") or not isinstance(trees, Iterable)
     return [_maybe_tree(tree, are_parses) for tree in ([trees] if is_single else trees)]
+
+
+def _are_dependency_trees(trees: Treebank | list[MaybeTree]) -> bool:
+    if isinstance(trees, Treebank):
+        return trees.has_dependency_trees
+    return bool(trees) and all(tree and tree.is_dependency_tree() for tree in trees)
+
+
+def _sides(
+    gold: Treebank | list[MaybeTree], predicted: Treebank | list[MaybeTree]
+) -> tuple[list[_core.Tree], list[MaybeTree]]:
+    """The two sides as lists. They must pair off only if some parse has failed."""
+    golds, parses = _sentences(gold, False, "title")[0], _sentences(predicted, False, "line")[0]
+    if None in parses or (isinstance(predicted, Treebank) and predicted._notes.gap_places):
+        pairs = [pair for pair in _align(gold, predicted) if pair[0]]
+        golds, parses = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return list(filter(None, golds)), parses
 
 
 def _maybe_tree(tree: Any, is_parse: bool) -> MaybeTree:

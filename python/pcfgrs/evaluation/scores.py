@@ -42,17 +42,17 @@ class SentenceScore(NamedTuple):
     @property
     def precision(self) -> float:
         """The percentage of predicted brackets that are right."""
-        return _percent(self.matched, self.predicted)
+        return percent(self.matched, self.predicted)
 
     @property
     def recall(self) -> float:
         """The percentage of gold brackets that were found."""
-        return _percent(self.matched, self.gold)
+        return percent(self.matched, self.gold)
 
     @property
     def f1(self) -> float:
         """The harmonic mean of precision and recall; 100 for an exact match without brackets."""
-        return 100.0 if self.exact else _percent(2 * self.matched, self.gold + self.predicted)
+        return 100.0 if self.exact else percent(2 * self.matched, self.gold + self.predicted)
 
     @property
     def exact(self) -> bool:
@@ -62,7 +62,7 @@ class SentenceScore(NamedTuple):
     @property
     def tagging_accuracy(self) -> float:
         """The percentage of words that have the gold tag."""
-        return _percent(self.correct_tags, self.words)
+        return percent(self.correct_tags, self.words)
 
 
 class LabelScore(NamedTuple):
@@ -103,17 +103,17 @@ class Scores:
     @property
     def precision(self) -> float:
         """The share of all predicted brackets that are right."""
-        return _percent(self._total("matched"), self._total("predicted"))
+        return percent(self._total("matched"), self._total("predicted"))
 
     @property
     def recall(self) -> float:
         """The share of all gold brackets that were found."""
-        return _percent(self._total("matched"), self._total("gold"))
+        return percent(self._total("matched"), self._total("gold"))
 
     @property
     def f1(self) -> float:
         """Corpus F1: the harmonic mean of ``precision`` and ``recall``."""
-        return _percent(2 * self._total("matched"), self._total("gold") + self._total("predicted"))
+        return percent(2 * self._total("matched"), self._total("gold") + self._total("predicted"))
 
     @property
     def mean_sentence_f1(self) -> float:
@@ -143,7 +143,7 @@ class Scores:
     @property
     def tagging_accuracy(self) -> float:
         """The share of words in parsed sentences that have the gold tag, punctuation aside."""
-        return _percent(self._total("correct_tags"), self._total("words"))
+        return percent(self._total("correct_tags"), self._total("words"))
 
     @property
     def failed(self) -> int:
@@ -182,7 +182,7 @@ class Scores:
             totals[at] = list(map(add, totals[at], counts))
         rows = []
         for label, (gold, found, predicted, right) in zip(self._labels, totals, strict=True):
-            precision, recall = _percent(right, predicted), _percent(found, gold)
+            precision, recall = percent(right, predicted), percent(found, gold)
             f1 = 2 * precision * recall / (precision + recall) if found and right else 0.0
             rows.append(LabelScore(label, gold, predicted, precision, recall, f1))
         rows = [row for row in rows if row.gold or row.predicted]
@@ -244,7 +244,8 @@ class Scores:
         return f"<table>{''.join(rows)}</table>"
 
 
-def _percent(part: int, whole: int) -> float:
+def percent(part: int, whole: int) -> float:
+    """A part as a percentage of a whole, or 0 if the whole is."""
     return 100 * part / whole if whole else 0.0
 
 

@@ -24,7 +24,17 @@ from pcfgrs._base.memory import require_memory
 from pcfgrs._base.running import progress_bar
 from pcfgrs._base.strings import valid_unicode
 from pcfgrs.errors import InputError, TreeError
-from pcfgrs.formats.kinds import BRACKETS, EXPORT, SAVED, XML_TREES, Kind, peek, recognize
+from pcfgrs.formats.kinds import (
+    BRACKETS,
+    CONLL,
+    EXPORT,
+    SAVED,
+    XML_TREES,
+    Kind,
+    is_conllu,
+    peek,
+    recognize,
+)
 
 # One thread does best with pieces that stay in its cache; several need enough to share.
 SMALL_PIECE, _LARGE_PIECE = 1 << 18, 1 << 22
@@ -33,7 +43,7 @@ SMALL_PIECE, _LARGE_PIECE = 1 << 18, 1 << 22
 _BLANK, _FAILED_PARSE, _TEXT = 0, 1, 3
 
 # The formats in which nodes name their parents or children, and which are read whole.
-_LINKED = (EXPORT, XML_TREES)
+_LINKED = (EXPORT, XML_TREES, CONLL)
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 
 _INNERMOST = re.compile(rb"\([^()]*\)")
@@ -96,6 +106,7 @@ def open_excerpt(
 ) -> Excerpt:
     """A whole file, of which only the beginning is read now, to tell what it holds."""
     kind, pieces = peek(pieces, encoding)
+    kind = CONLL if is_conllu(kind, name) else kind
     head = next(pieces, b"")
     pieces, bracketed_words = chain([head], pieces), _brackets_words(head, bracketed_words)
     is_plain = not (encoding or head.startswith(_WIDE_MARKS) or _BARE_RETURN.search(head[:_SAMPLE]))
@@ -130,7 +141,7 @@ def read_files(
             for piece in [_whole(b"", pieces)] if linked else pieces:
                 if linked:
                     whole = decode(piece, name, text.encoding or _declared_encoding(piece))
-                    reader.add_linked(plain_newlines(whole), text.kind == XML_TREES)
+                    reader.add_linked(plain_newlines(whole), text.kind.format)
                 # UTF-8 with plain line ends goes in as it is, which saves decoding it twice.
                 elif b"\r" in piece or not reader.feed(piece, threads):
                     reader.feed(_as_utf8(piece, name, reader), threads)
@@ -179,7 +190,7 @@ def read_string(reader: _core.TreeReader, text: str) -> tuple[_core.Treebank, No
     data = text.encode()
     reader.begin(None, _brackets_words(data, None))
     if (kind := recognize(data)) in _LINKED:
-        reader.add_linked(text.removeprefix("\ufeff"), kind == XML_TREES)
+        reader.add_linked(text.removeprefix("\ufeff"), kind.format)
     else:
         reader.feed(data, 1)
     reader.end()

@@ -8,7 +8,7 @@ from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 import pcfgrs._core as _core
-from pcfgrs._base.files import StrPath, encoding_of, plain_newlines, read_blocks
+from pcfgrs._base.files import StrPath, encoding_of, plain_newlines, read_blocks, suffix_of
 
 
 class Kind(NamedTuple):
@@ -131,6 +131,12 @@ def peek(blocks: Iterator[bytes], encoding: str | None = None) -> tuple[Kind, It
 def kind_of_file(path: StrPath, encoding: str | None = None) -> Kind:
     """What the file at ``path`` holds."""
     return peek(read_blocks(path), encoding)[0]
+
+
+def is_conllu(kind: Kind, name: str | None) -> bool:
+    """Whether a file is to be read as CoNLL-U. If its lines lack columns, its name decides."""
+    is_named_so = suffix_of(name or "") in (".conllu", ".conllx")
+    return kind == CONLL or (is_named_so and kind.noun != TREEBANK and kind.format != SAVED)
 
 
 def _bracketed(text: str) -> Kind | None:

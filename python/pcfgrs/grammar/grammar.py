@@ -138,7 +138,7 @@ class Grammar(Saved):
         vertical: int | EllipsisType = ...,
         *,
         verb_frames: bool = False,
-        cycles: int = 0,
+        cycles: int | EllipsisType = ...,
         ensemble: int = 1,
         features: str | None = None,
         keep_functions: bool = False,
@@ -165,6 +165,9 @@ class Grammar(Saved):
         ``features="english"`` marks Penn-style trees with agreement, gaps, verb forms and frames.
         A verb's ``frames`` are shared by ``"lemma"`` or kept by ``"form"``. ``inflections`` is a
         dictionary file in AGID's format, which adds the unseen forms of the trees' words.
+
+        ``cycles`` is 0 by default. Dependency trees get 4, and ``features="universal"``, which
+        binarizes them from each head outwards and marks agreement and case.
 
         >>> from pcfgrs import Tree, Treebank
         >>> bank = Treebank.from_string("(ROOT (S (NP-SBJ (NNS owls)) (VP (VBP hoot))))")

@@ -15,6 +15,9 @@ from pcfgrs.treebank.treebank import MAX_VERTICAL
 DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data")
 LANGUAGES = tuple(_core.LANGUAGES)
 """The values of ``features=``."""
+UNIVERSAL = "universal"
+"""The language of all dependency treebanks."""
+DEPENDENCY_CYCLES = 4
 BUILT_IN = {"default": "english.pcfgrs.gz", "fast": "english-fast.pcfgrs.gz"}
 
 
@@ -29,7 +32,7 @@ def from_treebank(
     vertical: int | EllipsisType,
     *,
     verb_frames: bool,
-    cycles: int,
+    cycles: int | EllipsisType,
     ensemble: int,
     features: str | None,
     keep_functions: bool,
@@ -43,12 +46,18 @@ def from_treebank(
     name: str | None,
 ) -> _core.Grammar:
     """``Grammar.from_treebank``, on core objects."""
+    if features is None and bank.has_dependency_trees():
+        features = UNIVERSAL
+    if cycles is ...:
+        cycles = DEPENDENCY_CYCLES if features == UNIVERSAL else 0
     cycles = whole_number("cycles", cycles)
     if horizontal is ...:
         horizontal = 0 if cycles or features else 2
     if vertical is ...:
-        vertical = 1 if cycles else 2
+        vertical = 1 if cycles or features == UNIVERSAL else 2
     one_of("features", features, (None, *LANGUAGES))
+    if features == UNIVERSAL and (verb_frames or frames != "lemma"):
+        raise InputError("a grammar from dependency trees has no verb frames to choose")
     if not features and frames != "lemma":
         raise InputError("keeping verb frames by form needs a grammar with features").with_remedy(
             'give features="english"', "give --features english"

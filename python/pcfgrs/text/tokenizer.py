@@ -139,9 +139,18 @@ class Tokenizer:
     def split(self, words: Iterable[str]) -> list[list[str]]:
         """The tokens of each displayed word."""
         return [
-            [word] if self._ends_abbreviation(before, word) else self._tokens_of(word)
+            [word]
+            if self._ends_abbreviation(before, word) or self._is_not_fused(before, word)
+            else self._tokens_of(word)
             for before, word in pairwise(chain([""], words))
         ]
+
+    def _is_not_fused(self, before: str, word: str) -> bool:
+        """Whether the word before shows that a word is whole here, as in French ``avec des``."""
+        if not self.writing.not_fused or word.lower() not in self.writing.mostly_fused:
+            return False
+        last = self._tokens_of(before)[-1] if before and not word.istitle() else ""
+        return _core.folded(f"{last} {word}").lower() in self.writing.not_fused
 
     def measured(self, words: Iterable[str]) -> list[list[str]]:
         """Like `split`, less any emoji on a word that the lexicon lacks: it only decorates it."""
@@ -208,11 +217,12 @@ class Tokenizer:
         return self._lexicon.knows(word) and _core.folded(word) not in self._slips
 
     def _find_slips(self) -> frozenset[str]:
-        """Words such as ``it's`` that a treebank left whole, though it has both their parts."""
+        """Words such as ``it's`` that are cut, though a treebank has sometimes left them whole."""
         if not self._lexicon.has_classes:
             return frozenset()
         cuts = filter(None, map(self._clitic.fullmatch, self._lexicon.containing("'")))
         words = [cut[0] for cut in cuts if not self._lexicon.unknown([cut[1], cut[2]])]
+        words += self.writing.mostly_fused
         return frozenset(words + [word.capitalize() for word in words])
 
     def _is_tokenized(self, words: list[str]) -> bool:
@@ -230,6 +240,8 @@ class Tokenizer:
     def _is_running_text(self, word: str) -> bool:
         """Whether an unknown word plainly holds several tokens, whatever stands around it."""
         if not self._lexicon.has_classes or is_invisible(word):
+            return True
+        if word.lower() in self.writing.mostly_fused:
             return True
         if word[0] == word[-1] == "_" and word[1:-1].isalpha():
             return True
@@ -331,11 +343,14 @@ class Tokenizer:
             return [word, *clitics]
         elided = _ELISION.fullmatch(word)
         if elided and self._knows(elided[1].lower()) and self._elides:
-            return [elided[1], elided[2], *clitics]
-        tokens = self.writing.tokens_of_fused(word)
-        if tokens and all(self._knows(token.lower()) for token in tokens):
-            return [*tokens, *clitics]
-        return [word, *clitics]
+            return [elided[1], *self._unfused(elided[2]), *clitics]
+        return [*self._unfused(word), *clitics]
+
+    def _unfused(self, word: str) -> list[str]:
+        """The tokens of a fused word that the lexicon lacks; any other word as it is."""
+        tokens = [] if self._knows(word) else self.writing.tokens_of_fused(word)
+        is_known = (self._knows(token.lower()) or self._knows(token) for token in tokens)
+        return tokens if tokens and all(is_known) else [word]
 
     def _split_hyphens(self, word: str) -> list[str]:
         parts = word.split("-")

@@ -27,6 +27,8 @@ class Writing:
     capitalized: frozenset[str]
     conjunctions: frozenset[str]
     clitics: frozenset[str]
+    mostly_fused: frozenset[str]
+    not_fused: frozenset[str]
     fused: Mapping[str, Sequence[str]]
     has_ordinals: bool
 

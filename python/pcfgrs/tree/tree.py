@@ -16,7 +16,7 @@ from pcfgrs._base.files import STANDARD_STREAM, StrPath, plain_newlines, write_b
 from pcfgrs._base.running import whole_number
 from pcfgrs._base.strings import valid_unicode
 from pcfgrs.errors import TreeError
-from pcfgrs.tree.drawing.latex import forest
+from pcfgrs.tree.drawing.latex import latex
 from pcfgrs.tree.drawing.layout import Marks, as_path
 from pcfgrs.tree.drawing.svg import svg
 from pcfgrs.tree.drawing.text import text_art
@@ -259,6 +259,8 @@ class Tree(_core.Node):
     def dependencies(self, rules: HeadRules | StrPath | None = None) -> list[Dependency]:
         """Each word with the word that it depends on, by the rules of ``head``.
 
+        A dependency tree needs no rules, and each of its words has a ``relation``.
+
         >>> Tree.from_string("(S (NP (NNS owls)) (VP (VBP hoot)))").dependencies()[0]
         Dependency(number=1, word='owls', tag='NNS', head=2, phrase='NP')
         """
@@ -305,14 +307,14 @@ class Tree(_core.Node):
         return svg([(self._core, "", mark)])
 
     def to_latex(self, *, mark: Marks = None) -> str:
-        r"""The tree for LaTeX's ``forest`` package.
+        r"""The tree for LaTeX's ``forest`` package, or a dependency tree for ``tikz-dependency``.
 
         >>> print(Tree("N", ["5%"]).to_latex())
         \begin{forest}
           [{N} [{5\%}, tier=word]]
         \end{forest}
         """
-        return forest(self._core, mark)
+        return latex(self._core, mark)
 
     def _select(self, index: int | Path | slice) -> Any:
         """What ``tree[index]`` gives, for any index but the number of a child."""

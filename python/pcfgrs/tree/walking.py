@@ -66,6 +66,11 @@ class Dependency(NamedTuple):
     head: int
     phrase: str
 
+    @property
+    def relation(self) -> str:
+        """In a dependency tree, the word's relation to its head. It is the same as ``phrase``."""
+        return self.phrase
+
 
 class HeadRules:
     """Head rules from a file in disco-dop's format. Read them once to use them on many trees.
@@ -160,6 +165,8 @@ def productions(tree: _core.Tree) -> list[Production]:
 
 def dependencies(tree: _core.Tree, rules: HeadRules | StrPath | None) -> list[Dependency]:
     """Each word with its head, in the order of the sentence."""
+    if tree.is_dependency_tree():
+        return [Dependency(number, *arc) for number, arc in enumerate(tree.dependents(), 1)]
     entries, heads = tree.preorder(), head_children(tree, rules)
     words = (at for at, entry in enumerate(entries) if entry[2])
     numbers = {at: position + 1 for at, position in zip(words, tree.positions(), strict=True)}

@@ -26,8 +26,13 @@ from pcfgrs.tree.walking import HeadRules
 from pcfgrs.treebank.search import Matches, search
 
 MAX_VERTICAL = 100
-FORMATS = ("brackets", "discbracket", "export")
-_FORMAT_OF_SUFFIX = {".export": "export", ".discbracket": "discbracket", ".dbr": "discbracket"}
+FORMATS = ("brackets", "discbracket", "export", "conllu")
+_FORMAT_OF_SUFFIX = {
+    ".conllu": "conllu",
+    ".export": "export",
+    ".discbracket": "discbracket",
+    ".dbr": "discbracket",
+}
 _TREES_PER_WRITE = 2000
 _TREES_SHOWN = 3
 
@@ -93,7 +98,7 @@ class Treebank(Saved, Sequence[Tree]):
     ) -> Treebank:
         """Read a file, folder, glob or list of those. Folders and globs are read in sorted order.
 
-        A file holds brackets, discbracket, NEGRA export, TIGER XML or Alpino XML.
+        A file holds brackets, discbracket, NEGRA export, TIGER XML, Alpino XML or CoNLL-U.
 
         Args:
             source: Where the trees are. ``-`` is standard input, and ``.gz`` files are unpacked.
@@ -179,16 +184,21 @@ class Treebank(Saved, Sequence[Tree]):
         return self._core.is_crossing()
 
     @property
+    def has_dependency_trees(self) -> bool:
+        """Whether the trees are all dependency trees, as those from CoNLL-U are."""
+        return self._core.has_dependency_trees()
+
+    @property
     def is_annotated(self) -> bool:
         """Whether any tree holds an empty element, an index, a function tag or an identifier."""
         return self._core.is_annotated()
 
     def write(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write the trees as UTF-8 text: as ``"brackets"``, ``"discbracket"`` or ``"export"``.
+        """Write the trees as ``"brackets"``, ``"discbracket"``, ``"export"`` or ``"conllu"``.
 
-        By default the suffixes ``.export``, ``.discbracket`` and ``.dbr`` decide, and ``.pcfgrs``
-        means `save`. Otherwise it is discbracket if branches cross, and else brackets: one tree a
-        line, in which a bracket in a word becomes ``-LRB-`` or ``-RRB-``.
+        By default the suffixes ``.conllu``, ``.export``, ``.discbracket`` and ``.dbr`` decide, and
+        ``.pcfgrs`` means `save`. Otherwise it is discbracket if branches cross, and else brackets:
+        one tree a line, in which a bracket in a word becomes ``-LRB-`` or ``-RRB-``.
 
         >>> Treebank([Tree("N", ["file(s)"])]).write("files.mrg")
         >>> Treebank.read("files.mrg")[0].leaves()

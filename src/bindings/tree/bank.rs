@@ -12,7 +12,7 @@ use crate::error::Location;
 use crate::parallel::Job;
 use crate::tree::labels::Cut;
 use crate::tree::linked::export;
-use crate::tree::{Binarization, Cleaning, Factor, Name, Node, Part, brackets};
+use crate::tree::{Binarization, Cleaning, Factor, Name, Node, Part, TreeRef, brackets, conllu};
 use crate::{Error, Result, Treebank, memory};
 
 impl From<Treebank> for PyTreebank {
@@ -32,12 +32,14 @@ enum Format {
     Brackets,
     Discbracket,
     Export,
+    Conllu,
 }
 
-const FORMATS: [(&str, Format); 3] = [
+const FORMATS: [(&str, Format); 4] = [
     ("brackets", Format::Brackets),
     ("discbracket", Format::Discbracket),
     ("export", Format::Export),
+    ("conllu", Format::Conllu),
 ];
 
 #[pymethods]
@@ -115,7 +117,7 @@ impl PyTreebank {
     fn numbered(&self, py: Python<'_>) -> PyResult<Self> {
         self.derive(py, |bank, _| {
             let file = |index| bank.origin(index).and_then(|at| at.file.clone());
-            let origin = |index| Some(Location { file: file(index), line: index as u32 });
+            let origin = |index| Some(Location::new(file(index), index as u32));
             let origins = (0..bank.len()).map(origin).collect();
             Ok(Treebank::new(bank.names().clone(), bank.nodes().to_vec(), origins))
         })
@@ -141,15 +143,13 @@ impl PyTreebank {
     ) -> Result<Bound<'py, PyBytes>> {
         let (format, mut text) = (one_of("format", format, &FORMATS)?, String::new());
         let write = |index| {
-            let tree = self.0.get(index);
+            let (tree, origin) = (self.0.get(index), self.0.origin(index));
+            let unfit = |message| Error::Tree { message, at: origin.cloned() };
             match format {
                 Format::Brackets => brackets::write(tree, &mut text),
                 Format::Discbracket => brackets::write_numbered(tree, &mut text),
-                Format::Export => {
-                    let at = self.0.origin(index).cloned();
-                    return export::write(tree, index + 1, &mut text)
-                        .map_err(|message| Error::Tree { message, at });
-                }
+                Format::Export => return export::write(tree, index + 1, &mut text).map_err(unfit),
+                Format::Conllu => return conllu::write(tree, origin, index + 1, &mut text),
             }
             text.push('\n');
             Ok(())
@@ -190,6 +190,11 @@ impl PyTreebank {
 
     fn is_crossing(&self) -> bool {
         self.0.is_crossing()
+    }
+
+    /// Whether there are trees, and all are dependency trees.
+    fn has_dependency_trees(&self) -> bool {
+        !self.0.is_empty() && self.0.iter().all(TreeRef::is_dependency_tree)
     }
 
     fn split_gaps(&self, py: Python<'_>) -> PyResult<Self> {

@@ -4,8 +4,11 @@ use pyo3::prelude::*;
 
 use super::PyTreebank;
 use crate::bindings::support::run;
+use crate::error::Location;
 use crate::tree::brackets::{self, Problem, ReadOptions, ReadTrees, Reader};
+use crate::tree::conllu::{self, Sentence};
 use crate::tree::linked::{export, xml};
+use crate::{Error, Result};
 
 type Found = (PyTreebank, Vec<(String, Option<String>, u32)>, Vec<usize>, Vec<u8>);
 
@@ -19,6 +22,22 @@ pub fn tree_start(py: Python<'_>, lines: &[u8], margin: usize) -> Option<usize> 
 #[pyfunction]
 pub fn count_lines(text: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', text).count()
+}
+
+/// The sentences in some CoNLL-U that begins at `first_line` of a file, as a parser takes them. Each
+/// has its line, its words, and its lines without any analysis.
+#[pyfunction]
+pub fn unparsed_conllu(text: &str, first_line: u32) -> Result<Vec<(u32, Vec<&str>, String)>> {
+    let unparsed = |(before, lines)| {
+        let start = first_line.saturating_add(before);
+        let mut sentence = Sentence::parse(lines).map_err(|(line, message)| Error::Tree {
+            message,
+            at: Some(Location::new(None, start.saturating_add(line))),
+        })?;
+        sentence.remove_analysis();
+        Ok((start, sentence.words.iter().map(|word| word.form()).collect(), sentence.lines()))
+    };
+    conllu::split(text).map(unparsed).collect()
 }
 
 #[pyclass(module = "pcfgrs._core")]
@@ -52,11 +71,12 @@ impl TreeReader {
         self.0.begin(file, bracketed_words, u32::try_from(line).unwrap_or(u32::MAX));
     }
 
-    /// Takes a whole file in TIGER or Alpino XML, or else in the export format.
-    fn add_linked(&mut self, py: Python<'_>, text: &str, is_xml: bool) -> PyResult<()> {
-        run(py, Some(1), None, |job| match is_xml {
-            true => self.0.add(xml::sentences(text), job),
-            false => self.0.add(export::sentences(text), job),
+    /// Takes a whole file in TIGER or Alpino XML, in CoNLL-U, or else in the export format.
+    fn add_linked(&mut self, py: Python<'_>, text: &str, format: &str) -> PyResult<()> {
+        run(py, Some(1), None, |job| match format {
+            "xml" => self.0.add(xml::sentences(text), job),
+            "conll" => self.0.add_conllu(text, job),
+            _ => self.0.add(export::sentences(text), job),
         })
     }
 

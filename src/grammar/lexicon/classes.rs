@@ -2,22 +2,24 @@
 //!
 //! The classes form a tree: any word, each shape, then ever longer suffixes, for as long as enough
 //! rare words of the treebank share them. A token belongs to the deepest class that fits it.
+//! If the language asks for it, each class is divided again by the part of speech of the stem.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::signatures::signatures;
+use super::stems::Stems;
 use crate::grammar::Word;
 use crate::names::{Id, Vocabulary};
 use crate::{Result, id_type, store};
 
-/// The most characters in a suffix, unless the language sets another number.
-const LONGEST_SUFFIX: usize = 4;
-/// The number of rare words that must share a suffix for it to get a class of its own.
-const SUFFIX_SUPPORT: usize = 20;
-/// The pseudo-count with which a class's tags are smoothed towards those of its parent class.
-const PARENT_WEIGHT: f64 = 3.0;
+/// The most parts of speech that are told apart in stems.
+const STEM_LABELS: usize = 5;
+/// A class is divided for a kind of stem only if at least this share of its words should have it.
+const LEAST_STEM_SHARE: f64 = 0.03;
 
 const ANY: Class = Class(0);
 const CAPITAL: &str = "capital";
@@ -27,11 +29,32 @@ id_type! {
     Class
 }
 
+/// How finely unknown words are classed.
+#[derive(Clone, Copy, Debug)]
+pub struct ClassOptions {
+    /// The most characters in a suffix.
+    pub longest_suffix: usize,
+    /// The number of rare words that must share a suffix for it to get a class of its own.
+    pub suffix_support: usize,
+    /// The pseudo-count with which a class's tags are smoothed towards those of its parent class.
+    pub parent_weight: f64,
+    /// Whether classes are divided by the part of speech of the stem.
+    pub uses_stems: bool,
+}
+
+impl Default for ClassOptions {
+    fn default() -> Self {
+        Self { longest_suffix: 4, suffix_support: 20, parent_weight: 3.0, uses_stems: false }
+    }
+}
+
 /// The rules by which a token finds its class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(super) enum Scheme {
     /// By the token's shape and suffix, as this file defines them.
     ShapeAndSuffix,
+    /// By those, and then by its stem.
+    ShapeSuffixAndStem(Arc<Stems>),
     /// By the Berkeley parser's signatures, which `signatures.rs` defines.
     Berkeley,
 }
@@ -40,7 +63,7 @@ pub(super) enum Scheme {
 #[derive(Clone, Debug)]
 pub struct UnknownWords {
     pub(super) scheme: Scheme,
-    /// The name of each class, such as `lower`, `lower:ing` or `capital=NN`.
+    /// The name of each class, such as `lower`, `lower:ing`, `lower:ler/VERB` or `capital=NN`.
     pub(super) keys: Vocabulary<Class>,
     /// For each class, the fraction of its probability that a single unknown token gets.
     pub(super) shares: Vec<f64>,
@@ -72,7 +95,9 @@ pub struct Evidence<'a> {
 struct ClassCounts {
     parent: Class,
     tags: BTreeMap<usize, f64>,
-    /// The sum of the counts in `tags`, plus [`PARENT_WEIGHT`] if the class has a parent.
+    /// See [`ClassOptions::parent_weight`].
+    parent_weight: f64,
+    /// The sum of the counts in `tags`, plus `parent_weight` if the class has a parent.
     total: f64,
     /// The tags that are kept, with their probabilities, likeliest first.
     likely: Vec<(usize, f64)>,
@@ -84,7 +109,8 @@ impl ClassCounts {
     fn prob(&self, tag: usize, earlier: &[Self]) -> f64 {
         let at = self.parent.index();
         let parent = earlier.get(at).filter(|parent| parent.total > 0.0);
-        let lent = parent.map_or(0.0, |parent| PARENT_WEIGHT * parent.prob(tag, &earlier[..at]));
+        let lent =
+            parent.map_or(0.0, |parent| self.parent_weight * parent.prob(tag, &earlier[..at]));
         (self.tags.get(&tag).unwrap_or(&0.0) + lent) / self.total
     }
 
@@ -93,7 +119,7 @@ impl ClassCounts {
     /// classes.
     fn settle(&mut self, earlier: &[Self], least: fn(f64) -> f64) {
         let inherited = earlier.get(self.parent.index()).map_or(&[][..], |parent| &parent.likely);
-        let weight = if inherited.is_empty() { 0.0 } else { PARENT_WEIGHT };
+        let weight = if inherited.is_empty() { 0.0 } else { self.parent_weight };
         self.total = self.tags.values().sum::<f64>() + weight;
         let with_prob = |tag| (tag, self.prob(tag, earlier));
         let mut likely: Vec<_> = self.tags.keys().copied().map(with_prob).collect();
@@ -110,19 +136,22 @@ impl ClassCounts {
 impl UnknownWords {
     /// Learns the classes of `words`, and for each class its tags with their probabilities. If a
     /// class's likeliest tag has the probability p, the tags below `least(p)` are left out.
+    /// `labels` has the part of speech of each tag.
     pub fn learn(
         words: &Vocabulary<Word>,
         evidence: &[Evidence],
-        longest_suffix: Option<usize>,
+        labels: &[&str],
+        options: ClassOptions,
         least: fn(f64) -> f64,
     ) -> (Self, Vec<Vec<(usize, f64)>>) {
+        let ClassOptions { longest_suffix, suffix_support, parent_weight, uses_stems } = options;
         let mut keys = Vocabulary::<Class>::default();
         let mut counts = Vec::<ClassCounts>::new();
         let mut class = |key: &str, parent: Class, tags: &[(usize, f64)], again: bool| {
             let class = keys.intern(key);
             let new = class.index() == counts.len();
             if new {
-                counts.push(ClassCounts { parent, ..ClassCounts::default() });
+                counts.push(ClassCounts { parent, parent_weight, ..ClassCounts::default() });
             }
             for &(tag, part) in tags.iter().filter(|_| new || again) {
                 *counts[class.index()].tags.entry(tag).or_default() += part;
@@ -149,27 +178,55 @@ impl UnknownWords {
             if let Some(twin) = lower_case_twin(text, words, &capitalized) {
                 class(&twin_key(twin), ANY, tags, true);
             } else {
-                let path: Vec<String> =
-                    class_keys(text).take(1 + longest_suffix.unwrap_or(LONGEST_SUFFIX)).collect();
+                let path: Vec<String> = class_keys(text).take(1 + longest_suffix).collect();
                 path.iter().for_each(|key| *support.entry(key.clone()).or_default() += 1);
                 paths.push((path, tags));
             }
         }
+        let mut by_suffix = BTreeSet::new();
         for (path, tags) in paths {
-            let suffixes = path[1..].iter().take_while(|&key| support[key] >= SUFFIX_SUPPORT);
-            path[..1]
-                .iter()
-                .chain(suffixes)
-                .fold(ANY, |parent, key| class(key, parent, tags, true));
+            let suffixes = path[1..].iter().take_while(|&key| support[key] >= suffix_support);
+            path[..1].iter().chain(suffixes).fold(ANY, |parent, key| {
+                let class = class(key, parent, tags, true);
+                by_suffix.insert(class);
+                class
+            });
         }
 
         for at in 0..counts.len() {
             let (earlier, rest) = counts.split_at_mut(at);
             rest[0].settle(earlier, least);
         }
-        let distributions = counts.into_iter().map(|class| class.likely).collect();
+        let mut distributions: Vec<_> = counts.into_iter().map(|class| class.likely).collect();
+        let mut scheme = Scheme::ShapeAndSuffix;
+        if uses_stems {
+            let stems = learn_stems(words, evidence);
+            let given_label = stem_probabilities(&stems, words, evidence, labels);
+            for class in by_suffix {
+                let tags = distributions[class.index()].clone();
+                // By Bayes' rule, taking the stem and the suffix to be independent given the tag.
+                let with_stem = |stem: usize| {
+                    let joint =
+                        |&(tag, prob): &(usize, f64)| (tag, prob * given_label[labels[tag]][stem]);
+                    let mut tags: Vec<_> = tags.iter().map(joint).collect();
+                    let share: f64 = tags.iter().map(|it| it.1).sum();
+                    let least =
+                        share * least(tags.iter().map(|it| it.1 / share).fold(0.0, f64::max));
+                    tags.retain(|it| it.1 >= least);
+                    (tags, share)
+                };
+                distributions[class.index()] = with_stem(stems.labels.len()).0;
+                for (stem, label) in stems.labels.iter().enumerate() {
+                    let (tags, share) = with_stem(stem);
+                    if share >= LEAST_STEM_SHARE {
+                        keys.fresh(&key_with_stem(keys.text(class), label));
+                        distributions.push(tags);
+                    }
+                }
+            }
+            scheme = Scheme::ShapeSuffixAndStem(stems.into());
+        }
         let shares = vec![1.0; keys.len()];
-        let scheme = Scheme::ShapeAndSuffix;
         (
             Self { scheme, keys, shares, capitalized, splits_hyphens: false, caseless: None },
             distributions,
@@ -251,14 +308,63 @@ impl UnknownWords {
     pub fn classify(&self, token: &str, words: &Vocabulary<Word>, first: bool) -> Word {
         let class = match self.scheme {
             Scheme::Berkeley => signatures(token, words, first).find_map(|key| self.keys.get(&key)),
-            Scheme::ShapeAndSuffix => match lower_case_twin(token, words, &self.capitalized) {
+            _ => match lower_case_twin(token, words, &self.capitalized) {
                 Some(twin) => Some(self.capitalized[twin.index()]),
-                None => class_keys(token).map_while(|key| self.keys.get(&key)).last(),
+                None => (class_keys(token).map_while(|key| self.keys.get(&key)).last())
+                    .map(|class| self.with_stem(class, token).unwrap_or(class)),
             },
         };
         let class = class.unwrap_or(ANY);
         Word::new(self.known_words() + class.index())
     }
+
+    /// The division of a class that a token's stem puts it in, if there is one.
+    fn with_stem(&self, class: Class, token: &str) -> Option<Class> {
+        let Scheme::ShapeSuffixAndStem(stems) = &self.scheme else { return None };
+        self.keys.get(&key_with_stem(self.keys.text(class), &stems.labels[stems.label_of(token)?]))
+    }
+}
+
+fn key_with_stem(key: &str, label: &str) -> String {
+    format!("{key}/{label}")
+}
+
+/// The stems of the known words, for the parts of speech that most rare words have.
+fn learn_stems(words: &Vocabulary<Word>, evidence: &[Evidence]) -> Stems {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    evidence
+        .iter()
+        .filter(|it| it.rare)
+        .for_each(|it| *counts.entry(it.usual_label).or_default() += 1);
+    let mut labels: Vec<_> = counts.keys().map(|&label| label.to_owned()).collect();
+    labels.sort_by_key(|label| Reverse(counts[label.as_str()]));
+    labels.truncate(STEM_LABELS);
+    let place =
+        |word: &Evidence| labels.iter().take_while(|it| *it != word.usual_label).count() as u8;
+    let of_words = evidence.iter().map(place).collect();
+    Stems::new(labels, of_words, words)
+}
+
+/// For each part of speech, how likely its rare words are to have each kind of stem, or lastly none.
+fn stem_probabilities<'a>(
+    stems: &Stems,
+    words: &Vocabulary<Word>,
+    evidence: &[Evidence],
+    labels: &[&'a str],
+) -> FxHashMap<&'a str, Vec<f64>> {
+    let none = stems.labels.len();
+    let mut counts: FxHashMap<_, _> = labels.iter().map(|&it| (it, vec![0.5; none + 1])).collect();
+    for ((_, text), word) in words.iter().zip(evidence).filter(|it| it.1.rare) {
+        let stem = stems.label_of(text).unwrap_or(none);
+        for &(tag, part) in &word.tags {
+            counts.entry(labels[tag]).and_modify(|counts| counts[stem] += part);
+        }
+    }
+    for counts in counts.values_mut() {
+        let total: f64 = counts.iter().sum();
+        counts.iter_mut().for_each(|count| *count /= total);
+    }
+    counts
 }
 
 /// If a token starts with a capital and its lower-case form is a known word, returns that word.

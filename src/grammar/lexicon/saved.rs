@@ -6,6 +6,7 @@ use super::choices::WordChoices;
 use super::classes::{Class, Scheme, UnknownWords};
 use super::factored::{FactoredTable, WordTag};
 use super::signatures::is_signature;
+use super::stems::Stems;
 use crate::Result;
 use crate::grammar::{Grammar, Item, Symbol, Word};
 use crate::names::{Id, Vocabulary};
@@ -35,6 +36,8 @@ pub struct UnknownWordsV3 {
 enum SchemeV3 {
     ShapeAndSuffix,
     Berkeley,
+    /// The parts of speech of stems, and the place among them of each known word's.
+    ShapeSuffixAndStem(Vec<String>, Vec<u8>),
 }
 
 impl From<UnknownWordsV1> for UnknownWordsV2 {
@@ -63,9 +66,12 @@ impl From<&UnknownWords> for UnknownWordsV3 {
             splits_hyphens: unknown.splits_hyphens,
         };
         let numbers = |words: &Vec<Word>| words.iter().map(|word| word.0).collect();
-        let scheme = match unknown.scheme {
+        let scheme = match &unknown.scheme {
             Scheme::ShapeAndSuffix => SchemeV3::ShapeAndSuffix,
             Scheme::Berkeley => SchemeV3::Berkeley,
+            Scheme::ShapeSuffixAndStem(stems) => {
+                SchemeV3::ShapeSuffixAndStem(stems.labels.clone(), stems.of_words.clone())
+            }
         };
         let caseless = unknown.caseless.as_ref().map(numbers);
         Self { scheme, rest: UnknownWordsV2 { classes, caseless } }
@@ -80,6 +86,9 @@ impl UnknownWordsV3 {
             scheme: match self.scheme {
                 SchemeV3::ShapeAndSuffix => Scheme::ShapeAndSuffix,
                 SchemeV3::Berkeley => Scheme::Berkeley,
+                SchemeV3::ShapeSuffixAndStem(labels, of_words) => {
+                    Scheme::ShapeSuffixAndStem(Stems::new(labels, of_words, words).into())
+                }
             },
             keys,
             shares,

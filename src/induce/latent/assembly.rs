@@ -17,9 +17,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::corpus::{Corpus, TOP};
 use super::lexicon::word_choices;
-use super::model::SMOOTHING;
+use super::model::Smoothing;
 use super::pooling::POOLS;
 use super::thinning::{Member, Subsymbol};
+use crate::features::PART_OF;
 use crate::grammar::latent::{Base, Lineage};
 use crate::grammar::{Builder, Item, Latent, Rule, Symbol};
 use crate::induce::backoff::{BACKOFF, with_backoff};
@@ -35,8 +36,9 @@ pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) 
     }
     let backoff_tags = assembly.add_backoff()?;
     job.check()?;
-    let word_choices =
-        word_choices(base, corpus, members, SMOOTHING.words, |tag| assembly.subtags(members, tag));
+    let word_choices = word_choices(base, corpus, members, Smoothing::of(base).words, |tag| {
+        assembly.subtags(members, tag)
+    });
     // Each tag of the back-off rewrites to the first member's subtags. With these weights, that
     // mixture gives words the probabilities that they have under the unsplit tag.
     for (category, tag) in corpus.categories.iter().enumerate() {
@@ -63,8 +65,8 @@ struct Assembly<'a> {
     latent: Latent,
     /// For each category, the first category that has the same coarse symbol.
     coarse: Vec<usize>,
-    /// For each category, the label that trees show for it. For a helper, it is the label of the
-    /// phrases that it occurs in.
+    /// For each category, the label that trees show for it. For a helper, it is the label that it is
+    /// [`PART_OF`], or else that of the phrases that it occurs in.
     labels: Vec<&'a str>,
     /// The grammar's symbol for each (member, subsymbol).
     symbols: FxHashMap<(usize, Subsymbol), Symbol>,
@@ -73,8 +75,8 @@ struct Assembly<'a> {
 impl<'a> Assembly<'a> {
     fn new(base: &'a Grammar, corpus: &'a Corpus) -> Self {
         let start = base.symbols.text(base.start);
-        let mut labels: Vec<_> =
-            corpus.categories.iter().map(|category| base.shown(category.base)).collect();
+        let label = |symbol| base.shown(symbol).or_else(|| base.features.of(symbol).get(PART_OF));
+        let mut labels: Vec<_> = corpus.categories.iter().map(|it| label(it.base)).collect();
         labels[TOP] = Some(start);
         while labels.contains(&None) {
             for rule in &corpus.rules {
@@ -218,6 +220,7 @@ impl<'a> Assembly<'a> {
         }
         let symbol = |category: usize| symbols[&self.coarse[category]];
         let mut start = symbol(TOP);
+        counts.features.set(start, self.base.features.of(self.base.start).clone());
         for rule in &corpus.rules {
             let children: Vec<_> = rule
                 .left

@@ -6,11 +6,11 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::corpus::{BaseRule, Corpus, TOP};
-use crate::Result;
 use crate::blocks::{Block, NO_CHILD, RUN, Run, numbers, numbers_mut, runs};
 use crate::memory::require;
 use crate::parallel::Job;
 use crate::rows::Rows;
+use crate::{Grammar, Result};
 
 /// A subsymbol is split only if it has at least this many nodes.
 pub const LEAST_TO_SPLIT: f32 = 50.0;
@@ -39,6 +39,18 @@ pub struct Smoothing {
 /// What training uses. The numbers were chosen on held-out training trees of CRAFT and GUM.
 pub const SMOOTHING: Smoothing =
     Smoothing { rules: 40.0, words: 10.0, drop: 0.01, negligible: 1e-4 };
+
+impl Smoothing {
+    /// How the symbols of `base` are smoothed. Morphology leaves a dependency grammar with rarer
+    /// rules, which must keep more of their own counts. That was chosen on held-out training trees
+    /// in three languages.
+    pub fn of(base: &Grammar) -> Self {
+        match base.derives_dependencies() {
+            true => Self { rules: 10.0, words: 5.0, ..SMOOTHING },
+            false => SMOOTHING,
+        }
+    }
+}
 
 /// The subsymbols of one category.
 #[derive(Clone, Debug, Default)]

@@ -12,7 +12,9 @@
 use super::entries::{Entries, Entry};
 use super::paradigms::Paradigms;
 use super::tags::Tags;
-use crate::induce::weights::{LEAST_PROB, Weights, merged, normalized, pruned, total};
+use crate::induce::weights::{
+    FOR_FINE_TAGS, LEAST_PROB, Weights, merged, normalized, pruned, total,
+};
 
 /// How many uses' worth of trust a word puts in the tags that it borrows.
 pub const ALPHA: f64 = 0.5;
@@ -25,10 +27,10 @@ const AS_FIRST_WORD: f64 = 0.03;
 
 /// Which tags a word may borrow.
 pub enum Borrowing<'a> {
-    /// Without a language, the trees must tell. Each use after the first moves Q towards the tags
+    /// Without paradigms, the trees must tell. Each use after the first moves Q towards the tags
     /// of words with the same tags, so that a past tense may be a participle but hardly a noun.
-    /// For each tag T', this holds P(T | T').
-    FromSimilarWords(Vec<Weights>),
+    /// For each tag T', this holds P(T | T'). The number scales the least probability of a new tag.
+    FromSimilarWords(Vec<Weights>, f64),
     /// With a language, related tags come from the word's paradigm. So Q stays that of the class,
     /// less the closed classes and what the dictionary rules out.
     FromOpenClasses { entries: &'a Entries, tags: &'a Tags<'a>, paradigms: &'a Paradigms<'a> },
@@ -39,10 +41,14 @@ impl<'a> Borrowing<'a> {
         entries: &'a Entries,
         tags: &'a Tags<'a>,
         paradigms: Option<&'a Paradigms<'a>>,
+        has_fine_tags: bool,
     ) -> Self {
         match paradigms {
+            _ if has_fine_tags => {
+                Self::FromSimilarWords(companions(entries, tags.len()), FOR_FINE_TAGS)
+            }
             Some(paradigms) => Self::FromOpenClasses { entries, tags, paradigms },
-            None => Self::FromSimilarWords(companions(entries, tags.len())),
+            None => Self::FromSimilarWords(companions(entries, tags.len()), 1.0),
         }
     }
 
@@ -53,14 +59,14 @@ impl<'a> Borrowing<'a> {
         let least = LEAST_PROB * count.max(1.0).sqrt();
         let (mut lent, mut as_first_word) = (of_class.clone(), Weights::new());
         match self {
-            Self::FromSimilarWords(_) if count <= 1.0 => {}
-            Self::FromSimilarWords(companions) => {
+            Self::FromSimilarWords(..) if count <= 1.0 => {}
+            Self::FromSimilarWords(companions, scale) => {
                 for &(tag, seen) in &entry.counts {
                     let weight = |prob: f64| prob * seen * (count - 1.0) / count;
                     lent.extend(companions[tag].iter().map(|&(other, prob)| (other, weight(prob))));
                 }
                 lent = normalized(merged(lent.into_iter()));
-                lent.retain(|&(_, prob)| prob >= least);
+                lent.retain(|&(_, prob)| prob >= scale * least);
             }
             Self::FromOpenClasses { entries, tags, paradigms } => {
                 lent.retain(|&(tag, prob)| {

@@ -21,7 +21,7 @@ pub fn read_agid(text: &str, file: &str) -> Result<Inflections> {
         });
         let (base, part, forms) = fields.ok_or_else(|| Error::Tree {
             message: "a line of inflections is like `sing V: sang | sung | singing | sings`".into(),
-            at: Some(Location { file: Some(file.into()), line }),
+            at: Some(Location::new(Some(file.into()), line)),
         })?;
         let tags: &[&[_]] = match (&part[..1], forms.split('|').count()) {
             _ if base.contains(char::is_uppercase) => continue,

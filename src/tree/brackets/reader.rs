@@ -13,6 +13,7 @@ use super::tokens::{is_space, token};
 use crate::error::Location;
 use crate::memory;
 use crate::parallel::Job;
+use crate::tree::conllu::{self, Sentence};
 use crate::tree::linked::ListedTree;
 use crate::tree::{Names, Node, Treebank};
 use crate::{Error, Result};
@@ -165,6 +166,29 @@ impl Reader {
                     self.origins.push(Some(self.location(here)));
                 }
                 Err(message) => {
+                    self.refuse(message, here)?;
+                    self.add_gap(GapKind::BadTree);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a whole file in CoNLL-U.
+    pub fn add_conllu(&mut self, text: &str, job: &Job) -> Result<()> {
+        for (before, lines) in conllu::split(text) {
+            job.check()?;
+            self.make_room(lines.len())?;
+            let mut here = self.mark(Cursor { at: 0, line: before.saturating_add(1) }, 0);
+            match Sentence::parse(lines).and_then(|it| it.tree(&mut self.scanner.tokens.strings)) {
+                Ok(nodes) => {
+                    self.scanner.nodes.extend(nodes);
+                    self.starts.push(here.nodes);
+                    let conllu = Some(lines.into());
+                    self.origins.push(Some(Location { conllu, ..self.location(here) }));
+                }
+                Err((line, message)) => {
+                    here.cursor.line = here.cursor.line.saturating_add(line);
                     self.refuse(message, here)?;
                     self.add_gap(GapKind::BadTree);
                 }
@@ -341,7 +365,7 @@ impl Reader {
     }
 
     fn location(&self, mark: Mark) -> Location {
-        Location { file: self.file.clone(), line: mark.cursor.line }
+        Location::new(self.file.clone(), mark.cursor.line)
     }
 
     fn add_gap(&mut self, kind: GapKind) {

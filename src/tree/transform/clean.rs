@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::Result;
+use crate::error::Location;
 use crate::names::{Id, Role};
 use crate::parallel::Job;
+use crate::tree::conllu::Sentence;
 use crate::tree::labels::{Cut, EMPTY_TAG, ROOT, is_wrapper};
 use crate::tree::links::renumbered;
 use crate::tree::root::identifiers;
@@ -60,7 +62,7 @@ impl Treebank {
             let is_numbered = identifiers.contains(tree.label());
             let tree = if is_numbered { cleaner.unlabel(tree) } else { tree };
             if cleaner.add(tree) {
-                origins.push(origin.clone());
+                origins.push(origin.as_ref().map(|origin| cleaner.what_is_left(origin, tree)));
             }
         }
         Ok(Self::new(Arc::new(cleaner.names), cleaner.trees.finish(), origins))
@@ -134,6 +136,8 @@ struct Cleaner<'a> {
     trees: Builder,
     /// For each open node of the old tree, whether it is open in the new one.
     kept: Vec<bool>,
+    /// The offsets in the last tree of the words that were kept.
+    kept_words: Vec<usize>,
 }
 
 impl<'a> Cleaner<'a> {
@@ -146,6 +150,7 @@ impl<'a> Cleaner<'a> {
             empty_words: empty_words.collect(),
             trees: Builder::default(),
             kept: Vec::new(),
+            kept_words: Vec::new(),
         }
     }
 
@@ -163,10 +168,14 @@ impl<'a> Cleaner<'a> {
     fn add(&mut self, tree: TreeRef<'_>) -> bool {
         let start = self.trees.nodes.len();
         let mut walk = tree.walk();
+        self.kept_words.clear();
         while let Some(step) = walk.next() {
             match step {
                 Step::Word(word) if self.empty_words.contains(&word) => {}
-                Step::Word(_) => self.trees.nodes.push(tree.nodes[walk.offset() - 1]),
+                Step::Word(_) => {
+                    self.trees.nodes.push(tree.nodes[walk.offset() - 1]);
+                    self.kept_words.push(walk.offset() - 1);
+                }
                 Step::Open(node) => match self.fate(node) {
                     Fate::Remove => walk.skip_node(),
                     Fate::Suspect(_) if is_metadata(node, tree) => walk.skip_node(),
@@ -189,6 +198,21 @@ impl<'a> Cleaner<'a> {
             cleaned.copy_from_slice(&renumbered(cleaned));
         }
         !cleaned.is_empty()
+    }
+
+    /// The origin of the tree that was just added, without the lines of the words that it lost.
+    fn what_is_left(&self, origin: &Location, tree: TreeRef<'_>) -> Location {
+        let remaining_lines = || {
+            origin.conllu.as_ref()?;
+            let words = (0..tree.nodes.len()).filter(|&at| tree.nodes[at].is_word());
+            let kept = words.map(|at| self.kept_words.binary_search(&at).is_ok());
+            let kept: Vec<_> = tree.in_sentence_order(kept).collect();
+            let mut sentence =
+                kept.contains(&false).then(|| Sentence::of(Some(origin), kept.len()))??;
+            sentence.retain(&kept);
+            Some(sentence.lines().into())
+        };
+        Location { conllu: remaining_lines().or_else(|| origin.conllu.clone()), ..origin.clone() }
     }
 
     fn close_or_remove(&mut self) {

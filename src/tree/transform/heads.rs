@@ -158,7 +158,8 @@ impl HeadRules {
                         add(&mut tags, !know(node).1);
                     }
                 } else if node.children().nth(1).is_some() && candidates.clone().nth(1).is_some() {
-                    let needs_rule = !node.children().any(is_marked_head);
+                    let needs_rule =
+                        !node.children().any(is_marked_head) && !node.is_universal_phrase();
                     let lacks_rule = needs_rule && !know(node).0;
                     let stranger = candidates.clone().find(|&child| needs_rule && !know(child).0);
                     add(&mut phrases, lacks_rule || stranger.is_some());
@@ -188,7 +189,7 @@ impl HeadRules {
         let mut rules = Self::default();
         let lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
         for (line, text) in (1..).zip(lines.flat_map(|line| line.trim_end().split('\r'))) {
-            let at = || Some(Location { file: file.map(Into::into), line });
+            let at = || Some(Location::new(file.map(Into::into), line));
             rules.add(&text.to_uppercase()).map_err(|message| Error::Tree { message, at: at() })?;
         }
         if rules.searches.is_empty() {
@@ -270,10 +271,10 @@ impl HeadRules {
 
     /// The offset in `node.nodes` of the head child, or `None` for a word or a childless node.
     ///
-    /// A child that is marked `HD` is the head whatever the rules say. Unless heads `may_be_empty`,
-    /// a child that holds only empty elements can be the head only if all children do. Likewise,
-    /// punctuation can head a wrapper only if it has no other child, although the rules in some
-    /// files name the final stop.
+    /// A child that is marked `HD` is the head whatever the rules say, and so is the bare tag in a
+    /// dependency tree. Unless heads `may_be_empty`, a child that holds only empty elements can be
+    /// the head only if all children do. Likewise, punctuation can head a wrapper only if it has no
+    /// other child, although the rules in some files name the final stop.
     pub fn head_child(&self, node: TreeRef<'_>, may_be_empty: bool) -> Option<usize> {
         let mut end = 1;
         let placed = node.children().map(|child| {
@@ -281,6 +282,9 @@ impl HeadRules {
             (end - child.nodes.len(), child)
         });
         let mut children: Vec<_> = placed.collect();
+        if node.is_universal_phrase() {
+            children.retain(|&(_, child)| child.is_tag());
+        }
         if !may_be_empty
             && children.len() > 1
             && children.iter().any(|&(_, child)| has_overt_word(child))

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import chain, count
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from pcfgrs._base.files import STANDARD_STREAM, display_name, write_text
 from pcfgrs._base.running import chunks
-from pcfgrs.cli.shared.common import input_batches, note
+from pcfgrs.cli.shared.common import INPUT, input_batches, note
 from pcfgrs.cli.shared.running_text import checking_lines
+from pcfgrs.conllu import Unparsed, read_unparsed
 from pcfgrs.errors import InputError, LimitError, NoParseError
+from pcfgrs.formats.kinds import is_conllu, recognize
 from pcfgrs.formats.tables import table_writer
+from pcfgrs.parser.books import parse_running_text
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.results import Parse
 from pcfgrs.text.prepared import Sentence
@@ -73,9 +78,40 @@ def note_pruning(parser: Parser) -> None:
         note(f"pruning at posterior {parser.prune:g}; --prune 0 prunes nothing")
 
 
+def write_prose_as_conllu(
+    parser: Parser, sources: Sequence[str], output: str, **options: Any
+) -> None:
+    """Write the sentences of running text into one file, and exit with 1 if one was too long."""
+    if output.endswith(("/", os.sep)) or os.path.isdir(output):
+        raise click.UsageError(f"{output} is a folder, and CoNLL-U is written into one file")
+    context = click.get_current_context()
+    files = [INPUT.convert(name, None, context) for name in sources or [STANDARD_STREAM]]
+    is_over_limit = False
+    with write_text(output, own=[".conllu"]) as out:
+        for number, found in enumerate(parse_running_text(parser, files, warn=False, **options), 1):
+            sentence = Unparsed.from_text(parser, found.text, found.tokens)
+            out.write(sentence.to_conllu(found.parse, number))
+            if found.problem:
+                note(f"{found.file}, line {found.line}: {found.problem}")
+                is_over_limit |= isinstance(found.problem, LimitError)
+    if is_over_limit:
+        sys.exit(1)
+
+
+class _Input(NamedTuple):
+    """One sentence of a command's input, or a blank line."""
+
+    number: int
+    """Its place among the others, from 0."""
+    line: int
+    sentence: Sentence
+    """What the parser is given; empty for a blank line."""
+    unparsed: Unparsed | None = None
+
+
 @dataclass
 class LineParser:
-    """Parses a command's input line by line, and reports each failure.
+    """Parses a command's input line by line, or in CoNLL-U by sentences, and reports each failure.
 
     The command exits with status 1 if some sentence was over a limit.
     """
@@ -110,57 +146,89 @@ class LineParser:
             for batch in self._outcomes("kbest", k):
                 write(
                     (
-                        number,
+                        given.number,
                         rank,
                         parse.logprob,
                         parse.share,
                         tree_text(parse.tree, False, features),
                     )
-                    for number, found in batch
+                    for given, found in batch
                     if isinstance(found, list)
                     for rank, parse in enumerate(found, 1)
                 )
         self._finish()
 
+    def write_conllu(self, call: str, output: str) -> None:
+        """Write the dependency tree that a ``call`` finds for each sentence."""
+        numbers = count(1)
+        with write_text(output, own=[".conllu"]) as out:
+            for batch in self._outcomes(call):
+                for given, outcome in batch:
+                    if given.sentence and (sentence := self._unparsed(given)).tokens:
+                        found = outcome if isinstance(outcome, Parse | Tree) else None
+                        out.write(sentence.to_conllu(found, next(numbers)))
+                out.flush()
+        self._finish()
+
+    @property
+    def _source(self) -> str | None:
+        return None if self.sentences else display_name(self.input_path or STANDARD_STREAM)
+
+    def _inputs(self) -> Iterator[list[_Input]]:
+        source, numbers = self._source, count()
+        arriving = input_batches(self.sentences, self.input_path, self.encoding)
+        if (first := next(arriving, None)) is None:
+            return
+        arriving = chain([first], arriving)
+        if source and is_conllu(recognize("\n".join(first).encode(errors="replace")), source):
+            if self.tagged:
+                raise click.UsageError("--tagged reads word/TAG, and this input is CoNLL-U")
+            for found in read_unparsed(arriving, source):
+                yield [_Input(next(numbers), one.line, one.tokens, one) for one in found]
+            return
+        if not self.tagged:
+            arriving = checking_lines(arriving, self.parser, source, self.as_is)
+        for lines in arriving:
+            numbered = zip((line.strip() and line for line in lines), numbers, strict=False)
+            yield [
+                _Input(at, at + 1, _pairs(line, source, at + 1) if self.tagged and line else line)
+                for line, at in numbered
+            ]
+
+    def _unparsed(self, given: _Input) -> Unparsed:
+        if isinstance(given.sentence, str):
+            return Unparsed.from_text(self.parser, given.sentence)
+        return given.unparsed or Unparsed([pair[0] for pair in given.sentence])
+
     def _finish(self) -> None:
         if self.over_limit:
             sys.exit(1)
 
-    def _outcomes(self, call: str, k: int = 1) -> Iterator[list[tuple[int, Any]]]:
-        """Batches of (line number from 0, outcome).
+    def _outcomes(self, call: str, k: int = 1) -> Iterator[list[tuple[_Input, Any]]]:
+        """Batches of (input, outcome).
 
         An outcome is the result, the error, or None for a blank line.
         """
         if call not in ("logprob", "count"):
             note_pruning(self.parser)
-        source = None if self.sentences else display_name(self.input_path or STANDARD_STREAM)
         size = min(max(_TREES_A_BATCH // k, 2), _MOST_LINES_A_BATCH)
-        # For each batch that is in the parser, its line numbers and whether each line has text.
-        pending: deque[list[tuple[int, bool]]] = deque()
+        # The batches that are in the parser.
+        pending: deque[list[_Input]] = deque()
 
-        def batches(arriving: Iterable[list[str]]) -> Iterator[list[Sentence]]:
-            read = 0
-            for part in (part for lines in arriving for part in chunks(lines, size)):
-                lines = [(number, line.strip() and line) for number, line in enumerate(part, read)]
-                read += len(lines)
-                pending.append([(number, bool(line)) for number, line in lines])
-                yield [
-                    _pairs(line, source, number + 1) if self.tagged else line
-                    for number, line in lines
-                    if line
-                ]
+        def batches() -> Iterator[list[Sentence]]:
+            for part in (part for inputs in self._inputs() for part in chunks(inputs, size)):
+                pending.append(part)
+                yield [given.sentence for given in part if given.sentence]
 
-        arriving = input_batches(self.sentences, self.input_path, self.encoding)
-        if not self.tagged:
-            arriving = checking_lines(arriving, self.parser, source, self.as_is)
-        sentences = batches(arriving)
-        results = self.parser.stream(sentences, call, k=k, threads=self.threads, client=self.client)
+        results = self.parser.stream(batches(), call, k=k, threads=self.threads, client=self.client)
         for found in map(iter, results):
-            batch = [(at, next(found) if filled else None) for at, filled in pending.popleft()]
-            for number, outcome in batch:
+            batch = [
+                (given, next(found) if given.sentence else None) for given in pending.popleft()
+            ]
+            for given, outcome in batch:
                 if isinstance(outcome, NoParseError | LimitError):
-                    place = f"{source}, line" if source else "sentence"
-                    note(f"{place} {number + 1}: {outcome.describe(command_line=True)}")
+                    place = f"{self._source}, line" if self._source else "sentence"
+                    note(f"{place} {given.line}: {outcome.describe(command_line=True)}")
                     self.over_limit |= isinstance(outcome, LimitError)
             yield batch
 

@@ -102,8 +102,8 @@ class _Picture(_File):
 
 # An option may serve several writers, each of which checks the name again for its own format.
 INPUT = _File("input", folders=True)
-OUTPUT = _File("output", ".svg", ".tex", ".export", SAVED)
-OUTPUT_OR_FOLDER = _File("output", *TABLES, folders=True)
+OUTPUT = _File("output", ".svg", ".tex", ".export", ".conllu", SAVED)
+OUTPUT_OR_FOLDER = _File("output", *TABLES, ".conllu", folders=True)
 TABLE_OUTPUT = _File("output", *TABLES, ".svg", ".tex")
 MATRIX_OUTPUT = _File("output", ".npz", is_text=False)
 MODEL_OUTPUT = _Model("output", SAVED)

@@ -1,10 +1,11 @@
-"""Trees for LaTeX's forest package."""
+"""Trees for LaTeX's forest package, and dependency trees for tikz-dependency."""
 
 from __future__ import annotations
 
 import re
 
 import pcfgrs._core as _core
+from pcfgrs.tree.drawing.arcs import arcs_of
 from pcfgrs.tree.drawing.layout import Marks, Node, nodes_of
 
 _SPECIALS = str.maketrans(
@@ -25,7 +26,30 @@ _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[!?])(?=`)|(?<=,)(?=,)")
 _MAX_INDENT = 40
 
 
-def forest(tree: _core.Tree, mark: Marks) -> str:
+def latex(tree: _core.Tree, mark: Marks) -> str:
+    """The environment that suits a tree."""
+    return _dependency(tree, mark) if tree.is_dependency_tree() else _forest(tree, mark)
+
+
+def _dependency(tree: _core.Tree, mark: Marks) -> str:
+    arcs = arcs_of(tree, mark)
+    words = [(r"\fbox" if arc.is_marked else "") + f"{{{_escaped(arc.word)}}}" for arc in arcs]
+    rows = words, [f"{{{_escaped(arc.tag)}}}" for arc in arcs]
+    lines = [r"\begin{dependency}", r"  \begin{deptext}"]
+    lines += ["    " + r" \& ".join(row) + r" \\" for row in rows]
+    lines.append(r"  \end{deptext}")
+    for arc in arcs:
+        head = "" if arc.head is None else f"{{{arc.head + 1}}}"
+        command = rf"\dep{'edge' if head else 'root'}[edge height={3 * arc.level}ex]"
+        lines.append(f"  {command}{head}{{{arc.position + 1}}}{{{_escaped(arc.relation)}}}")
+    return "\n".join([*lines, r"\end{dependency}"])
+
+
+def _escaped(text: str) -> str:
+    return _LIGATURE.sub("{}", text.translate(_SPECIALS))
+
+
+def _forest(tree: _core.Tree, mark: Marks) -> str:
     """A ``forest`` environment, with the words on one line.
 
     Its branches cannot cross, so where the tree's do, each word shows its position.
@@ -52,7 +76,7 @@ def _opening(node: Node) -> str:
     #
     # The braces around the text keep forest from interpreting its commas, equals signs and square
     # brackets.
-    text = _LIGATURE.sub("{}", node.text.translate(_SPECIALS))
+    text = _escaped(node.text)
     if node.position is not None:
         text += f"$_{{{node.position}}}$"
     return f"[{{{text}}}" + ", tier=word" * node.is_word + ", draw" * node.is_marked

@@ -8,16 +8,27 @@ import pcfgrs._core as _core
 from pcfgrs._base.memory import require_memory
 from pcfgrs._base.strings import width
 from pcfgrs.errors import LimitError
+from pcfgrs.tree.drawing.arcs import Arc, arcs_of
 from pcfgrs.tree.drawing.layout import Marks, Node, nodes_of, place
 
 MAX_CELLS = 20_000_000
 
 _UNLABELLED = "·"
 _LEFT_TO_RIGHT_MARK = "\u200e"
+_UP, _DOWN, _LEFT, _RIGHT, _JOINT = 1, 2, 4, 8, 16
+# The character for each sum of those. Lines that meet without a joint cross, the upright in front.
+_LINES = " │││───────────│        ─└┌├─┴┬┼"
 
 
 def text_art(tree: _core.Tree, max_width: int | None, mark: Marks) -> str:
-    """The tree with its root on top; or as an outline, if it would be wider than ``max_width``."""
+    """The tree with its root on top; or as an outline, if it would be wider than ``max_width``.
+
+    A dependency tree has a line for each word, with the arcs to their left.
+    """
+    if tree.is_dependency_tree():
+        lines = _arc_lines(arcs_of(tree, mark))
+        if max_width is None or max(map(width, lines)) <= max_width:
+            return "\n".join(lines)
     nodes = nodes_of(tree, mark)
     for node in nodes:
         node.text = _in_place(node.text) or _UNLABELLED
@@ -41,6 +52,40 @@ def text_art(tree: _core.Tree, max_width: int | None, mark: Marks) -> str:
             for between in range(row + 2, 2 * (top - child.level)):
                 rows[between].append((child.x, "│"))
     return "\n".join(_line(row) for row in rows if row)
+
+
+def _arc_lines(arcs: list[Arc]) -> list[str]:
+    top = max(arc.level for arc in arcs)
+    if 2 * top * len(arcs) > MAX_CELLS:
+        raise LimitError(f"this tree is too large to draw as text ({2 * top:,} by {len(arcs):,})")
+    # Each level takes two columns. A cell has a bit for each side that a line leaves it by.
+    cells = [bytearray(2 * top) for _ in arcs]
+    for arc in arcs:
+        (first, last), column = arc.ends, 2 * (top - arc.level)
+        for word in range(first, last):
+            cells[word][column] |= _DOWN
+            cells[word + 1][column] |= _UP
+        for row in cells[first], cells[last]:
+            row[column] |= _RIGHT | _JOINT
+            row[column + 1 :] = bytes(cell | _LEFT | _RIGHT for cell in row[column + 1 :])
+    words = [_in_place(f"«{arc.word}»" if arc.is_marked else arc.word) for arc in arcs]
+    widest = max(map(width, words)), max(width(arc.tag) for arc in arcs)
+    return [
+        f"{_arrow(row, arc)} {_padded(word, widest[0])}  {_padded(arc.tag, widest[1])}  "
+        + arc.relation
+        for row, word, arc in zip(cells, words, arcs, strict=True)
+    ]
+
+
+def _arrow(cells: bytearray, arc: Arc) -> str:
+    """One word's row of the arcs. The tip of its own arc stands just after that arc's corner."""
+    marks = [_LINES[cell] for cell in cells]
+    marks[len(cells) - 2 * arc.level + 1] = ">"
+    return "".join(marks)
+
+
+def _padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
 
 
 def _in_place(text: str) -> str:

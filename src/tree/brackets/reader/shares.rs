@@ -65,7 +65,7 @@ impl Reader {
         self.starts.extend(share.starts.iter().map(|start| nodes + start));
         self.gaps.extend(share.gaps.iter().map(|gap| Gap { index: trees + gap.index, ..*gap }));
         self.origins.extend(share.origins.iter().flatten().map(|at| {
-            Some(Location { file: self.file.clone(), line: self.line.saturating_add(at.line - 1) })
+            Some(Location::new(self.file.clone(), self.line.saturating_add(at.line - 1)))
         }));
         self.line = self.line.saturating_add(lines as u32);
     }
