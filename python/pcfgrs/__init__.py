@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pcfgrs.formats.stimuli import read_stimuli
     from pcfgrs.formats.tagged import read_tagged
     from pcfgrs.grammar import Grammar, GrammarReport, Rule, Word, WordClass
-    from pcfgrs.incremental import Analysis, IncrementalParser, State, contrast
+    from pcfgrs.incremental import Analysis, IncrementalParser, State, contrast, tree_measures
     from pcfgrs.learn import Fit, HistogramLearner, OnlineEM, inside_outside
     from pcfgrs.maxent import MaxEnt
     from pcfgrs.parser import Chart, Marginals, Parse, Parser
@@ -94,6 +94,7 @@ __all__ = [
     "read_stimuli",
     "read_tagged",
     "shannon_entropy",
+    "tree_measures",
 ]
 
 # Each name is imported when first used, so that a command loads only what it needs.
@@ -126,6 +127,7 @@ _HOMES = {
     "IncrementalParser": "incremental",
     "State": "incremental",
     "contrast": "incremental",
+    "tree_measures": "incremental",
     "read_stimuli": "formats.stimuli",
     "Fit": "learn",
     "HistogramLearner": "learn",

@@ -9,9 +9,8 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcfgrs import Grammar, IncrementalParser, InputError, Parser, Tree, Treebank
+from pcfgrs import Grammar, IncrementalParser, InputError, Parser, Tree, Treebank, tree_measures
 from pcfgrs.cli import cli
-from pcfgrs.incremental import tree_measures
 
 MEMORY = ["dependency_length", "open_dependencies", "integration_cost", "embedding_depth"]
 
@@ -34,7 +33,15 @@ QUESTION = """(SBARQ (WHNP (WP Who)) (SQ (VBD did) (NP (NNP Kim))
 TRACED = """( (SBARQ (WHNP-1 (WP Who)) (SQ (VBD did) (NP-SBJ (NNP Kim)) (VP (VB ask)
     (NP (-NONE- *T*-1)) (S (NP-SBJ (-NONE- *)) (VP (TO to) (VP (VB leave)))))) (. ?)) )"""
 POSSESSIVE = "(S (NP (NP (NNS Owls) (POS ')) (NNS nests)) (, ,) (VP (MD may) (VP (VB fall))))"
+UNIVERSAL = """(root (nsubj (det (DET The)) (NOUN reporter) (acl:relcl (obj (PRON who))
+    (nsubj (det (DET the)) (NOUN senator)) (aux (AUX had)) (VERB attacked)))
+    (VERB tried) (xcomp (mark (PART to)) (VERB leave)) (punct (PUNCT .)))"""
+# A hearing is scheduled on owls today: the arc from `hearing` to `owls` crosses others.
+CROSSING = """(root (nsubj:pass (det (DET 0=A)) (NOUN 1=hearing) (nmod (case (ADP 4=on))
+    (NOUN 5=owls))) (aux:pass (AUX 2=is)) (VERB 3=scheduled) (obl (NOUN 6=today)))"""
 BY_HAND = {
+    UNIVERSAL: ("0 1 0 0 1 0 12 6 0 3 0", "12344511200", "01001153000", "11121111100"),
+    CROSSING: ("0103053", "1232310", "0111022", "1111110"),
     OBJECT: ("0110145030", "1223311200", "0100133010", "1112111100"),
     SUBJECT: ("0111035030", "1222311200", "0101013010", "1111111100"),
     BARE: ("010144030", "123311200", "010133010", "112111100"),
@@ -46,7 +53,10 @@ BY_HAND = {
 
 
 def digits(table):
-    return tuple("".join(map(str, table[name])) for name in MEMORY)
+    """Each measure's values as one string, with spaces if some have two digits."""
+    return tuple(
+        (" " if table[name].max() > 9 else "").join(map(str, table[name])) for name in MEMORY
+    )
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +67,37 @@ def reader():
 @pytest.mark.parametrize("tree", BY_HAND, ids=range(len(BY_HAND)))
 def test_values_worked_by_hand(tree):
     assert digits(tree_measures([tree])) == BY_HAND[tree]
+
+
+def test_dependencies_link_fillers_to_their_gaps():
+    def links(tree):
+        plain, words = tree.dependencies(), tree.dependencies(gaps=True)
+        assert [word for word in words if word in plain] == plain
+        extra = (word for word in words if word not in plain)
+        return [(one.word, plain[one.head - 1].word, one.phrase) for one in extra]
+
+    both = f"(SBAR (WHNP (WP who)) (S {SENATOR} (VP (VP (VBD met)) (CC and) (VP (VBD paid)))))"
+    for tree, expected in {
+        OBJECT: [("who", "attacked", "gap:object")],
+        SUBJECT: [("who", "attacked", "gap:subject")],
+        BARE: [("reporter", "attacked", "gap:object")],
+        STRANDED: [("who", "to", "gap:object")],
+        QUESTION: [("Who", "left", "gap:subject")],
+        TRACED: [("Who", "ask", "gap:object")],
+        about_reporter(both): [("who", "met", "gap:object"), ("who", "paid", "gap:object")],
+        UNIVERSAL: [],
+        "(SBAR (-NONE- 0))": [],
+    }.items():
+        assert links(Tree.from_string(tree)) == expected
+    assert links(Treebank([TRACED]).clean()[0]) == [("Who", "leave", "gap:object")]
+
+
+def test_a_grammar_from_a_dependency_treebank():
+    reader = IncrementalParser(Grammar.from_treebank([UNIVERSAL] * 3, cycles=0))
+    tokens = Tree.from_string(UNIVERSAL).leaves()
+    found = reader.metrics([tokens], add="all")
+    own = tree_measures([Parser(reader.grammar).parse(tokens).tree])
+    pd.testing.assert_frame_equal(found[MEMORY], own[MEMORY])
 
 
 def test_the_english_grammar_puts_the_cost_at_the_verb():

@@ -111,7 +111,7 @@ def obstacles(trees: Sequence[Tree], rules: HeadRules | None) -> dict[str, Input
             headless += 1
             continue
         # Only the relations of a dependency tree show which of UD's verbs are finite.
-        known = _PENN_TAGS | _UNIVERSAL_TAGS if tree.label == "root" else _PENN_TAGS
+        known = _PENN_TAGS | _UNIVERSAL_TAGS if tree._core.is_dependency_tree() else _PENN_TAGS
         tags += len(words)
         strangers.update(word.tag for word in words if _tag(word) not in known)
     if headless > _MOST_UNKNOWN * len(trees):

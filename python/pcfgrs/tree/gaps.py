@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pcfgrs._core as _core
 from pcfgrs.tree.walking import Dependency
 
+_EMPTY_TAG = "-NONE-"
 # The gap of a quotation that comes before "she said" has no wh-phrase, and gets no link.
 _gap_of = re.compile(r"[\[,]gap=(subject|NP|action)[\],]").search
 
@@ -31,7 +32,9 @@ class Gap(NamedTuple):
 
 def gaps(tree: _core.Tree, words: Sequence[Dependency]) -> list[Gap]:
     """The gaps of a tree. ``words`` are its dependencies, with or without its empty elements."""
-    if not any(text.startswith("SBAR") and not is_word for text, _, is_word in tree.preorder()):
+    labels = (text for text, _, is_word in tree.preorder() if not is_word)
+    has_clause = any(label.startswith("SBAR") for label in labels)
+    if not has_clause or all(word.tag == _EMPTY_TAG for word in words):
         return []
     marked = _core.with_features(_core.Treebank.gather([tree]))
     nodes = marked.tree(0).preorder()
@@ -40,7 +43,7 @@ def gaps(tree: _core.Tree, words: Sequence[Dependency]) -> list[Gap]:
         if parent is not None:
             children[parent].append(at)
     # Marking drops empty elements and metadata, so its words are only some of the tree's.
-    overt = (word for word in words if word.tag != "-NONE-")
+    overt = (word for word in words if word.tag != _EMPTY_TAG)
     heads: dict[int, Dependency] = {}
     for at, (text, _, is_word) in enumerate(nodes):
         if is_word and (same := next((word for word in overt if word.word == text), None)):

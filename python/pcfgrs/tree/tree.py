@@ -20,6 +20,7 @@ from pcfgrs.tree.drawing.latex import latex
 from pcfgrs.tree.drawing.layout import Marks, as_path
 from pcfgrs.tree.drawing.svg import svg
 from pcfgrs.tree.drawing.text import text_art
+from pcfgrs.tree.gaps import with_gaps
 from pcfgrs.tree.walking import Dependency, HeadRules, Path, Production, Span
 
 Renaming = Callable[[str], str] | Mapping[str, str]
@@ -256,15 +257,24 @@ class Tree(_core.Node):
         at = walking.head_children(self._core, rules)[0]
         return None if at is None else _child(self._core.entry(at))
 
-    def dependencies(self, rules: HeadRules | StrPath | None = None) -> list[Dependency]:
+    def dependencies(
+        self, rules: HeadRules | StrPath | None = None, *, gaps: bool = False
+    ) -> list[Dependency]:
         """Each word with the word that it depends on, by the rules of ``head``.
 
         A dependency tree needs no rules, and each of its words has a ``relation``.
 
+        With ``gaps``, a filler has a further entry for each of its gaps. Its ``head`` is the verb
+        or preposition that lacks it, and its ``phrase`` is ``gap:subject`` or ``gap:object``.
+
         >>> Tree.from_string("(S (NP (NNS owls)) (VP (VBP hoot)))").dependencies()[0]
         Dependency(number=1, word='owls', tag='NNS', head=2, phrase='NP')
+        >>> question = "(SBARQ (WHNP (WP Who)) (SQ (VBD did) (NP (PRP it)) (VP (VB see))))"
+        >>> Tree.from_string(question).dependencies(gaps=True)[1]
+        Dependency(number=1, word='Who', tag='WP', head=4, phrase='gap:object')
         """
-        return walking.dependencies(self._core, rules)
+        words = walking.dependencies(self._core, rules)
+        return with_gaps(self._core, words) if gaps else words
 
     def draw(self, *, mark: Marks = None) -> None:
         """Print the tree as text art; as an outline if it is too wide for the terminal.
