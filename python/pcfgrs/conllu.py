@@ -10,6 +10,7 @@ import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath, blaming, display_name, read_line_batches
 from pcfgrs._base.folders import find_data_files
 from pcfgrs.errors import InputError
+from pcfgrs.formats.kinds import has_numbered_words, is_conllu, recognize
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.results import Parse
 from pcfgrs.text.writing import Writing
@@ -19,10 +20,11 @@ from pcfgrs.treebank.treebank import Treebank
 if TYPE_CHECKING:
     from distributed import Client
 
-__all__ = ["Unparsed", "check_dependency_parser", "parse_conllu", "read_unparsed"]
+__all__ = ["Unparsed", "begins_conllu", "check_dependency_parser", "parse_conllu", "read_unparsed"]
 
 _ROOT = "root"
 _LETTERS = re.compile(r"\w+")
+_WORD = re.compile(rf"\S{{1,{_core.LONGEST_WORD}}}")
 
 
 class Unparsed(NamedTuple):
@@ -50,7 +52,11 @@ class Unparsed(NamedTuple):
         """One sentence as it is written. By default the parser cuts it into its ``tokens``."""
         tokenizer = parser._backend.tokenizer
         tokens = tokenizer.tokens(text) if tokens is None else list(tokens)
-        return cls(tokens, _written(text, tokens, tokenizer.writing))
+        # The tokenizer passes over marks of typesetting, such as the underscores of _italics_.
+        lines = _written(text, tokens, tokenizer.writing) or _written(
+            " ".join(tokenizer.words(text)), tokens, tokenizer.writing
+        )
+        return cls(tokens, lines)
 
     def with_parse(self, parse: Parse | Tree | None) -> Tree:
         """The sentence's dependency tree, which `Treebank.write` writes with these lines.
@@ -134,6 +140,22 @@ def read_unparsed(
         yield last
 
 
+def begins_conllu(parser: Parser, lines: Sequence[str], file: str | None = None) -> bool:
+    r"""Whether the first lines of a parser's input are CoNLL-U, and not a sentence each.
+
+    Ids and words are enough, unless the grammar has a closed lexicon that lists the ids too.
+
+    >>> from pcfgrs import Grammar
+    >>> parsers = (Parser(Grammar.from_string(rules)) for rules in ("S -> 'a'", "S -> '1' '2' 'a'"))
+    >>> [begins_conllu(parser, ["1\ta", "2\ta"]) for parser in parsers]
+    [True, False]
+    """
+    text = "\n".join(lines)
+    if is_conllu(recognize(text.encode(errors="replace")), file):
+        return True
+    return has_numbered_words(lines) and not parser._backend.tokenizer.lists_every_word(text)
+
+
 def check_dependency_parser(parser: Parser) -> None:
     """Raise an InputError unless a parser's trees can be written as CoNLL-U.
 
@@ -158,24 +180,25 @@ def _no_dependencies() -> InputError:
 
 def _written(text: str, tokens: list[str], writing: Writing) -> str | None:
     """The lines that say how a text spells these tokens, or None if it spells them otherwise."""
-    lines, done = [], 0
-    for word in text.split():
-        while word and done < len(tokens):
-            form, size = _first_token(word, tokens, done, writing)
-            if not word.startswith(form):
-                return None
-            word = word[len(form) :]
-            spacing = "SpaceAfter=No" if word else "_"
-            if size > 1:
-                lines.append(_line(f"{done + 1}-{done + size}", form, spacing))
-            for token in tokens[done : done + size]:
-                lines.append(_line(str(done := done + 1), token, "_" if size > 1 else spacing))
-    return "\n".join(lines) if done == len(tokens) else None
+    lines, done, at = [], 0, 0
+    while done < len(tokens):
+        if not (word := _WORD.search(text, at)):
+            return None
+        form, size = _first_token(word[0], tokens, done, writing)
+        if not text.startswith(form, word.start()):
+            return None
+        at = word.start() + len(form)
+        spacing = "SpaceAfter=No" if text[at : at + 1].strip() else "_"
+        if size > 1:
+            lines.append(_line(f"{done + 1}-{done + size}", form, spacing))
+        for token in tokens[done : done + size]:
+            lines.append(_line(str(done := done + 1), token, "_" if size > 1 else spacing))
+    return "\n".join(lines)
 
 
 def _first_token(word: str, tokens: list[str], done: int, writing: Writing) -> tuple[str, int]:
     """The written token at the start of a word, and how many of the next tokens it stands for."""
-    for letters in _LETTERS.finditer(word[: _core.LONGEST_WORD]):
+    for letters in _LETTERS.finditer(word):
         parts = writing.tokens_of_fused(form := word[: letters.end()])
         if len(parts) > 1 and parts == tokens[done : done + len(parts)]:
             return form, len(parts)

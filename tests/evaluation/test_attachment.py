@@ -48,6 +48,8 @@ def test_other_sentences_and_options_are_refused():
         evaluate(GOLD, GOLD[:1])
     with pytest.raises(InputError, match="options for brackets"):
         evaluate(GOLD, GOLD, labelled=False)
+    with pytest.raises(InputError, match="dependency trees, and the parses are not"):
+        evaluate("(root (NOUN owls))", "(ROOT (NP (NOUN owls)))")
 
 
 @st.composite

@@ -59,6 +59,7 @@ def test_any_arcs_survive_brackets(arcs):
         lambda text: "\n\n" + text.replace("\n\n", "\n \n\n").rstrip(),
         lambda text: text.replace("\n\n", "\n"),
         lambda text: text.replace("\n", " \n"),
+        lambda text: text.replace("\t_", "\t"),
     ],
 )
 def test_a_file_as_it_is_really_saved(change, tmp_path):
@@ -132,6 +133,20 @@ def test_search_and_fragments_see_the_true_order():
         == 2
     )
     assert list(dop.count(["(case (ADP ))", "(nsubj*1 (PRON ))"], bank)) == [2, 1]
+
+
+def test_a_subtype_is_part_of_a_label_in_a_pattern():
+    bank = Treebank.from_string(SAMPLE)
+    patterns = ['"obl:arg" < case', "obl", "/^obl/"]
+    assert [len(bank.search(pattern)) for pattern in patterns] == [1, 0, 1]
+    assert len(bank.search("/^Viêt Nam$/")) == 1
+
+
+def test_eight_columns_are_enough_and_conll_is_a_name_for_the_format(tmp_path):
+    bank = Treebank.from_string(conllu([2, 0]))
+    (tmp_path / "in.conllx").write_text(conllu([2, 0]).replace("\t_\t_\n", "\n"))
+    Treebank.read(tmp_path / "in.conllx").write(tmp_path / "out.conll")
+    assert (tmp_path / "out.conll").read_text() == written(bank, tmp_path)
 
 
 def test_pictures_show_arcs():

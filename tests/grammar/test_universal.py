@@ -170,6 +170,28 @@ def test_parsing_keeps_the_tokens_and_nothing_of_an_old_analysis(french, tmp_pat
     assert evaluate(SAMPLE, text).attachments[0].aligned == 6
 
 
+@pytest.mark.parametrize(
+    ("text", "tokens", "kept"),
+    [
+        ("Dort jusqu’au roi.", None, "Dort jusqu’au roi."),
+        ("Dort \u200b _au_ roi.", None, "Dort au roi."),
+        ("Va au Viêt Nam.", ["Va", "à", "le", "Viêt Nam", "."], "Va au Viêt Nam."),
+    ],
+)
+def test_a_parse_of_text_says_how_it_was_written(french, text, tokens, kept):
+    lines = Unparsed.from_text(Parser(french), text, tokens).to_conllu(None)
+    assert f"# text = {kept}\n" in lines and re.search(r"\n\d-\d\tau\t", lines)
+
+
+def test_ids_and_words_are_recognized_without_a_name(french, cli, tmp_path):
+    french.save(tmp_path / "fr.pcfgrs")
+    parse = ("parse", "-g", "fr.pcfgrs")
+    cli(*parse, "-o", "out.conll", stdin="# a remark\n1\tLe\n2\tchat\n3\tdort\n\n1\tDort\n")
+    found = Treebank.read(tmp_path / "out.conll")
+    assert [tree.leaves() for tree in found] == [["Le", "chat", "dort"], ["Dort"]]
+    assert cli(*parse, stdin="1\tLe chat\n2\tLe roi\n").stdout.count("(root") == 2
+
+
 def test_batches_of_lines_may_end_anywhere():
     lines = ("# a title\n\n" + SAMPLE).split("\n")
     (whole,) = read_unparsed([lines])

@@ -124,7 +124,7 @@ def test_the_tokens_of_a_fused_word_need_not_spell_it():
     tokenizer = Tokenizer(grammar._core, replace(english(), fused={"au": ["à", "le"]}))
     assert tokenizer.split(["(Au", "au’", "lac."]) == [
         ["(", "À", "le"],
-        ["à", "le", "'"],
+        ["à", "le", "’"],
         ["lac", "."],
     ]
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 PICTURES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
 SAVED = ".pcfgrs"
+CONLLU = (".conllu", ".conll")
+"""Under these names, trees are written as CoNLL-U."""
 TABLES = (".csv", ".xlsx", ".parquet")
 """These promise a table. Under any other name, a table is written with tabs."""
 

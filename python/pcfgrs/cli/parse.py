@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pcfgrs._base.files import STANDARD_STREAM, suffix_of
+from pcfgrs._base.suffixes import CONLLU
 from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.common import (
     encoding_option,
@@ -144,7 +145,7 @@ def command(
         raise click.UsageError(f"{'--offsets' if offsets else '--resume'} goes with --running-text")
     if not running_text and (output.endswith(("/", os.sep)) or os.path.isdir(output)):
         raise click.UsageError(f"{output} is a folder, which only --running-text writes to")
-    writes_conllu = format_name == "conllu" if format_name else suffix_of(output) == ".conllu"
+    writes_conllu = format_name == "conllu" if format_name else suffix_of(output) in CONLLU
     if writes_conllu and any((kbest, inside, count, logprob, draw, features, offsets, resume)):
         raise click.UsageError("CoNLL-U holds one tree for each sentence, and nothing else")
     parser = Parser(_load(grammar_source), prune=prune, objective=objective)

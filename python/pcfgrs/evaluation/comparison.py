@@ -69,7 +69,9 @@ def evaluate(
             raise InputError(
                 "these are dependency trees, and the options for brackets do not apply to them"
             )
-        attachments = score_attachments(*_sides(golds, parses))
+        gold_trees, parsed_trees = _sides(golds, parses)
+        _check_relations(gold_trees, parsed_trees)
+        attachments = score_attachments(gold_trees, parsed_trees)
         return attachments if max_length is None else attachments.up_to(max_length)
     parameters = default_parameters() if prm is None else read_parameters(prm)
     parameters.labelled &= bool(labelled)
@@ -118,6 +120,17 @@ def _sides(
         pairs = [pair for pair in _align(gold, predicted) if pair[0]]
         golds, parses = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     return list(filter(None, golds)), parses
+
+
+def _check_relations(gold: list[_core.Tree], predicted: list[MaybeTree]) -> None:
+    """Refuse parses that plainly come from a grammar of phrase structure."""
+    tops = {tree.label for tree in predicted if tree}
+    if tops and gold[0].label not in tops:
+        problem = "the gold trees are dependency trees, and the parses are not"
+        raise InputError(problem).with_remedy(
+            "parse with a grammar from a dependency treebank",
+            "give parse -g a grammar from a dependency treebank",
+        )
 
 
 def _maybe_tree(tree: Any, is_parse: bool) -> MaybeTree:

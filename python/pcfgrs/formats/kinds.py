@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import chain, filterfalse, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse, islice, pairwise
 from typing import NamedTuple
 
 import pcfgrs._core as _core
@@ -84,6 +84,7 @@ _NO_TOKEN = re.compile(r"[\W_]+|\[[A-Z]+")
 _RULE = re.compile(r"(?:\S+\s+){1,3}--?>\s")
 _REMARK = re.compile(r"#(?![/_\t])|\*x\*")
 _CONLL_LINE = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]*){9}")
+_NUMBERED_WORD = re.compile(r"(?P<id>\d+(?:[-.]\d+)?)\t(?P<word>[^\t]*)")
 
 _SIGNATURES = (
     (MARKUP, r"(?i)\A\s*(<\?xml|<!doctype|<!--|<html|\{\\rtf)"),
@@ -139,6 +140,21 @@ def is_conllu(kind: Kind, name: str | None) -> bool:
     return kind == CONLL or (is_named_so and kind.noun != TREEBANK and kind.format != SAVED)
 
 
+def has_numbered_words(lines: Iterable[str]) -> bool:
+    r"""Whether lines have the first two columns of CoNLL-U, which are all that a parser needs.
+
+    >>> has_numbered_words(["1\tOwls", "2\thoot"]), has_numbered_words(["1\tOwls hoot."])
+    (True, False)
+    """
+    rows = [line for line in map(str.strip, lines) if line and not line.startswith("#")]
+    found = list(filter(None, map(_NUMBERED_WORD.match, rows)))
+    numbers = [row["id"] for row in found if row["id"].isdigit()]
+    # A few words may have spaces in them. In a numbered list of sentences, most rows do.
+    spaced = sum(" " in row["word"] for row in found)
+    counts_up = ("1", "2") in pairwise(numbers)
+    return len(found) == len(rows) and counts_up and 2 * spaced < len(rows)
+
+
 def _bracketed(text: str) -> Kind | None:
     """The kind of a text that is mostly in brackets from its first tree on."""
     if not (first := _TREE_START.search(text)):
@@ -164,8 +180,9 @@ def _by_lines(text: str) -> Kind:
     def over(share: float, found: Iterator[object]) -> bool:
         return sum(map(bool, found)) > share * len(lines)
 
-    # A table of that width has a header.
-    if lines and _CONLL_LINE.match(lines[0]):
+    # A table of that width has a header. Empty cells at the end of the line count as columns.
+    rows = (line.lstrip() for line in sample.split("\n"))
+    if _CONLL_LINE.match(next((row for row in rows if row.rstrip() in lines[:1]), "")):
         return CONLL
     for kind, signature in _SIGNATURES:
         if re.compile(signature, re.MULTILINE).search(sample):

@@ -60,9 +60,15 @@ def cut_as_typed(word: str, cut: Callable[[str], list[str]]) -> list[str]:
     edges = [0, *starts[1:], len(word)]
     plain = [_core.folded(word[start:stop]) for start, stop in pairwise(edges)]
     plain_edges = [0, *accumulate(map(len, plain))]
-    pieces = cut("".join(plain))
-    if "".join(pieces) != "".join(plain):
-        # The tokens of a fused word need not spell it.
+    pieces = cut(spelling := "".join(plain))
+    if "".join(pieces) != spelling:
+        # The tokens of a fused word need not spell it, but those around it are still as typed.
+        typed_edge, done = dict(zip(plain_edges, edges, strict=True)), 0
+        for number, piece in enumerate(pieces):
+            start = spelling.find(piece, done)
+            if start in typed_edge and start + len(piece) in typed_edge:
+                done = start + len(piece)
+                pieces[number] = word[typed_edge[start] : typed_edge[done]]
         return pieces
     stops = accumulate(map(len, pieces))
     places = sorted({0, *(edges[bisect_left(plain_edges, stop)] for stop in stops)})

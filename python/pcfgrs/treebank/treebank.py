@@ -18,7 +18,7 @@ from pcfgrs._base.folders import find_files
 from pcfgrs._base.running import one_of, thread_count, whole_number
 from pcfgrs._base.saved import Saved
 from pcfgrs._base.strings import valid_unicode
-from pcfgrs._base.suffixes import SAVED
+from pcfgrs._base.suffixes import CONLLU, SAVED
 from pcfgrs.errors import InputError, PcfgrsWarning, TreeError
 from pcfgrs.formats.brackets import Excerpts, Notes, name_of_open, read_files, read_string
 from pcfgrs.tree.tree import Renaming, Tree, relabelled
@@ -28,7 +28,7 @@ from pcfgrs.treebank.search import Matches, search
 MAX_VERTICAL = 100
 FORMATS = ("brackets", "discbracket", "export", "conllu")
 _FORMAT_OF_SUFFIX = {
-    ".conllu": "conllu",
+    **dict.fromkeys(CONLLU, "conllu"),
     ".export": "export",
     ".discbracket": "discbracket",
     ".dbr": "discbracket",

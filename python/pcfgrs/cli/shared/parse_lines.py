@@ -16,9 +16,8 @@ from pcfgrs._base.files import STANDARD_STREAM, display_name, write_text
 from pcfgrs._base.running import chunks
 from pcfgrs.cli.shared.common import INPUT, input_batches, note
 from pcfgrs.cli.shared.running_text import checking_lines
-from pcfgrs.conllu import Unparsed, read_unparsed
+from pcfgrs.conllu import Unparsed, begins_conllu, read_unparsed
 from pcfgrs.errors import InputError, LimitError, NoParseError
-from pcfgrs.formats.kinds import is_conllu, recognize
 from pcfgrs.formats.tables import table_writer
 from pcfgrs.parser.books import parse_running_text
 from pcfgrs.parser.parser import Parser
@@ -180,7 +179,7 @@ class LineParser:
         if (first := next(arriving, None)) is None:
             return
         arriving = chain([first], arriving)
-        if source and is_conllu(recognize("\n".join(first).encode(errors="replace")), source):
+        if source and begins_conllu(self.parser, first, source):
             if self.tagged:
                 raise click.UsageError("--tagged reads word/TAG, and this input is CoNLL-U")
             for found in read_unparsed(arriving, source):
