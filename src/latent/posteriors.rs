@@ -230,14 +230,16 @@ impl Workspace {
                 }
             }
             for (node, is_active) in nodes.clone().zip(is_active.iter_mut()) {
+                // A node that pruning has left without edges has no weights at all.
+                let place = shifted(span(starts, node as u32), first);
                 if *is_active
+                    && !place.is_empty()
                     && let Some(block) = level.hand_ons.get(graph.nodes[node].symbol.index())
                 {
-                    let own = shifted(span(starts, node as u32), first);
-                    block.inside(NO_CHILD, &last[own.clone()], 1.0, &mut next[own]);
+                    block.inside(NO_CHILD, &last[place.clone()], 1.0, &mut next[place.clone()]);
                 }
                 let mut unsettled = Run::ZERO;
-                for at in shifted(span(starts, node as u32), first) {
+                for at in place {
                     next[at] = next[at].flushed(TINY);
                     own[at] += next[at];
                     unsettled += next[at].where_at_least(next[at] + own[at] * -SETTLED, 0.0);
