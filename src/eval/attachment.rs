@@ -58,6 +58,8 @@ struct Side<'a> {
     words: Vec<Word<'a>>,
     /// The length of `text` after each sentence.
     ends: Vec<usize>,
+    /// The sentences of which only the words are known, and not the tokens that spell them.
+    unwritten: Vec<usize>,
 }
 
 impl<'a> Side<'a> {
@@ -67,6 +69,7 @@ impl<'a> Side<'a> {
             Some(sentence) => sentence.tokens().map(|(words, row)| (words, row.form())).collect(),
             None => arcs.iter().zip(0..).map(|(arc, at)| (at..at + 1, arc.form)).collect(),
         };
+        self.unwritten.extend(written.is_none().then_some(self.ends.len()));
         let first = self.words.len();
         for (words, form) in tokens {
             let (start, is_fused) = (self.text.len(), words.len() > 1);
@@ -161,8 +164,14 @@ fn check_texts(gold: &Side, predicted: &Side) -> Result<()> {
         Some(word) => format!("{:?}", &side.text[word.span.clone()]),
         None => "nothing more".into(),
     };
+    let is_fused = gold.words.iter().any(|word| word.is_fused && word.span.contains(&at));
+    let remedy = match is_fused && predicted.unwritten.contains(&predicted.sentence_at(at)) {
+        true => "; give the parses as CoNLL-U, which keeps their multiword tokens",
+        false => "",
+    };
     Err(Error::Input(format!(
-        "these are not the same sentences: gold sentence {} has {} where the parses have {}",
+        "these are not the same sentences: gold sentence {} has {} where the parses have \
+         {}{remedy}",
         gold.sentence_at(at) + 1,
         next(gold),
         next(predicted)

@@ -35,10 +35,12 @@ pub struct Row<'a> {
     columns: [&'a str; COLUMNS],
     /// Its line in the sentence, from 0.
     line: u32,
+    /// How many columns that line has.
+    width: usize,
 }
 
 impl<'a> Row<'a> {
-    const EMPTY: Self = Self { columns: [BLANK; COLUMNS], line: 0 };
+    const EMPTY: Self = Self { columns: [BLANK; COLUMNS], line: 0, width: COLUMNS };
 
     /// The word or the token.
     pub fn form(&self) -> &'a str {
@@ -112,7 +114,10 @@ impl<'a> Sentence<'a> {
             match text.trim_ascii().trim_start_matches('\u{feff}') {
                 "" => {}
                 comment if comment.starts_with('#') => sentence.comments.push(comment),
-                text => sentence.add(text, line).map_err(|message| (line, message))?,
+                row => {
+                    let empty_cells = text[text.trim_ascii_end().len()..].matches('\t').count();
+                    sentence.add(row, empty_cells, line).map_err(|message| (line, message))?;
+                }
             }
         }
         match sentence.fused.last() {
@@ -130,15 +135,21 @@ impl<'a> Sentence<'a> {
         (sentence.words.len() == words).then_some(sentence)
     }
 
-    fn add(&mut self, text: &'a str, line: u32) -> Result<(), String> {
-        let (mut row, mut fields) = (Row { line, ..Row::EMPTY }, text.split('\t'));
-        for (column, field) in row.columns.iter_mut().zip(&mut fields) {
-            *column = Some(field.trim_ascii()).filter(|it| !it.is_empty()).unwrap_or(BLANK);
+    /// Adds a line, from whose end some `empty_cells` were trimmed.
+    fn add(&mut self, text: &'a str, empty_cells: usize, line: u32) -> Result<(), String> {
+        let mut row = Row { line, width: 0, ..Row::EMPTY };
+        for field in text.split('\t').map(str::trim_ascii) {
+            match row.columns.get_mut(row.width) {
+                Some(column) if !field.is_empty() => *column = field,
+                _ if row.width == FORM => return Err("the column of the word is empty".into()),
+                _ => {}
+            }
+            row.width += 1;
         }
-        if fields.next().is_some() || !text.contains('\t') {
-            let found = text.split('\t').count();
-            return Err(format!("expected {COLUMNS} columns with tabs between them, not {found}"));
+        if !(FORM + 1..=COLUMNS).contains(&row.width) {
+            return Err(wrong_width(row.width));
         }
+        row.width = COLUMNS.min(row.width + empty_cells);
         // CoNLL-X has a second head and its relation in the last two columns.
         if row.columns[DEPS].parse::<usize>().is_ok() {
             row.columns[DEPS..].fill(BLANK);
@@ -167,6 +178,7 @@ impl<'a> Sentence<'a> {
     /// The nodes of the sentence's dependency tree.
     pub(super) fn tree(&self, strings: &mut Vocabulary<Name>) -> Result<Vec<Node>, Fault> {
         let (mut words, mut root) = (Vec::with_capacity(self.words.len()), None);
+        let widest = self.words.iter().map(|row| row.width).fold(DEPREL + 1, usize::max);
         for (number, row) in (1_usize..).zip(&self.words) {
             let fault = |problem: String| Err((row.line, format!("word {number} {problem}")));
             let head = match (row.columns[HEAD], row.columns[HEAD].parse::<usize>()) {
@@ -174,6 +186,11 @@ impl<'a> Sentence<'a> {
                 (_, Ok(head)) if head <= self.words.len() => head.checked_sub(1),
                 (head, _) => return fault(format!("has the head {head}, which is no word here")),
             };
+            // Some files lack the last two columns throughout. A line that alone is short has lost
+            // a tab or its end, and its relation cannot be trusted.
+            if row.width < widest {
+                return Err((row.line, wrong_width(row.width)));
+            }
             if head.is_none()
                 && let Some(first) = root.replace(number)
             {
@@ -251,6 +268,10 @@ impl<'a> Sentence<'a> {
             self.words.get(done).into_iter().for_each(|row| row.write(done + 1, out));
         }
     }
+}
+
+fn wrong_width(found: usize) -> String {
+    format!("expected {COLUMNS} columns with tabs between them, not {found}")
 }
 
 /// A word that is its own ancestor, among words that are known to have one.

@@ -46,6 +46,13 @@ pub fn without_subtype(relation: &str) -> &str {
     relation.split_once(':').map_or(relation, |parts| parts.0)
 }
 
+/// Whether a label is a relation of Universal Dependencies, with or without a subtype.
+pub(super) fn is_universal_relation(label: &str) -> bool {
+    let relation = without_subtype(label);
+    relation.starts_with(char::is_lowercase)
+        && UNIVERSAL_RELATIONS.split(' ').any(|known| known == relation)
+}
+
 impl<'a> TreeRef<'a> {
     /// Whether this is a whole dependency tree.
     pub fn is_dependency_tree(self) -> bool {
@@ -57,10 +64,7 @@ impl<'a> TreeRef<'a> {
 
     /// Whether this is a word's phrase in a tree of Universal Dependencies.
     pub(super) fn is_universal_phrase(self) -> bool {
-        let relation = without_subtype(self.label());
-        relation.starts_with(char::is_lowercase)
-            && self.has_one_bare_tag()
-            && UNIVERSAL_RELATIONS.split(' ').any(|known| known == relation)
+        is_universal_relation(self.label()) && self.has_one_bare_tag()
     }
 
     pub(super) fn is_tag(self) -> bool {

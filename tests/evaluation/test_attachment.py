@@ -50,6 +50,8 @@ def test_other_sentences_and_options_are_refused():
         evaluate(GOLD, GOLD, labelled=False)
     with pytest.raises(InputError, match="dependency trees, and the parses are not"):
         evaluate("(root (NOUN owls))", "(ROOT (NP (NOUN owls)))")
+    with pytest.raises(InputError, match="give the parses as CoNLL-U"):
+        evaluate(GOLD[:1], str(GOLD[0]).replace("Viêt_Nam)", "Viêt) (flat (PROPN Nam))"))
 
 
 @st.composite

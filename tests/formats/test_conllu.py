@@ -93,6 +93,10 @@ def test_conll_x_keeps_its_own_root_relation(tmp_path):
         (rows("1-3 abc" + " _" * 8)[:-1] + conllu([0, 1]), "line 5: this multiword token lacks"),
         (conllu([0]).replace("\t", " "), "line 5: expected 10 columns with tabs"),
         (conllu([0]).replace("\n", "\t_\t_\n", 1), "line 5: expected 10 columns .* not 12"),
+        (conllu([0, 1]).replace("dep\t_\t_", "de"), "line 6: expected 10 columns .* not 8"),
+        (conllu([2, 0]).replace("dep\t", "dep "), "line 5: expected 10 columns .* not 9"),
+        (rows("1 w1 _ X _ _ 0"), "line 5: expected 10 columns .* not 7"),
+        (conllu([0, 1]).replace("w2", ""), "line 6: the column of the word is empty"),
         (conllu(range(10_001)), "line 5: .* 10000 deep"),
     ],
     ids=lambda value: value[:40],
@@ -137,8 +141,8 @@ def test_search_and_fragments_see_the_true_order():
 
 def test_a_subtype_is_part_of_a_label_in_a_pattern():
     bank = Treebank.from_string(SAMPLE)
-    patterns = ['"obl:arg" < case', "obl", "/^obl/"]
-    assert [len(bank.search(pattern)) for pattern in patterns] == [1, 0, 1]
+    patterns = ["obl:arg < case", "nsubj|obl:arg=it", "obl", "/^obl/", "nsubj : case", "VERB:case"]
+    assert [len(bank.search(pattern)) for pattern in patterns] == [1, 3, 0, 1, 2, 2]
     assert len(bank.search("/^Viêt Nam$/")) == 1
 
 

@@ -4,6 +4,7 @@ use fancy_regex::Regex;
 
 use super::java;
 use super::test::{Direction, Link, Relation, Side};
+use crate::tree::dependencies::is_universal_relation;
 use crate::{Error, Result};
 
 /// The characters that end a label.
@@ -173,7 +174,15 @@ impl<'a> Scanner<'a> {
             self.rest = rest;
             return Some(quoted);
         }
-        let mut length = self.word()?.len();
+        // The colon of `nsubj:pass` belongs to the label, and is not the sign of a relation.
+        let is_dependency = is_universal_relation(self.word()?);
+        while is_dependency
+            && let Some(subtype) = self.rest.strip_prefix(':')
+            && subtype.starts_with(char::is_lowercase)
+        {
+            self.rest = subtype.trim_start_matches(|c| !is_reserved(c));
+        }
+        let mut length = start.len() - self.rest.len();
         // The `$` of a tag such as `PRP$` is part of the label if no node follows it, and otherwise
         // a relation.
         if let Some(rest) = self.rest.strip_prefix('$')
