@@ -65,7 +65,7 @@ pub fn missing_combinations(
             // already too rare is dropped now.
             combinations = longer.filter(|&(_, expected)| discounted(expected) >= least).collect();
         }
-        for (chosen, expected) in combinations.into_iter().filter(|it| it.1 < TOO_OFTEN) {
+        for (chosen, expected) in combinations {
             let symbol = |at: usize| {
                 symbols.get(&chosen.iter().map(|sides| sides[at]).collect::<Vec<_>>()).copied()
             };
@@ -73,7 +73,7 @@ pub fn missing_combinations(
                 continue;
             };
             let prob = (discounted(expected) - seen.get(&sides).unwrap_or(&0.0)).max(0.0);
-            if sides[0] != counts.start {
+            if (expected < TOO_OFTEN || seen.contains_key(&sides)) && sides[0] != counts.start {
                 let rhs = sides[1..].iter().copied().map(Item::Symbol).collect();
                 added.push(Rule { lhs: sides[0], rhs, prob });
             }

@@ -58,7 +58,12 @@ impl Language for English {
     }
 
     fn independent_features(&self) -> Vec<Vec<&str>> {
-        vec![vec!["number", "agrees", "gender", "asks"], vec!["gap"], vec!["polarity"]]
+        vec![
+            vec!["number", "agrees", "gender", "asks"],
+            vec!["gap"],
+            vec!["polarity"],
+            vec!["subject"],
+        ]
     }
 
     fn check_labels(&self, tags: &[&str], labels: &[&str]) -> Result<()> {

@@ -30,7 +30,8 @@ def test_a_grammar_with_features_opens(version):
 
 @pytest.mark.parametrize("kind", TRAINED)
 def test_version_2_gets_the_table_of_features_that_training_makes(kind):
-    converted, trained = load(f"2-{kind}"), TRAINED[kind]()
+    # Training has gained features since, so for those a file of version 3 stands in.
+    converted, trained = load(f"2-{kind}"), load("3") if kind == "features" else TRAINED[kind]()
     assert converted.frames("fed") == pytest.approx(trained.frames("fed"))
     # The table is the last thing in a file before its checksum.
     old, new = (grammar._core.to_bytes()[:-4] for grammar in (converted, trained))

@@ -81,7 +81,8 @@ _ENOUGH_FOR_CYCLES = 500
     "--least-count",
     type=click.FloatRange(min=0),
     metavar="X",
-    help="With cycles or features: drop rules expected fewer times. [default: 0.1]",
+    help="With cycles or features: drop rules expected fewer times, or above 1 pool them. "
+    "[default: 0.001 to 0.1, by the size of the treebank]",
 )
 @click.option("--mle", is_flag=True, help="Plain relative frequencies of the trees as they are.")
 @click.option(

@@ -160,7 +160,8 @@ class Grammar(Saved):
         function tags such as ``-SBJ``. The trees of ``extra`` each count as ``extra_weight``.
 
         ``cycles`` of splitting and merging learn latent annotations, from ``seed``, for each of
-        ``ensemble`` grammars. Rules expected fewer than ``least_count`` times are then dropped.
+        ``ensemble`` grammars. Rules expected fewer than ``least_count`` times are then dropped,
+        or pooled if that is above 1.
 
         ``features="english"`` marks Penn-style trees with agreement, gaps, verb forms and frames.
         A verb's ``frames`` are shared by ``"lemma"`` or kept by ``"form"``. ``inflections`` is a

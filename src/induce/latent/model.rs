@@ -52,6 +52,30 @@ impl Smoothing {
     }
 }
 
+/// A subsymbol, as its category and its place there.
+pub type Subsymbol = (usize, usize);
+
+/// A refined rule.
+#[derive(Clone, Copy, Debug)]
+pub struct RefinedRule {
+    /// The left side.
+    pub parent: Subsymbol,
+    /// The first of two children.
+    pub left: Option<Subsymbol>,
+    /// The last child.
+    pub right: Subsymbol,
+    /// Its expected uses in the training trees.
+    pub count: f64,
+}
+
+impl RefinedRule {
+    /// The refinement of `rule` whose parent and children are at these places.
+    pub fn of(rule: &BaseRule, [a, b, c]: [usize; 3], count: f64) -> Self {
+        let left = rule.left.map(|left| (left, b));
+        Self { parent: (rule.parent, a), left, right: (rule.right, c), count }
+    }
+}
+
 /// The subsymbols of one category.
 #[derive(Clone, Debug, Default)]
 pub struct Subsymbols {

@@ -15,8 +15,7 @@
 use std::collections::BTreeMap;
 
 use super::corpus::{BaseRule, Corpus};
-use super::model::Model;
-use super::thinning::{RefinedRule, Subsymbol};
+use super::model::{Model, RefinedRule, Subsymbol};
 use crate::blocks::Block;
 use crate::grammar::latent::Lineage;
 

@@ -4,8 +4,8 @@
 //! a grammar is about twenty times smaller, and predicts almost as well. A threshold above 1 would
 //! drop rules that the trees do have, so there `pooling` takes over.
 
-use super::corpus::{BaseRule, Corpus};
-use super::model::{Model, Subsymbols};
+use super::corpus::Corpus;
+use super::model::{Model, RefinedRule, Subsymbols};
 use super::pooling::{POOLS, pooled_rules};
 use crate::blocks::numbers;
 
@@ -14,30 +14,6 @@ const USUAL_RULES: usize = 60_000;
 /// The range of that default threshold. In a small treebank most rules are rare, and they are
 /// needed.
 const USUAL_LEAST: [f32; 2] = [0.001, 0.1];
-
-/// A subsymbol, as its category and its place there.
-pub type Subsymbol = (usize, usize);
-
-/// A refined rule.
-#[derive(Clone, Copy, Debug)]
-pub struct RefinedRule {
-    /// The left side.
-    pub parent: Subsymbol,
-    /// The first of two children.
-    pub left: Option<Subsymbol>,
-    /// The last child.
-    pub right: Subsymbol,
-    /// Its expected uses in the training trees.
-    pub count: f64,
-}
-
-impl RefinedRule {
-    /// The refinement of `rule` whose parent and children are at these places.
-    pub fn of(rule: &BaseRule, [a, b, c]: [usize; 3], count: f64) -> Self {
-        let left = rule.left.map(|left| (left, b));
-        Self { parent: (rule.parent, a), left, right: (rule.right, c), count }
-    }
-}
 
 /// What a finished grammar keeps of one model.
 pub struct Member {

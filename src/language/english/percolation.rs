@@ -70,7 +70,13 @@ pub fn of_helper<'a>(sentence: &Constituents<'a>, at: usize, from: usize) -> Val
             Some(_) => "any",
             None => "",
         },
-        next: if sentence[rest[0]].is(",") { "," } else { "" },
+        // After the head, a finite phrase needs a comma or a conjunction before it. If any helper
+        // could begin with one, "the horse raced past the barn fell" would be two clauses in a row.
+        next: match &sentence[rest[0]] {
+            first if first.is(",") => ",",
+            first if !has_head && first.features.form == "finite" => "finite",
+            _ => "",
+        },
         ..Values::default()
     };
     if node.features.role == "main" {
