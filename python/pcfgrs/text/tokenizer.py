@@ -377,6 +377,9 @@ class Tokenizer:
     @lazy_property
     def _elides(self) -> bool:
         """Whether the lexicon mostly cuts after an apostrophe, as in French, not before it."""
+        # An English lexicon from novels has more forms such as `goin'` than it has clitics.
+        if self._knows("n't"):
+            return False
         words = [word for word in self._lexicon.containing("'") if word.strip("'")]
         return sum(word.endswith("'") - word.startswith("'") for word in words) > 0
 
