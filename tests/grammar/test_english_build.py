@@ -1,0 +1,65 @@
+"""The script that makes the built-in grammars, on a sample and with a stand-in for its teacher."""
+
+import gzip
+import importlib
+
+import pytest
+
+from conftest import ROOT
+from pcfgrs import Grammar, Parser, Tree, Treebank
+
+OWL, OWLS = "(NP (DT the) (NN owl))", "(NP (DT the) (NNS owls))"
+GOLD = f"(ROOT (S (NP-SBJ (DT the) (NN owl)) (VP (VBD flew) (PP (TO to) {OWLS})) (. .)))\n" * 120
+RELATIVE = "(SBAR (WHNP (WDT that)) (S (NP-SBJ (NNS owls)) (VP-GAP90 (VBD saw))))"
+PARSES = {
+    "the bat that owls saw flew .": (
+        f"(ROOT (S (NP-SBJ (NP (DT the) (NN bat)) {RELATIVE}) (VP (VBD flew)) (. .)))"
+    ),
+    "the moth fly .": "(ROOT (S (NP-SBJ (DT the) (NN moth)) (VP (VBP fly)) (. .)))",
+}
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "grammars" / "english")
+    return importlib.import_module
+
+
+def test_the_grammars_learn_from_the_plausible_parses(script, tmp_path):
+    data, work, asked = tmp_path / "data", tmp_path / "work", []
+    files = {
+        "masc/train/a.mrg": GOLD,
+        "gum/train/a.mrg": GOLD,
+        "agid/infl.txt.gz": "bat N: bats\nowl N: owls\n",
+    }
+    files["prose/tales/a.txt.gz"] = "the bat that owls saw flew.\nthe moth fly.\nthe moth fly.\n"
+    for name, text in files.items():
+        (data / name).parent.mkdir(parents=True)
+        (data / name).write_bytes((gzip.compress if name.endswith(".gz") else bytes)(text.encode()))
+
+    def parse(sentences):
+        asked.extend(map(" ".join, sentences))
+        return [(Tree.from_string(PARSES[" ".join(tokens)]), 0.0) for tokens in sentences]
+
+    for _ in range(2):
+        script("build").build(data, work, lambda: parse)
+    assert asked == list(PARSES)
+    assert "(-NONE- *T*-1)" in str(Treebank.load(work / "prose.pcfgrs")[0])
+    for file, built_in in [("english", "default"), ("english-fast", "fast")]:
+        grammar = Grammar.load(work / f"{file}.pcfgrs.gz")
+        assert grammar.name == Grammar.english(built_in).name
+        assert {"bat", "bats", "moth"} & set(map(str, grammar.words)) == {"bat", "bats"}
+        assert ("to", "IN") in Parser(grammar).parse("the owl flew to the owls .").tree.pos()
+
+
+def test_a_filler_whose_only_gap_is_in_an_island_gives_up_its_tree(script):
+    traces = script("traces")
+    question = f"(SBARQ (WHNP (WP what)) (SQ (VBD did) {OWL} (VP (VB say) {{}})))"
+    clause = f"(SBAR{{}} (IN {{}}) (S {OWL} (VP-GAP90 (VBD ate))))"
+    complement, adjunct = (
+        traces.Node.of(Tree.from_string(question.format(clause.format(*parts))))
+        for parts in [("", "that"), ("-ADV", "because")]
+    )
+    assert traces.with_traces(complement)
+    assert "(VP (VBD ate) (NP (-NONE- *T*-1)))" in " ".join(str(complement.tree()).split())
+    assert not traces.with_traces(adjunct)
