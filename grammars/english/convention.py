@@ -7,7 +7,9 @@ subsymbols on that. The convention here is Penn's, with flat noun phrases, prepo
 
 from __future__ import annotations
 
+import random
 import re
+import string
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +21,7 @@ FLATTENED = ("NML", "NX")
 DROPPED = ("EDITED", "SU", "CODE")
 RENAMED_TAGS = {"-LSB-": "-LRB-", "-RSB-": "-RRB-", "NFP": ":", "AFX": "JJ"}
 PUNCTUATION_TAGS = {",": ",", "?": ".", "!": ".", ".": ".", ";": ":", ":": ":", "...": ":"}
+CONTACT = re.compile(r"\w@\w|\d{3}[-. /]\d{3}[-.]\d{4}|^\d{3}-\d{4}$")
 QUOTE_TAGS = {"“": "``", "‘": "``", "`": "``", "``": "``", "”": "''", "''": "''"}
 
 
@@ -56,13 +59,21 @@ def conventional(tree: Tree) -> Tree:
         if is_tag(node):
             word = node.leaves()[0]
             tag = next(sides) if word == '"' else conventional_tag(word, category(node), parent)
-            return [Tree(tag, [word])]
+            return [Tree(tag, [scrambled(word) if CONTACT.search(word) else word])]
         children = [new for child in node for new in rewritten(child, category(node))]
         if category(node) in FLATTENED:
             return children
         return [Tree("WHNP" if is_wh_subject(node, parent) else node.label, children)]
 
     return rewritten(tree, "")[0]
+
+
+def scrambled(contact: str) -> str:
+    """An e-mail address or telephone number of the same shape, which is no one's."""
+    rng = random.Random(contact)
+    kinds = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+    own, domain = re.fullmatch(r"(.*?)(\.[a-z]+)?", contact).groups("")
+    return "".join(rng.choice(next((k for k in kinds if c in k), c)) for c in own) + domain
 
 
 def conventional_tag(word: str, tag: str, parent: str) -> str:

@@ -19,7 +19,8 @@ CLAUSES = ("S", "SQ", "SINV")
 ADVERBIAL = {"ADV", "TMP", "PRP", "MNR", "LOC"}
 # A spoken wh-phrase must have a gap somewhere, so less evidence will do for it.
 LEAST_FOR_SPOKEN, LEAST_FOR_SILENT = 0.1, 0.5
-# A verb that this surely lacks its object, without a filler, would pass for intransitive.
+# A tree is given up if a phrase without a filler is more likely than this to lack its object, since
+# its verb would pass for intransitive.
 MOST_UNBOUND = 0.7
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import importlib
+import re
 
 import pytest
 
@@ -50,6 +51,14 @@ def test_the_grammars_learn_from_the_plausible_parses(script, tmp_path):
         assert grammar.name == Grammar.english(built_in).name
         assert {"bat", "bats", "moth"} & set(map(str, grammar.words)) == {"bat", "bats"}
         assert ("to", "IN") in Parser(grammar).parse("the owl flew to the owls .").tree.pos()
+
+
+def test_contact_details_keep_only_their_shape(script):
+    tree = Tree.from_string("(NP (NN owl.1@example.org) (CD 202-555-0142) (CD 1999-2004))")
+    address, number, years = script("convention").conventional(tree).leaves()
+    assert re.fullmatch(r"[a-z]{3}\.\d@[a-z]{7}\.org", address) and "example" not in address
+    assert re.fullmatch(r"\d{3}-\d{3}-\d{4}", number) and "555" not in number
+    assert years == "1999-2004"
 
 
 def test_a_filler_whose_only_gap_is_in_an_island_gives_up_its_tree(script):
