@@ -121,7 +121,7 @@ def test_samples_of_a_factored_grammar_have_their_probabilities(latent):
 
 @pytest.mark.parametrize("cycles", [0, 1])
 def test_a_start_stands_for_all_its_refinements(cycles):
-    grammar = Grammar.from_treebank(Treebank(TREES * 5), cycles=cycles)
+    grammar = Grammar.from_treebank(Treebank(TREES * 15), cycles=cycles)
     phrases = grammar.with_start("NP")
     best = Parser(phrases).parse("the owl")
     assert (phrases.start, str(best.tree)) == ("NP", "(NP (DT the) (NN owl))")

@@ -29,10 +29,11 @@ def test_attachment(monkeypatch):
     parser, sentence, shares = example["parser"], example["SENTENCE"], example["shares"]
     # A bracket around "The daughter of the colonel" rules out the low attachment, and one around
     # "the colonel who was standing by the window" rules out the high one. The sum over the trees
-    # that a bracket leaves is thus a second way to each share.
+    # that a bracket leaves is thus a second way to each share. It differs a little, since the
+    # second bracket also rules out trees in which "by the window" lies outside the clause.
     for site, bracket in [("high (the daughter)", (0, 5)), ("low (the colonel)", (3, 11))]:
         share = math.exp(parser.logprob(sentence, brackets=[bracket]) - parser.logprob(sentence))
-        assert shares[site] == pytest.approx(share, abs=0.02) and shares[site] > 0.02
+        assert shares[site] == pytest.approx(share, abs=0.05) and shares[site] > 0.02
 
 
 def test_relative_clauses(monkeypatch, tmp_path):
