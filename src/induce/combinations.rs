@@ -24,7 +24,8 @@ type Sides<'a> = Vec<&'a str>;
 
 /// The counts to add to a grammar's rules, given the `groups` of independent features. A
 /// combination whose expected count is e is raised to e / (1 + e), unless that is below `least`
-/// or its family's count is below `least_family`. One that the trees have often enough is listed with 0.
+/// or its family's count is below `least_family`. One that needs no raising is listed with 0, which tells
+/// training to keep it however rare it is.
 pub fn missing_combinations(
     counts: &Grammar,
     groups: &[Vec<&str>],

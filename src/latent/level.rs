@@ -18,8 +18,9 @@ pub struct Level {
     pub symbols: Rows<Symbol>,
     /// For each coarse rule, its refinements.
     pub blocks: Vec<Block>,
-    /// For each coarse symbol, the rules that hand on between its subsymbols and their pools. No
-    /// edge stands for these, since no tree shows them. The list is empty if there are none.
+    /// For each coarse symbol, the unary rules between its subsymbols and their pools, which are the
+    /// hidden symbols of rare rules. No edge stands for these, since no tree shows them. The list is
+    /// empty if the grammar has no pools.
     pub hand_ons: Vec<Block>,
     /// For each of the grammar's symbols that is in this level: its coarse symbol, and its place in
     /// that symbol's row of `symbols`.
