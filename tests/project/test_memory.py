@@ -59,6 +59,9 @@ def in_fresh_process(check, folder):
     script = f"import test_memory; test_memory.{check.__name__}()"
     paths = os.pathsep.join([os.path.dirname(__file__), *sys.path])
     environment = os.environ | {"PYTHONPATH": paths}
+    if check is threads_wait_for_memory:
+        # glibc would reserve 64 MB for each thread, which leaves barely room for one chart.
+        environment["MALLOC_ARENA_MAX"] = "1"
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, capture_output=True, text=True, cwd=folder, env=environment)
     assert done.returncode == 0, done.stderr
