@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import csv
 import gzip
 import json
 import os
 import subprocess
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
-from pathlib import Path
 
 import pandas as pd
 
+from bench_dop import MAX_LENGTH, short_trees
+from english_tables import TREEBANKS, read, stories
 from harness import DATA, HERE, PCFGRS, Bench, on_one_and_two, seconds
 from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank, evaluate
 
 TITLE = "The default jobs"
 
 NOVEL = DATA / "prose" / "fiction" / "john-buchan_the-thirty-nine-steps.txt.gz"
-LONGEST = 40
 PRUNE = 1e-9
 # What release 0.2.0 took under english-2.0, in runs of the baseline on the same machine.
 EARLIER_RUNS = {"SAP": 0.26, "novel": 3.9}
@@ -34,8 +32,7 @@ PEER_SETTINGS = {
 def run(bench: Bench) -> None:
     grammar = Grammar.load(bench.grammar) if bench.grammar else Grammar.english()
     bench.row("grammar", grammar.name or str(bench.grammar))
-    rows = read_table(DATA / "experiments" / "sap.tsv")
-    stimuli = [row[condition] for row in rows for condition in ("hard", "easy")]
+    stimuli = list(read("experiments/sap.tsv")[["hard", "easy"]].stack())
     parsing(bench, grammar, stimuli)
     novel(bench)
     all_columns(bench, grammar, stimuli)
@@ -44,20 +41,19 @@ def run(bench: Bench) -> None:
 
 def parsing(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
     parsers, baseline = {threads: Parser(grammar, threads) for threads in (1, 2)}, bench.baseline()
-    gold = list(Treebank.read(DATA / "naturalstories" / "all-parses.txt.penn").clean())
-    stories = [tree.leaves() for tree in gold]
+    tokens = [tree.leaves() for tree in Treebank.read(TREEBANKS["Natural Stories"]).clean()]
 
     def trees(sentences: list[str] | list[list[str]], threads: int) -> list[Tree | None]:
         return [best and best.tree for best in parsers[threads].parse_many(sentences)]
 
-    one, two = on_one_and_two(partial(trees, stories), 5)
+    one, two = on_one_and_two(partial(trees, tokens), 5)
     bench.fraction("`parse_many` on Natural Stories, against the baseline", one, baseline, 0.2)
-    bench.row("its tokens a second", f"{sum(map(len, stories)) / one:,.0f}")
+    bench.row("its tokens a second", f"{sum(map(len, tokens)) / one:,.0f}")
     two_threads(bench, one, two)
-    short = [tree for tree in gold if len(tree.leaves()) <= LONGEST]
+    short = short_trees(TREEBANKS["Natural Stories"])
     f1 = evaluate(short, trees([tree.leaves() for tree in short], 2)).f1
-    bench.row(f"its F1 up to {LONGEST} tokens", f"{f1:.2f}", "at least 86", f1 >= 86)
-    if theirs := peer(bench, "spaCy's small parser", "en_core_web_sm", "peer_spacy.py", stories):
+    bench.row(f"its F1 up to {MAX_LENGTH} tokens", f"{f1:.2f}", "at least 86", f1 >= 86)
+    if theirs := peer(bench, "spaCy's small parser", "en_core_web_sm", "peer_spacy.py", tokens):
         bench.speedup(f"the same against spaCy's small parser ({theirs:.3g} s)", one, theirs)
 
     one, two = on_one_and_two(partial(trees, stimuli))
@@ -92,15 +88,12 @@ def all_columns(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
 
 
 def surprisal(bench: Bench, grammar: Grammar) -> None:
-    rows = read_table(DATA / "naturalstories" / "words.tsv")
-    by_story = groupby(rows, lambda row: row["story"])
-    stories = [" ".join(row["word"] for row in story) for _, story in by_story]
+    texts = stories()
+    words = sum(len(text.split()) for text in texts)
     exact, pruned, tables = by_threads(grammar), by_threads(grammar, PRUNE), []
-    slow = seconds(lambda: tables.append(exact(stories, 1)), 1)
-    one, two = on_one_and_two(lambda threads: tables.append(pruned(stories, threads)), 2)
-    bench.row(
-        "`metrics` on Natural Stories", f"{slow:.3g} s, {len(rows) / slow:,.0f} words a second"
-    )
+    slow = seconds(lambda: tables.append(exact(texts, 1)), 1)
+    one, two = on_one_and_two(lambda threads: tables.append(pruned(texts, threads)), 2)
+    bench.row("`metrics` on Natural Stories", f"{slow:.3g} s, {words / slow:,.0f} words a second")
     bench.speedup(f"with `prune={PRUNE:g}`, against that", one, slow, 4)
     two_threads(bench, one, two)
     errors = (tables[0][["surprisal", "entropy"]] - tables[1][["surprisal", "entropy"]]).abs()
@@ -139,8 +132,3 @@ def peer(bench: Bench, name: str, module: str, script: str, sentences: object) -
         return float(printed)
     bench.row(name, "absent: the model has not been downloaded")
     return None
-
-
-def read_table(path: Path) -> list[dict[str, str]]:
-    with open(path, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))

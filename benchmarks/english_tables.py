@@ -18,11 +18,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench_dop import short_trees
 from english_pairs import CLEAR, accuracies
 from harness import DATA
-from pcfgrs import Grammar, IncrementalParser, Parser, Treebank, evaluate
+from pcfgrs import Grammar, IncrementalParser, Parser, evaluate
 
-LONGEST = 40
 TREEBANKS = {
     "Natural Stories": DATA / "naturalstories" / "all-parses.txt.penn",
     "MASC dev": DATA / "masc" / "dev",
@@ -112,7 +112,7 @@ def sap(grammar: Grammar, measure: str = "surprisal") -> pd.Series:
 
 
 def f1(grammar: Grammar, path: Path) -> float:
-    gold = [tree for tree in Treebank.read(path).clean() if len(tree.leaves()) <= LONGEST]
+    gold = short_trees(path)
     return evaluate(gold, Parser(grammar).parse_many(tree.leaves() for tree in gold)).f1
 
 
