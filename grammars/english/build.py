@@ -27,6 +27,7 @@ from convention import read_gold
 from prose import plausible, sentences_of, training_trees
 
 from pcfgrs import Grammar, Tree, Treebank
+from pcfgrs._base.files import write_text
 
 SEED = 0
 # Only MASC has traces, and the teacher annotates as its first treebank does.
@@ -67,9 +68,8 @@ def parse_prose(data: Path, work: Path, gold: Treebank, teacher: Callable[[], Pa
         if not file.exists():
             parses = teacher()([list(tokens) for tokens in new])
             lines = (f"{doubt:.2f}\t{' '.join(str(tree).split())}\n" for tree, doubt in parses)
-            draft = file.with_suffix(".part")
-            draft.write_text("".join(lines), encoding="utf-8")
-            draft.replace(file)
+            with write_text(file) as out:
+                out.writelines(lines)
     return files
 
 

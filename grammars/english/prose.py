@@ -79,10 +79,12 @@ def training_trees(parses: Path, seed: int) -> Treebank:
     for line in parses.read_text(encoding="utf-8").splitlines():
         doubt, text = line.split("\t")
         tree = Tree.from_string(text)
+        if float(doubt) > MOST_DOUBT * len(tree.leaves()) + 1:
+            continue
         top = Node.of(conventional(tree))
         for node in list(top.below())[:0:-1]:
             node.children = [part for child in node.children for part in unquoted(child)]
-        if float(doubt) > MOST_DOUBT * len(tree.leaves()) + 1 or not with_traces(top):
+        if not with_traces(top):
             continue
         has_single_quotes = rng.random() < IN_SINGLE_QUOTES
         for node in top.below():
