@@ -11,9 +11,8 @@ from functools import partial
 
 import pandas as pd
 
-from bench_dop import MAX_LENGTH, short_trees
 from english_tables import TREEBANKS, read, stories
-from harness import DATA, HERE, PCFGRS, Bench, on_one_and_two, seconds
+from harness import DATA, HERE, MAX_LENGTH, PCFGRS, Bench, on_one_and_two, seconds, short_trees
 from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank, evaluate
 
 TITLE = "The default jobs"

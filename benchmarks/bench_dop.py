@@ -3,18 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
-from harness import CRAFT, DATA, PCFGRS, Bench, measure, seconds
+from harness import CRAFT, DATA, MAX_LENGTH, PCFGRS, Bench, measure, seconds, short_trees
 from pcfgrs import Grammar, Parser, Tree, Treebank, dop, evaluate
 
 TITLE = "DOP models"
-
-MAX_LENGTH = 40
-
-
-def short_trees(path: Path) -> list[Tree]:
-    return [tree for tree in Treebank.read(path).clean() if len(tree.leaves()) <= MAX_LENGTH]
 
 
 def run(bench: Bench) -> None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from harness import CRAFT, Bench, seconds
+from harness import CRAFT, MAX_LENGTH, Bench, seconds, short_trees
 from pcfgrs import Grammar, Parser, Treebank, evaluate
 
 TITLE = "Grammars from treebanks"
-
-LONGEST = 40
 
 
 def run(bench: Bench) -> None:
@@ -16,19 +14,10 @@ def run(bench: Bench) -> None:
 
     what = "reading CRAFT train and `from_treebank`, against the baseline's h1v1 run"
     bench.fraction(what, seconds(estimate), bench.baseline(), 1 / 3)
-    score(bench, "CRAFT dev, default settings", estimate(), Treebank.read(CRAFT / "dev.mrg"), 76)
 
-
-def score(
-    bench: Bench, name: str, grammar: Grammar, bank: Treebank, target: float | None = None
-) -> None:
-    gold = [tree for tree in bank.clean() if len(tree.leaves()) <= LONGEST]
-    parses = Parser(grammar).parse_many(tree.leaves() for tree in gold)
-    f1 = evaluate(gold, [None if parse is None else parse.tree for parse in parses]).f1
-    failed = sum(parse is None for parse in parses)
-    what = f"labelled F1 on {name}, from words, up to {LONGEST} of them"
+    gold = short_trees(CRAFT / "dev.mrg")
+    found = Parser(estimate()).parse_many(tree.leaves() for tree in gold)
+    f1, failed = evaluate(gold, found).f1, found.count(None)
+    what = f"labelled F1 on CRAFT dev, default settings, from words, up to {MAX_LENGTH} of them"
     measured = f"{f1:.2f}; {len(gold) - failed:,} of {len(gold):,} parsed"
-    if target is None:
-        bench.row(what, measured)
-    else:
-        bench.row(what, measured, f"at least {target:g}, all parsed", f1 >= target and not failed)
+    bench.row(what, measured, "at least 76, all parsed", f1 >= 76 and not failed)

@@ -6,8 +6,7 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from bench_dop import short_trees
-from harness import CRAFT, DATA, PCFGRS, Bench, measure, on_one_and_two, seconds
+from harness import CRAFT, DATA, PCFGRS, Bench, measure, on_one_and_two, seconds, short_trees
 from pcfgrs import Grammar, Parser, Tree, Treebank, evaluate
 
 TITLE = "Latent grammars"

@@ -11,20 +11,18 @@ import shutil
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
 
-from harness import CRAFT, HERE, Bench, seconds
+from harness import CRAFT, HERE, Bench, seconds, timed
 from pcfgrs import MaxEnt, Tagger, Treebank
 from pcfgrs.formats.events import read_events
 from pcfgrs.formats.tagged import read_tagged
 
 TITLE = "Maximum entropy and tagging"
 
-T = TypeVar("T")
 Corpus = list[list[tuple[str, str]]]
 
 OPENNLP_CUTOFF = 5
@@ -64,11 +62,6 @@ def run(bench: Bench) -> None:
     other_tasks(bench)
     beside_opennlp(bench, train, dev)
     beside_crfsuite(bench, train, words, tagging)
-
-
-def timed(work: Callable[[], T]) -> tuple[T, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
 
 
 def percent(bench: Bench, what: str, score: float, target: float | None = None) -> None:

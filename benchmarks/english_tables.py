@@ -18,9 +18,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from bench_dop import short_trees
 from english_pairs import CLEAR, accuracies
-from harness import DATA
+from harness import DATA, short_trees
 from pcfgrs import Grammar, IncrementalParser, Parser, evaluate
 
 TREEBANKS = {

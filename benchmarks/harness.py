@@ -7,15 +7,22 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+from pcfgrs import Tree, Treebank, evaluate
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("PCFGRS_DATA", HERE.parent.parent / "shared")).resolve() / "data"
 CRAFT = DATA / "craft"
 PCFGRS = [sys.executable, "-m", "pcfgrs"]
+# By custom, trees are scored on sentences of up to this many tokens.
+MAX_LENGTH = 40
+
+T = TypeVar("T")
 
 
 def dev500() -> list[list[str]]:
@@ -24,20 +31,65 @@ def dev500() -> list[list[str]]:
     return [line.split(" ") for line in lines]
 
 
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The shortest wall time of some runs."""
+def short_trees(path: Path) -> list[Tree]:
+    return [tree for tree in Treebank.read(path).clean() if len(tree.leaves()) <= MAX_LENGTH]
+
+
+def count_leaves(trees: Sequence[Tree]) -> int:
+    return sum(len(tree.leaves()) for tree in trees)
+
+
+def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
+    """What some work returns, and the shortest wall time of some runs."""
     times = []
     for _ in range(repeats):
+        # The last run's result is freed before the clock starts.
+        result = None
         start = time.perf_counter()
-        work()
+        result = work()
         times.append(time.perf_counter() - start)
-    return min(times)
+    return result, min(times)
+
+
+def seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    """The shortest wall time of some runs."""
+    return timed(work, repeats)[1]
+
+
+def with_cpu_seconds(work: Callable[[], T]) -> tuple[T, float]:
+    """What some work returns, and the CPU time of all its threads and child processes."""
+    start = sum(os.times()[:4])
+    return work(), sum(os.times()[:4]) - start
 
 
 def on_one_and_two(work: Callable[[int], object], repeats: int = 7) -> tuple[float, float]:
     """The shortest times on one thread and on two, taken in turns to share any noise."""
     turns = [[seconds(partial(work, threads), 1) for threads in (1, 2)] for _ in range(repeats)]
     return min(one for one, _ in turns), min(two for _, two in turns)
+
+
+@dataclass(frozen=True)
+class Result:
+    """How fast and how well one tool did one job."""
+
+    words: int
+    seconds: float
+    score: float | None = None
+    """The job's own measure of accuracy, if it has one."""
+    training: float | None = None
+    """The CPU seconds of training the model, if it was trained here."""
+
+    @property
+    def speed(self) -> float:
+        """Words a second."""
+        return self.words / self.seconds
+
+
+def parsing_result(parse_many: Callable, gold: Sequence[Tree], repeats: int = 1) -> Result:
+    """The time to parse the words of some trees, and the F1 on the short ones."""
+    tokens = [tree.leaves() for tree in gold]
+    found, elapsed = timed(lambda: [best and best.tree for best in parse_many(tokens)], repeats)
+    return Result(count_leaves(gold), elapsed, evaluate(gold, found, max_length=MAX_LENGTH).f1)
 
 
 # A child's peak memory starts from its parent's, so a small process stands in between.
@@ -85,6 +137,8 @@ class Bench:
     """Whether to time other tools, which takes most of the run."""
     grammar: Path | None = None
     """A grammar file for the topic ``defaults``, in place of the built-in grammar."""
+    models: Path | None = None
+    """A folder that keeps the models of other tools from one run to the next."""
     _baselines: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def baseline(self, grammar: str = "h1v1", mode: str = "viterbi") -> float:
@@ -115,6 +169,16 @@ class Bench:
                 return python
         self.row(name, "absent from every Python on PATH" if self.peers else "not run")
         return None
+
+    def peer_model(self, name: str, train: Callable[[Path], object]) -> tuple[Path, float]:
+        """Another tool's model file, and the CPU seconds in which ``train`` wrote it."""
+        folder = self.models or self.scratch
+        model, cost = folder / name, folder / f"{name}.seconds"
+        # The time is written last, so a training that was stopped is done again.
+        if not cost.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            cost.write_text(f"{with_cpu_seconds(partial(train, model))[1]:.1f}\n")
+        return model, float(cost.read_text())
 
     def row(self, what: str, measured: str, target: str = "", met: bool | None = None) -> None:
         """Print one row of the table."""
