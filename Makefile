@@ -64,8 +64,11 @@ oldest: install
 	target/oldest/bin/python -m pytest -q -n auto tests/project/test_docs.py -k "not shell"
 
 # After a change of crates. It needs `cargo install --locked cargo-bundle-licenses`.
+# Some crates are published without their licence. Its text is then copied by hand from the crate's
+# repository, and --previous keeps it until that crate's version changes.
 notices:
-	cargo bundle-licenses --features python --prefer MIT --format toml --output THIRD-PARTY-LICENSES.toml
+	cargo bundle-licenses --features python --prefer MIT --format toml \
+		--previous THIRD-PARTY-LICENSES.toml --output THIRD-PARTY-LICENSES.toml
 
 benchmark: install
 	$(BIN)/pip install -q --group benchmark
