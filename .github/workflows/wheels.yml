@@ -1,5 +1,4 @@
-# Builds one abi3 wheel for each platform and runs the README's first command on it.
-# This workflow passes actionlint but has not yet been run.
+# Builds and tests the wheels, and publishes them on a tag. See "Releases" in docs/contributing.md.
 name: wheels
 
 on:
@@ -10,41 +9,84 @@ on:
 permissions:
   contents: read
 
-jobs:
-  wheel:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
-    runs-on: ${{ matrix.os }}
-    steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - uses: PyO3/maturin-action@v1
-        with:
-          args: --release --locked --out dist
-          manylinux: auto
-      - name: Run the first command
-        shell: bash
-        run: |
-          python -m pip install dist/*.whl
-          pcfgrs surprisal "The horse raced past the barn fell."
-      - uses: actions/upload-artifact@v4
-        with:
-          name: wheel-${{ matrix.os }}
-          path: dist
+defaults:
+  run:
+    shell: bash
 
+jobs:
   sdist:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - name: Check that the tag names the version
+        if: github.ref_type == 'tag'
+        run: ls "dist/pcfgrs-${GITHUB_REF_NAME#v}.tar.gz"
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
+          if-no-files-found: error
+
+  wheel:
+    needs: sdist
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-26-intel, windows-latest]
+        # The first wheel uses the stable ABI, so it serves every later Python that has the GIL.
+        # A free-threaded Python needs a wheel of its own.
+        python: ["3.10", "3.14t"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: PyO3/maturin-action@v1
+        with:
+          args: --release --locked --compatibility pypi --out dist -i python${{ matrix.python }}
+          manylinux: "2014"
+      - name: Install the wheel
+        run: |
+          python -m pip install "pip>=25.1"
+          python -m pip install --prefer-binary --group test dist/*.whl
+      - name: Install the readers of Parquet, which have no free-threaded releases
+        if: matrix.python != '3.14t'
+        run: python -m pip install --prefer-binary duckdb polars
+      # Without the package's sources only the wheel can be tested. The tests of their layout are
+      # left out, and those that need corpora skip themselves.
+      - name: Test the wheel
+        run: |
+          rm -r python
+          python -m pytest -q -n auto --ignore tests/project/test_layout.py
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel-${{ matrix.os }}-${{ matrix.python }}
+          path: dist
+          if-no-files-found: error
+
+  # Only this job may ask for PyPI's token, and it runs none of the project's code.
+  publish:
+    if: github.event_name == 'push'
+    needs: [sdist, wheel]
+    runs-on: ubuntu-latest
+    environment:
+      name: pypi
+      url: https://pypi.org/p/pcfgrs
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          path: dist
+          merge-multiple: true
+      - uses: pypa/gh-action-pypi-publish@release/v1

@@ -3,9 +3,7 @@
 import math
 import sys
 
-import duckdb
 import pandas as pd
-import polars as pl
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
@@ -14,6 +12,8 @@ from pcfgrs import InputError, Tagger, Treebank, dop
 from pcfgrs.cli import cli
 from pcfgrs.formats import listings, parquet
 from pcfgrs.formats.tables import table_writer
+
+duckdb, pl = pytest.importorskip("duckdb"), pytest.importorskip("polars")
 
 BANK = Treebank([f'(S (N {word}) (P ") (V fly))' for word in ("owls", "owls", "NA", "été")])
 
