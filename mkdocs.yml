@@ -4,6 +4,7 @@ exclude_docs: "*.py"
 nav:
   - index.md
   - Tutorials:
+      - pcfgs.md
       - surprisal.md
       - dependencies.md
       - fragments.md
