@@ -51,6 +51,7 @@ _INNERMOST = re.compile(rb"\([^()]*\)")
 _BRACKETED_WORD = re.compile(rb"\([^\s()]+\s*\((?=[^\s()]*[a-z\x80-\xff])[^\s()]+\)\s*\)")
 _WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _BARE_RETURN = re.compile(rb"\r[^\n]")
+# This many first bytes show whether words have brackets of their own.
 _SAMPLE = 1 << 12
 
 

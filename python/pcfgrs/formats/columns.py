@@ -12,7 +12,10 @@ from pcfgrs.errors import InputError
 from pcfgrs.formats.joined_tags import DIVIDER, SGML_TAG, Token
 from pcfgrs.formats.tables import find_delimiter, split_cells
 
+# This many first lines show what separates the columns.
 _LINES_SAMPLED = 200
+# The first column may number the tokens if over this percentage of its cells begin with a digit.
+_PERCENT_NUMBERED = 90
 _INDEX = re.compile(r"[0-9]{1,15}")
 _COMMENT = re.compile(r"# [\w. -]+ = |# new(doc|par)\b|-DOCSTART-")
 _WORD_HEADERS = {"word", "words", "token", "tokens", "form", "text"}
@@ -85,7 +88,8 @@ def _is_header(row: Token, number: int) -> bool:
 def _by_numbers(sentences: list[list[Token]], may_be_words: bool) -> list[list[Token]] | None:
     """If the first column numbers the tokens, the sentences; one also begins where it restarts."""
     tokens = [token for sentence in sentences for token in sentence]
-    if len(tokens) < 2 or 10 * sum(token[0][0].isdigit() for token in tokens) <= 9 * len(tokens):
+    numbered = sum(token[0][0].isdigit() for token in tokens)
+    if len(tokens) < 2 or 100 * numbered <= _PERCENT_NUMBERED * len(tokens):
         return None
     found: list[list[Token]] = []
     for sentence in filter(None, sentences):

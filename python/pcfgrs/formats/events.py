@@ -22,9 +22,14 @@ _NUMBER = re.compile(
 )
 _ENDS_IN_FRACTION = re.compile(r".+([=:])[+-]?\d*\.\d+")
 _NAMED = re.compile(r".+(=.+|:[+-]?[\d.]+)")
+# This many first lines decide where the outcome stands, and whether predicates have values.
 _LINES_SAMPLED = 1000
-# So many different last fields, and far fewer first ones, show which are the outcomes.
-_MANY_KINDS = 10
+# Outcomes are few and predicates many. So the last fields are predicates if they are of at least
+# this many kinds, and of this many times as many kinds as the first fields.
+_MANY_KINDS, _TIMES_AS_MANY_KINDS = 10, 3
+# They are also predicates if a sign of one, such as a name with a value, is on the last field of
+# one line in this many, and more than this many times as often as on the first field.
+_LINES_PER_SIGN, _TIMES_AS_MANY_SIGNS = 3, 2
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 
 
@@ -112,14 +117,14 @@ def _shows_outcomes_first(lines: list[list[str]]) -> bool:
 
     def favours_first(is_predicate: Callable[[str], object]) -> bool:
         first, last = (sum(map(bool, map(is_predicate, end))) for end in (firsts, lasts))
-        return last > 2 * first and 3 * last >= len(lines)
+        return last > _TIMES_AS_MANY_SIGNS * first and _LINES_PER_SIGN * last >= len(lines)
 
     # Where only one end has names, as in `wet cold label=stay`, it may well be the outcome.
     has_names = not middles or any(map(_NAMED.fullmatch, middles))
     is_text = len(middles) > len(lines)
     return (
         max(first_kinds, last_kinds) <= 1
-        or (first_kinds > 1 and last_kinds >= max(3 * first_kinds, _MANY_KINDS))
+        or (first_kinds > 1 and last_kinds >= max(_TIMES_AS_MANY_KINDS * first_kinds, _MANY_KINDS))
         or (has_names and favours_first(lambda field: _NAMED.fullmatch(field) or field == "bias"))
         or (is_text and favours_first(lambda field: field.endswith((".", "?", "!"))))
         or favours_first(_ENDS_IN_FRACTION.fullmatch)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import zip_longest
 from statistics import median_high
 from typing import NamedTuple
@@ -21,6 +22,9 @@ SAMPLED_ROWS = 100
 """This many first rows show the shape of a table."""
 MISSING = ("NA", "NaN", "nan", "N/A", "<NA>", "NULL")
 """What programs write for a missing value."""
+
+# A column is of one kind, such as numbers, if more than this share of its filled cells are.
+_USUAL_SHARE = Fraction(2, 3)
 
 
 class Header(NamedTuple):
@@ -116,10 +120,13 @@ def _kind(cell: str) -> str | None:
 
 
 def _column_kinds(rows: Sequence[Row]) -> list[str | None]:
-    """For each column, the kind of cell that more than two thirds of its filled cells are."""
+    """For each column, its usual kind of cell, if it has one."""
     columns = zip_longest(*(row.cells for row in rows), fillvalue="")
     counts = (Counter(filter(None, map(_kind, column))) for column in columns)
-    return [next((kind for kind in own if 3 * own[kind] > 2 * own.total()), None) for own in counts]
+    return [
+        next((kind for kind in own if own[kind] > _USUAL_SHARE * own.total()), None)
+        for own in counts
+    ]
 
 
 def _unlikeness(row: Row, kinds: Sequence[str | None]) -> int:

@@ -18,6 +18,11 @@ DIVIDER = re.compile(rf"([\W_])(?:\1| ?\1 ?\1.*)|[\W_]{{4,}}|\*x\*.*|# .*|{SGML_
 
 _CHUNK = re.compile(r"(?<!\S)\[(?![/_])(?:[A-Z]+ )?([^\[\]]+)\](?!\S)")
 _MAX_FIELDS = 10
+# A file has a token on each line if at least this percentage of its lines hold just one.
+_PERCENT_SINGLE = 90
+# Text is wrapped only if stops are more than this many times as common before a blank line as at
+# the ends of other lines.
+_TIMES_AS_MANY_STOPS = 10
 
 
 def read_marked(line: str, mark: str, number: int, width: int = 2) -> list[Token]:
@@ -67,7 +72,8 @@ def runs_across_lines(sample: Sequence[str], mark: str) -> bool:
     inner = [line for line, following in pairwise(lines) if line and following]
     if not inner:
         return False
-    if 10 * sum(len(line.split(None, 1)) == 1 for line in filled) >= 9 * len(filled):
+    single = sum(len(line.split(None, 1)) == 1 for line in filled)
+    if 100 * single >= _PERCENT_SINGLE * len(filled):
         if len(inner) == len(filled) - 1:
             raise InputError(
                 "each line holds one token, and nothing shows where a sentence ends; "
@@ -83,7 +89,8 @@ def runs_across_lines(sample: Sequence[str], mark: str) -> bool:
     inner_stops, outer_stops = (
         sum(_has_stop(line, mark) for line in own) for own in (inner, outer)
     )
-    return len(outer) > 1 and 2 * outer_stops > len(outer) and 10 * inner_stops < outer_stops
+    stops_before_blanks = len(outer) > 1 and 2 * outer_stops > len(outer)
+    return stops_before_blanks and _TIMES_AS_MANY_STOPS * inner_stops < outer_stops
 
 
 def without_dividers(lines: Iterable[str], marks: str) -> Iterator[str]:

@@ -48,12 +48,19 @@ SAVED = "saved"
 
 TAG_MARKS = {SLASHED.format: "/", UNDERSCORED.format: "_"}
 
+# A file's kind is guessed from its start alone, which is this long.
 _SAMPLE_BYTES = 1 << 18
 # TIGER XML lists its tags, and perhaps every lemma, before its first tree.
 _LONGEST_XML_HEAD = 1 << 27
+# Each test looks at no more of that start than it needs, so that guessing stays quick.
 _SAMPLE_LINES = 200
+_SAMPLE_TOKENS = 1000
 _TREE_LINES = 20
 _SAMPLE_CHARACTERS = 1 << 13
+# Rules, tabs and tags on words show a file's kind if most of its lines or tokens have them.
+_MOST = 0.5
+# Markup and subtitles have plain text between their tags or times, so fewer lines suffice.
+_MANY = 0.25
 
 _BINARY = re.compile(r"%PDF-|[^\x01-\x08]{0,100}[\x01-\x08]")
 _XML_START = re.compile(r"[\s\ufffd]*<")
@@ -187,27 +194,27 @@ def _by_lines(text: str) -> Kind:
     for kind, signature in _SIGNATURES:
         if re.compile(signature, re.MULTILINE).search(sample):
             return kind
-    has_tags = any(map(_TAG.match, lines[:1])) or over(0.25, map(_TAG.match, lines))
+    has_tags = any(map(_TAG.match, lines[:1])) or over(_MANY, map(_TAG.match, lines))
     if has_tags and _SIGN_OF_MARKUP.search(sample):
         return MARKED_UP
-    if over(0.5, map(_RULE.match, lines)):
+    if over(_MOST, map(_RULE.match, lines)):
         return GRAMMAR
-    is_table = over(0.5, ("\t" in line for line in lines)) and all(stripped[:_SAMPLE_LINES])
+    is_table = over(_MOST, ("\t" in line for line in lines)) and all(stripped[:_SAMPLE_LINES])
     # The cells of a table may hold slashes and underscores, but few of its columns' names do.
     if tagged := _tagged(lines[:1] if is_table else lines):
         return tagged
     if is_table:
         return TABLE
-    if over(0.25, map(_SIGN_OF_MARKUP.search, lines)):
+    if over(_MANY, map(_SIGN_OF_MARKUP.search, lines)):
         return MARKED_UP
-    return SUBTITLES if len(lines) > 1 and over(0.25, map(_TIMED_LINE.match, lines)) else TEXT
+    return SUBTITLES if len(lines) > 1 and over(_MANY, map(_TIMED_LINE.match, lines)) else TEXT
 
 
 def _tagged(lines: list[str]) -> Kind | None:
     """The kind of lines whose tokens mostly have a tag joined to them, as their first ones do."""
     # Brackets around chunks and dividing lines are no tokens.
     rows = [list(filterfalse(_NO_TOKEN.fullmatch, line.split())) for line in lines]
-    firsts, tokens = [row[0] for row in rows if row], list(islice(chain(*rows), 1000))
+    firsts, tokens = [row[0] for row in rows if row], list(islice(chain(*rows), _SAMPLE_TOKENS))
 
     def share(kind: Kind) -> tuple[float, int]:
         mark = TAG_MARKS[kind.format]
@@ -217,4 +224,4 @@ def _tagged(lines: list[str]) -> Kind | None:
         return min(shares), last
 
     best = max(SLASHED, UNDERSCORED, key=share) if tokens else None
-    return best if best and share(best)[0] > 0.5 else None
+    return best if best and share(best)[0] > _MOST else None

@@ -44,6 +44,8 @@ if TYPE_CHECKING:
 __all__ = ["StimulusFile", "StimulusTable", "read_stimuli"]
 
 _SAMPLED_BYTES = 1 << 16
+# It takes this many lines of one word each to show that a file has a word on each line.
+_LEAST_WORD_LINES = 4
 # Words joined by underscores look like tagged text. They and tags are refused later, in the text
 # that has them, where the remedy is known.
 _MAY_BE_STIMULI = (TEXT, TABLE, UNDERSCORED, MARKED_UP)
@@ -104,7 +106,7 @@ class StimulusFile:
         if is_book(lines):
             return "prose"
         has_single_words = all(len(line.split()) <= 1 for line in lines)
-        return "words" if len(rows) > 3 and has_single_words else "sentences"
+        return "words" if len(rows) >= _LEAST_WORD_LINES and has_single_words else "sentences"
 
     def line_batches(self) -> Iterator[list[str]]:
         """The lines of plain text, in lists of all that have arrived."""

@@ -31,9 +31,15 @@ FORMATS = (*TAG_MARKS, "columns", "conllu", "trees", "words")
 TOKEN_A_LINE = ("columns", "conllu")
 
 _LINES_PER_BATCH = 10_000
+# This many first lines show a file's format, and this many first sentences what its columns hold.
 _LINES_SAMPLED = 1000
 _SENTENCES_SAMPLED = 2000
+# Words and tags seem swapped if there are more different tags than words, and more than this. A
+# smaller example may really have more tags than words.
 _MANY_TAGS = 20
+# A column holds lemmas if at least this many of its different values begin as their words do, and
+# those are more than one in this many. A tag can do so by chance, as TO does.
+_LEAST_LEMMAS, _VALUES_PER_LEMMA = 3, 3
 _CONLLU_COLUMNS, _UPOS = 10, 4
 _PREDICATE = re.compile(r"[^\s=]+=\S+")
 
@@ -176,7 +182,7 @@ def _check_tags(sentences: list[list[Token]], is_format_named: bool) -> None:
     tags = columns[-1]
     lemmas = {t[-1] for t in tokens if t[0][:1].isalpha() and t[-1][:3].lower() == t[0][:3].lower()}
     if len(columns) > 1:
-        if 3 * len(lemmas) > len(tags) and len(lemmas) > 2:
+        if _VALUES_PER_LEMMA * len(lemmas) > len(tags) and len(lemmas) >= _LEAST_LEMMAS:
             raise _no_tag_column(f"the last column holds lemmas, such as {min(lemmas)!r}")
         # The heads of a dependency treebank are numbers, and its relations come after them.
         filled = filter(None, (column - {"_"} for column in columns))
