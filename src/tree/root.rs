@@ -69,8 +69,9 @@ const MANY_IDENTIFIERS: usize = 10;
 
 /// The top labels that number their sentences, as in `(s12 (S ...))`, and so only wrap them.
 ///
-/// The test is applied to each file's trees, and to all the trees together. docs/treebanks.md
-/// states the rule.
+/// Such a label has a digit, stands only on top of trees, and is not right above a word. Most trees
+/// must have one, with `MANY_IDENTIFIERS` different ones. Two suffice if every tree has its own,
+/// above a single child. The test is applied to each file's trees, and to all the trees together.
 pub fn identifiers<'a>(
     trees: impl Iterator<Item = (TreeRef<'a>, Option<&'a Location>)> + Clone,
 ) -> FxHashSet<&'a str> {

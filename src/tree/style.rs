@@ -1,6 +1,7 @@
 //! Detects treebanks whose leaves hold more than a tag and a word, such as lemmas, morphology or
 //! unmarked empty elements. A model would learn these as words, and give wrong numbers without any
-//! sign of it. docs/treebanks.md states the rules.
+//! sign of it. docs/treebanks.md lists what is looked for, and the constants below say how much of
+//! it must be found.
 //!
 //! One walk counts each distinct leaf that the default cleaning would keep. Every check then asks
 //! how many of the leaves have some property.
@@ -34,6 +35,31 @@ const MANY_LEMMAS: usize = 10;
 /// If this many different words have a second word under their tags, the second is an extra field
 /// and not text.
 const MANY_WORDS: usize = 50;
+
+/// A numerator and a denominator. They are whole numbers so that no comparison is rounded.
+type Share = (usize, usize);
+
+/// A further field or a mark is the treebank's convention if this share of the leaves have it.
+const USUAL: Share = (2, 3);
+/// A rarer one counts from this share of the leaves, if it has [`MANY_LEMMAS`] different analyses.
+const OCCASIONAL: Share = (1, 20);
+/// This share of the extra texts must be recognized as analyses. It is low because many lemmas do
+/// not begin as their words do.
+const RECOGNIZED: Share = (1, 3);
+/// Tags need a higher share, because a refined tag set names the word in some tags, such as those
+/// of prepositions, but not in most.
+const RECOGNIZED_IN_TAGS: Share = (2, 3);
+/// If more than one word in this many has no tag, several words under one label are a phrase.
+const WORDS_PER_UNTAGGED: usize = 10;
+/// Childless nodes are taken for words in brackets from this share of the leaves.
+const MANY_CHILDLESS: Share = (1, 10);
+/// Empty elements and nodes of lemmas are hard to mistake, so this share of the leaves is enough.
+const NOTICEABLE: Share = (1, 100);
+
+fn reaches(part: usize, whole: usize, (numerator, denominator): Share) -> bool {
+    denominator * part >= numerator * whole
+}
+
 /// Roughly the memory for one distinct leaf, in lists that double as they grow.
 const BYTES_A_LEAF: usize = 256;
 
@@ -228,7 +254,8 @@ impl<'a> Census<'a> {
         census.total = count(&census.leaves);
         let category = |label| Label::parse(bank.names.strings.text(label), false).category;
         census.phrases = phrases.into_iter().map(category).collect();
-        census.annotation.extend(beside_words.into_iter().filter(|_| 100 * lemmas >= census.total));
+        let has_lemmas = reaches(lemmas, census.total, NOTICEABLE);
+        census.annotation.extend(beside_words.into_iter().filter(|_| has_lemmas));
         let in_most = identifiers.into_iter().filter(|(_, (_, all))| 2 * all.len() > trees.len());
         census.annotation.extend(in_most.map(|(label, (first, _))| (label, first)));
         Ok(census)
@@ -253,17 +280,15 @@ impl<'a> Census<'a> {
         let mut found = Vec::new();
         for (place, (all, plain)) in by_place {
             let size = count(all.iter().copied());
-            let is_usual = 3 * size >= 2 * total;
-            let is_plain = 3 * count(plain.iter().copied()) >= size
-                && (is_usual || 20 * size >= total && words(&plain) >= MANY_LEMMAS);
+            let recognized = count(plain.iter().copied());
+            let is_usual = reaches(size, total, USUAL);
+            let is_plain = reaches(recognized, size, RECOGNIZED)
+                && (is_usual || reaches(size, total, OCCASIONAL) && words(&plain) >= MANY_LEMMAS);
             let is_found = match place {
-                // In trees without tags, several words under one label are a phrase.
-                Place::Field(_) if 10 * untagged > total => false,
+                Place::Field(_) if WORDS_PER_UNTAGGED * untagged > total => false,
                 Place::Field(_) => is_plain || is_usual && words(&all) >= MANY_WORDS,
                 Place::Word(_) => (is_plain || is_usual) && words(&all) > 1,
-                // A refined tag set names the word in some tags, such as those of prepositions, but
-                // not in most.
-                Place::Tag(_) => is_plain && 3 * count(plain.iter().copied()) >= 2 * size,
+                Place::Tag(_) => is_plain && reaches(recognized, size, RECOGNIZED_IN_TAGS),
             };
             if is_found && words(&all) >= least_words {
                 found.push((place, size, *plain.first().unwrap_or(&all[0])));
@@ -305,18 +330,18 @@ impl<'a> Census<'a> {
         found.into_iter().map(finding).collect()
     }
 
-    /// The leaves that pass a test, provided that they make up at least one in `share` of all
-    /// leaves.
-    fn one_in(&self, share: usize, test: impl Fn(&Leaf<'a>) -> bool) -> Option<Vec<&Leaf<'a>>> {
+    /// The leaves that pass a test, provided that they make up at least `share` of all leaves.
+    fn if_common(&self, share: Share, test: impl Fn(&Leaf<'a>) -> bool) -> Option<Vec<&Leaf<'a>>> {
         let found: Vec<_> = self.leaves.iter().filter(|leaf| test(leaf)).collect();
-        (!found.is_empty() && share * count(found.iter().copied()) >= self.total).then_some(found)
+        (!found.is_empty() && reaches(count(found.iter().copied()), self.total, share))
+            .then_some(found)
     }
 
     /// Detects words in brackets of their own, as in `(NN (owls))`, which read as childless nodes.
     fn childless(&self) -> Option<Finding> {
         let tags = self.leaves.iter().filter(|leaf| leaf.node.nodes.len() > 1).map(Leaf::tag);
         let tags: FxHashSet<_> = tags.collect();
-        let found = self.one_in(10, |leaf| {
+        let found = self.if_common(MANY_CHILDLESS, |leaf| {
             let tag = leaf.tag();
             let is_category = tags.contains(tag)
                 || self.phrases.contains(tag)
@@ -347,7 +372,7 @@ impl<'a> Census<'a> {
                         || is_phrase(leaf.tag()))
             }
         };
-        let found = self.one_in(100, is_empty)?;
+        let found = self.if_common(NOTICEABLE, is_empty)?;
         let has_zero =
             self.leaves.iter().any(|it| it.word() == "0" && (is_empty(it) || is_phrase(it.tag())));
         let pattern = if has_zero { r"\*.*|0" } else { r"\*.*" };

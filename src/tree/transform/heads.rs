@@ -19,6 +19,12 @@ use crate::tree::labels::{EMPTY_TAG, Label, is_wrapper, without_analysis};
 use crate::tree::{TreeRef, is_metadata};
 use crate::{Error, Result};
 
+/// Trees may be in another style than Penn's only if more than one tag in this many is not Penn's.
+const TAGS_PER_FOREIGN: usize = 4;
+/// They are then in another style if the rules do not know more than one in this many of the
+/// phrases that need a rule, or the top phrases of most trees.
+const PHRASES_PER_FOREIGN: usize = 3;
+
 /// The rules of Collins (1999), with the labels that later treebanks added, and textbooks' tags.
 const PENN: &str = "
     ADJP left NNS QP NN $ ADVP JJ VBN VBG ADJP JJR NP JJS DT FW RBR RBS SBAR RB A ADJ
@@ -170,7 +176,8 @@ impl HeadRules {
                 }
             }
         }
-        let are_foreign = 4 * tags.1 > tags.0 && (3 * phrases.1 > phrases.0 || 2 * tops.1 > tops.0);
+        let are_foreign = TAGS_PER_FOREIGN * tags.1 > tags.0
+            && (PHRASES_PER_FOREIGN * phrases.1 > phrases.0 || 2 * tops.1 > tops.0);
         let Some(example) = example.filter(|_| are_foreign) else { return Ok(()) };
         let message = format!(
             "the built-in head rules are for Penn labels, and {} of {} phrases have others, such as {}",
