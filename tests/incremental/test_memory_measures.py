@@ -9,7 +9,16 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcfgrs import Grammar, IncrementalParser, InputError, Parser, Tree, Treebank, tree_measures
+from pcfgrs import (
+    Grammar,
+    IncrementalParser,
+    InputError,
+    Parser,
+    PcfgrsWarning,
+    Tree,
+    Treebank,
+    tree_measures,
+)
 from pcfgrs.cli import cli
 
 MEMORY = ["dependency_length", "open_dependencies", "integration_cost", "embedding_depth"]
@@ -39,7 +48,17 @@ UNIVERSAL = """(root (nsubj (det (DET The)) (NOUN reporter) (acl:relcl (obj (PRO
 # A hearing is scheduled on owls today: the arc from `hearing` to `owls` crosses others.
 CROSSING = """(root (nsubj:pass (det (DET 0=A)) (NOUN 1=hearing) (nmod (case (ADP 4=on))
     (NOUN 5=owls))) (aux:pass (AUX 2=is)) (VERB 3=scheduled) (obl (NOUN 6=today)))"""
+PIED_PIPED = about_reporter(
+    f"(SBAR (WHPP (IN to) (WHNP (WP whom))) (S {SENATOR} (VP (VBD had) (VP (VBN talked)))))"
+)
+# Some treebanks put a trace's index on the phrase above it.
+INDEX_ABOVE = TRACED.replace("(NP (-NONE- *T*-1))", "(NP-1 (-NONE- *T*))")
+TOPIC = """(S (NP-TPC-1 (NNS Owls)) (, ,) (NP-SBJ (NNP Kim))
+    (VP (MD can) (VP (VB count) (PP (IN on) (NP (-NONE- *T*-1))))))"""
 BY_HAND = {
+    PIED_PIPED: ("011101167030", "123233311200", "010001123010", "112121111100"),
+    INDEX_ABOVE: ("0015110", "1321100", "0113000", "1111100"),
+    TOPIC: ("000115", "112220", "101102", "111110"),
     UNIVERSAL: ("0 1 0 0 1 0 12 6 0 3 0", "12344511200", "01001153000", "11121111100"),
     CROSSING: ("0103053", "1232310", "0111022", "1111110"),
     OBJECT: ("0110145030", "1223311200", "0100133010", "1112111100"),
@@ -77,6 +96,13 @@ def test_dependencies_link_fillers_to_their_gaps():
         return [(one.word, plain[one.head - 1].word, one.phrase) for one in extra]
 
     both = f"(SBAR (WHNP (WP who)) (S {SENATOR} (VP (VP (VBD met)) (CC and) (VP (VBD paid)))))"
+    why = """(SBARQ (WHADVP-1 (WRB Why)) (SQ (VBD did) (NP (NNP Kim)) (VP (VB say)
+        (SBAR (S (NP (PRP he)) (VP (VBD left) (ADVP (-NONE- *T*-1))))))))"""
+    twice = """(S (NP (NP (NNS Owls)) (SBAR (WHNP-1 (WP who))
+        (S (NP (-NONE- *T*-1)) (VP (VBD left))))) (VP (VBD knew) (SBAR (WHNP-1 (WP what))
+        (S (NP (PRP we)) (VP (VBD saw) (NP (-NONE- *T*-1)))))))"""
+    crossing = """(S (NP (NP (NNS 0=Owls)) (SBAR (WHNP (WP 2=who))
+        (S (NP (PRP 3=we)) (VP (VBD 4=met))))) (VP (VBD 1=came)))"""
     for tree, expected in {
         OBJECT: [("who", "attacked", "gap:object")],
         SUBJECT: [("who", "attacked", "gap:subject")],
@@ -85,11 +111,21 @@ def test_dependencies_link_fillers_to_their_gaps():
         QUESTION: [("Who", "left", "gap:subject")],
         TRACED: [("Who", "ask", "gap:object")],
         about_reporter(both): [("who", "met", "gap:object"), ("who", "paid", "gap:object")],
+        INDEX_ABOVE: [("Who", "ask", "gap:object")],
+        TOPIC: [("Owls", "on", "gap:object")],
+        PIED_PIPED: [("to", "talked", "gap:other")],
+        why: [("Why", "left", "gap:other")],
+        why.replace("(ADVP (-NONE- *T*-1))", ""): [("Why", "say", "gap:other")],
+        twice: [("who", "left", "gap:subject"), ("what", "saw", "gap:object")],
+        crossing: [("who", "met", "gap:object")],
         UNIVERSAL: [],
         "(SBAR (-NONE- 0))": [],
     }.items():
         assert links(Tree.from_string(tree)) == expected
-    assert links(Treebank([TRACED]).clean()[0]) == [("Who", "leave", "gap:object")]
+    for indices in (True, False):
+        assert links(Treebank([TRACED]).clean(indices=indices)[0]) == [
+            ("Who", "leave", "gap:object")
+        ]
 
 
 def test_a_grammar_from_a_dependency_treebank():
@@ -218,6 +254,26 @@ def test_a_mismatch_shows_its_place(reader, tmp_path, monkeypatch):
     options = "-g english-fast -i items.csv --trees gold.mrg --add integration_cost"
     done = CliRunner().invoke(cli, ["surprisal", *options.split()])
     assert pd.read_csv(io.StringIO(done.stdout)).integration_cost.tolist() == [9, 9, 7, 9]
+
+
+def test_a_sentence_may_recur_before_a_tree_that_begins_like_it(reader):
+    short = "(S (NP (NNS Owls)) (VP (VBP hoot)) (. .))"
+    trees = [short, short.replace("hoot)", "hoot) (ADVP (RB often))")]
+    table = reader.metrics(["Owls hoot.", "Owls hoot.", "Owls hoot often."], trees=trees)
+    assert table.open_dependencies.tolist() == [1, 0, 1, 0, 1, 1, 0]
+
+
+def test_a_failed_parse_has_no_values_and_an_empty_tree_keeps_its_number(reader):
+    trees = ["(S (-NONE- *))", "(NOPARSE Hoo hoo !)", POSSESSIVE]
+    with pytest.warns(PcfgrsWarning, match="1 sentence.*'Hoo hoo !'"):
+        table = tree_measures(trees)
+    assert table.sentence.tolist() == [1] * 3 + [2] * 6
+    assert table[MEMORY].isna().sum(axis=1).tolist() == [4] * 3 + [0] * 6
+    with pytest.warns(PcfgrsWarning, match="1 sentence"):
+        table = reader.metrics(["Hoo hoo!", "Owls' nests, may fall"], trees=trees)
+    assert table.integration_cost.fillna(-1).tolist() == [-1, -1, 1, 1, 1, 0]
+    with pytest.raises(InputError, match="tree 3 has"):
+        reader.metrics(["Hoo hoo!", "Bats"], trees=trees)
 
 
 def test_tree_measures_refuses_what_trees_cannot_give():

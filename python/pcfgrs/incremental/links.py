@@ -56,9 +56,9 @@ def links(words: Sequence[Dependency], gaps: Sequence[Gap]) -> list[Link]:
                 head = words[head - 1].head
             if head:
                 found.append(Link(min(word.number, head) - 1, max(word.number, head) - 1))
-    for filler, _, site, is_subject in gaps:
+    for filler, _, site, kind in gaps:
         if counts[filler] and counts[site]:
-            is_after = filler < site and not is_subject
+            is_after = filler < site and kind == "object"
             found.append(Link(min(filler, site) - 1, max(filler, site) - 1, is_after))
     return found
 

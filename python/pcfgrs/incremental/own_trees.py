@@ -17,6 +17,8 @@ from pcfgrs.incremental.links import obstacles
 from pcfgrs.incremental.notes import Notes
 from pcfgrs.incremental.options import Options
 from pcfgrs.incremental.tree_columns import BestTree
+from pcfgrs.parser.books import UNPARSED
+from pcfgrs.text.boundaries import looks_finished
 from pcfgrs.text.characters import BRACKET_NAME, is_punctuation
 from pcfgrs.text.writing import Writing
 from pcfgrs.tree.tree import Tree
@@ -80,7 +82,7 @@ class OwnTrees:
     It takes out of ``options`` the columns that the trees do not allow.
 
     Attributes:
-        trees: The trees, without their empty elements and metadata.
+        trees: The trees that have words, by their numbers, without empty elements and metadata.
         places: The columns ``sentence``, ``position`` and ``word``.
         columns: The columns of measures.
     """
@@ -88,24 +90,29 @@ class OwnTrees:
     def __init__(
         self, trees: Trees, options: Options, rules: HeadRules | None, notes: Notes
     ) -> None:
-        bank = Treebank(trees)
-        # A function tag may mark a head, so those stay. A tree without words is cleaned away.
-        cleaned = (Treebank([tree]).clean(functions=False, root=None) for tree in bank)
-        pairs = [(one[0], tree) for one, tree in zip(cleaned, bank, strict=True) if len(one)]
-        if not pairs:
+        self.trees: dict[int, Tree] = {}
+        traced: dict[int, Tree] = {}
+        for number, tree in enumerate(Treebank(trees)):
+            # A function tag may mark a head, so those stay. A tree without words is cleaned away.
+            bank = Treebank([tree]).clean(traces=False, functions=False, indices=False, root=None)
+            for clean in bank.clean(functions=False, root=None):
+                self.trees[number], traced[number] = clean, bank[0]
+        if not self.trees:
             raise InputError("there are no trees with words")
-        self.trees = [clean for clean, _ in pairs]
         if not options.needs_trees:
             options.add_tree_columns()
         if options.needs_heads:
-            options.leave_out(obstacles(self.trees[:: len(pairs) // _SAMPLE + 1], rules))
+            parsed = [tree for tree in self.trees.values() if tree.label != UNPARSED]
+            options.leave_out(obstacles(parsed[:: len(parsed) // _SAMPLE + 1], rules))
         wanted = [one for one in options.columns if isinstance(one.source, FromTree)]
         self.places: Columns = {"sentence": [], "position": [], "word": []}
         self.columns: Columns = {one.name: [] for one in wanted}
-        for number, (clean, traced) in enumerate(pairs):
+        for number, clean in self.trees.items():
             tokens = clean.leaves()
             counted = [options.punctuation or not is_punctuation(token) for token in tokens]
-            values, is_whole = tree_values(wanted, BestTree(clean, counted, rules, traced), tokens)
+            is_parsed = clean.label != UNPARSED
+            best = BestTree(clean, counted, rules, traced[number]) if is_parsed else None
+            values, is_whole = tree_values(wanted, best, tokens)
             if not is_whole:
                 notes.lacks_tree(tokens)
             self.places["sentence"] += [number] * len(tokens)
@@ -133,6 +140,12 @@ class Alignment:
             self._starts[at] == self._starts[at - position + 1]
             for at, position in enumerate(own.places["position"])
         ] + [True]
+        # The numbers of letters after which the trees have punctuation, or one of them ends.
+        self._breaks = {
+            start
+            for start, opens, key in zip(self._starts, self._opens, [*self._keys, ""], strict=True)
+            if opens or not key
+        }
         # The numbers of the trees' tokens and of their letters that have been handed out.
         self._token = self._letter = 0
         self._earlier: dict[tuple[str, ...], Columns] = {}
@@ -143,11 +156,17 @@ class Alignment:
         A sentence that recurs, as for each participant, needs its tree only once.
         """
         keys, sentence = self._matching_keys(words, tokens), tuple(words)
-        if len(keys) == len(words):
+        letter = self._letter + sum(map(len, chain.from_iterable(keys)))
+        # A sentence that recurs may happen to spell the first words of the next tree.
+        is_repeat = (
+            sentence in self._earlier
+            and letter not in self._breaks
+            and looks_finished(" ".join(words))
+        )
+        if len(keys) == len(words) and not is_repeat:
             start = self._token
             self._earlier[sentence] = self._combined(start, self._advance(keys))
         elif sentence not in self._earlier:
-            letter = self._letter + sum(map(len, chain.from_iterable(keys)))
             raise self._about_token(letter, f"the text has {_quoted(words, len(keys))}")
         return self._earlier[sentence]
 

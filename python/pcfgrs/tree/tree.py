@@ -265,7 +265,8 @@ class Tree(_core.Node):
         A dependency tree needs no rules, and each of its words has a ``relation``.
 
         With ``gaps``, a filler has a further entry for each of its gaps. Its ``head`` is the verb
-        or preposition that lacks it, and its ``phrase`` is ``gap:subject`` or ``gap:object``.
+        or preposition that lacks it, and its ``phrase`` is ``gap:subject``, ``gap:object``, or
+        ``gap:other`` for a filler such as *where* or *to whom*.
 
         >>> Tree.from_string("(S (NP (NNS owls)) (VP (VBP hoot)))").dependencies()[0]
         Dependency(number=1, word='owls', tag='NNS', head=2, phrase='NP')
