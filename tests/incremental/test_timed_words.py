@@ -48,6 +48,7 @@ def textgrid(tiers, short=False, start=0):
         ),
         (lambda t: t.assign(duration=t.offset - t.onset).drop(columns="offset"), {"pause": 0.3}),
         (lambda t: t.assign(onset=1000 * t.onset, offset=1000 * t.offset), {"pause": 300}),
+        (lambda t: t.rename(columns={"word": "stimulus"}), {"pause": 0.3}),
         (lambda t: t[::-1], {"pause": 0.3, "order": "onset"}),
         (lambda t: t.assign(sentence=[1, 1, 2, 2], word_id=range(4)), {}),
         (lambda t: t.assign(unit=[1, 1, 2, 2]), {"by": "unit"}),
@@ -88,12 +89,12 @@ def test_times_that_cannot_be_right(heard):
         (heard.drop(columns="onset"), 0.3, "onsets.*onset="),
         (heard.assign(offset=0.3), 0.3, "row 1: this word's offset"),
         (heard.assign(onset=1000 * heard.onset, offset=1000 * heard.offset), 0.3, "the unit"),
+        (heard, 300, "the unit"),
+        (heard.drop(columns="offset").assign(duration=300), 300, "in one unit"),
         (heard, 0, "longer than 0"),
     ]:
         with pytest.raises(InputError, match=message):
             READER.annotate(table, pause=pause)
-    with pytest.warns(PcfgrsWarning, match="the unit"):
-        READER.annotate(heard, pause=300)
     with pytest.warns(PcfgrsWarning, match="row 3: 1 word"):
         READER.annotate(heard.assign(onset=[0.2, 0.6, 1.4, "n/a"]), pause=0.3)
 
@@ -134,6 +135,42 @@ def test_a_damaged_textgrid_is_never_read_in_silence(tmp_path, short):
         # The tests' settings turn a warning into an error.
         with pytest.raises((InputError, PcfgrsWarning), match=r"a\.TextGrid"):
             read_stimuli(path)
-    path.write_text(textgrid({"words": WORDS}, short, start=-1), "utf-8")
-    with pytest.raises(InputError, match="before 0"):
+    path.write_text(textgrid({"words": WORDS, "sentences": [(0, 1, "one")]}, short), "utf-8")
+    with pytest.warns(PcfgrsWarning, match="'sentences'.*cut short"):
         read_stimuli(path)
+
+
+@pytest.mark.parametrize("short", [False, True])
+def test_times_before_zero_and_labels_that_look_like_the_format(tmp_path, short):
+    path = tmp_path / "a.TextGrid"
+    words = [(-1, -0.5, "owls"), (-0.5, 5e-05, "item [1]"), (5e-05, 2, '""2""')]
+    path.write_text(textgrid({"words": words}, short, start=-1), "utf-8")
+    expected = [["owls", -1, -0.5], ["item [1]", -0.5, 5e-05], ['"2"', 5e-05, 2]]
+    assert read_stimuli(path).to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize("start", ["ooBinaryFile", '"Praat chronological TextGrid text file"'])
+def test_other_formats_of_praat_are_named(tmp_path, start):
+    (tmp_path / "a.TextGrid").write_text(f"{start}\n0 2\n", "utf-16" if " " in start else "ascii")
+    with pytest.raises(InputError, match="binary or chronological"):
+        read_stimuli(tmp_path / "a.TextGrid")
+
+
+@pytest.mark.parametrize("label", ["[laughter]", "<cutoff>", "{NS}", "</s>", "#"])
+def test_noises_are_no_words(heard, label):
+    table = pd.DataFrame(sorted([*WORDS, (0.5, 0.6, label)]), columns=heard.columns)
+    with pytest.warns(PcfgrsWarning, match="as silence"):
+        assert READER.annotate(table, pause=0.3).surprisal.tolist() == pytest.approx(
+            [1, 0, 2, 1, 2]
+        )
+
+
+def test_a_word_that_the_aligner_did_not_know_is_one_unknown_word(tmp_path):
+    reader, path = IncrementalParser(Grammar.english("fast")), tmp_path / "a.TextGrid"
+    words = [(0, 0.4, "the"), (0.4, 1, "<unk>"), (1, 2, "left")]
+    path.write_text(textgrid({"words": words}), "utf-8")
+    with pytest.warns(PcfgrsWarning, match="<unk> is read as an unknown word"):
+        found = reader.annotate(read_stimuli(path), pause=0.3)
+    assert found.word.tolist() == ["the", "<unk>", "left"]
+    assert found.unknown.tolist() == [False, True, False]
+    assert found.surprisal.tolist() == pytest.approx(reader.metrics("the unk left").surprisal)

@@ -75,8 +75,8 @@ class StimulusFile:
             self.is_workbook = is_workbook(self._start)
             codec = encoding_of(self._start, encoding)
             self._sample = self._start[:_SAMPLED_BYTES].decode(codec, "ignore")
-            if self._start.startswith(b"ooBinaryFile"):
-                raise InputError("this is a binary file of Praat's; save it there as a text file")
+            if self._sample.lstrip("\ufeff").startswith(("ooBinaryFile", '"Praat chronological')):
+                raise InputError("this is Praat's binary or chronological format; save it as text")
             if "\0" in self._sample and not self.is_workbook:
                 raise InputError("not text or a workbook").with_remedy(
                     "if it is text, name its encoding with encoding=",

@@ -16,8 +16,17 @@ from pcfgrs.formats.header import Header
 is_textgrid = re.compile(r'\W*File type ?= ?"ooTextFile').match
 """Whether a text begins as the text files of Praat do."""
 
-is_silence = re.compile(r"(?i)sp|sil|<(sil|sp|eps|p:|noise)>|\{(SL|NS|BR|LG|CG|LS)\}").fullmatch
-"""Whether a label is one that forced aligners give to a silence or a noise."""
+_UNKNOWN_WORD = r"[<\[{](unk|oov)[>\]}]"
+is_unknown_word = re.compile(f"(?i){_UNKNOWN_WORD}").fullmatch
+"""Whether a label is one that forced aligners give to a word outside their dictionaries."""
+
+is_silence = re.compile(
+    rf"(?i)sp|sil|#|_|(?!{_UNKNOWN_WORD})(<[^<>]+>|\[[^][]+\]|\{{[^{{}}]+\}})"
+).fullmatch
+"""Whether a label is one that aligners give to a silence or a noise, as most in brackets are."""
+
+# The values of a Praat file: texts in quotes, numbers that stand by themselves, and flags.
+_values = re.compile(r'(?:"[^"]*")+|(?<![^\s=])[-+.\d]\S*|<\w+>').findall
 
 # An aligner may put the speaker before a tier's name. MAUS calls the tier of words ORT.
 _names_words = re.compile(r"(?i)(.*[\W_])?(words?|ort(-mau)?)").fullmatch
@@ -54,10 +63,12 @@ class TextGridTable(StimulusTable):
         lines = [list(columns), *zip(*columns.values(), strict=True)]
         super().__init__(path, Header(1), [Row(list(map(text_of, one)), one, 1) for one in lines])
         self.quotes_words = True
-        # In the short format, praatio takes the end of the file for the end of the tier.
-        if (end := max((one[1] for one in chosen["entries"]), default=0)) < chosen["xmax"]:
-            problem = f"the tier {chosen['name']!r} lasts until {chosen['xmax']:g} s, but has no "
-            self.warnings.append(self.error(f"{problem}interval after {end:g} s; is it cut short?"))
+        # praatio takes the end of the file for the end of a tier.
+        for own in filter(None, (chosen, sentences)):
+            if (end := max((one[1] for one in own["entries"]), default=own["xmin"])) < own["xmax"]:
+                problem = f"the tier {own['name']!r} lasts until {own['xmax']:g} s, but has no "
+                problem += f"interval after {end:g} s; is it cut short?"
+                self.warnings.append(self.error(problem))
 
     def error(self, problem: str, row: int | None = None) -> InputError:
         return super().error(problem if row is None else f"at {self._onsets[row]:g} s: {problem}")
@@ -67,16 +78,16 @@ def _interval_tiers(text: str) -> list[_Tier]:
     """The tiers of intervals, whose ``entries`` are each an onset, an offset and a label."""
     reader = optional_module("praatio.utilities.textgrid_io", "reading a TextGrid")
     errors = optional_module("praatio.utilities.errors", "reading a TextGrid")
+    # In the long format, praatio misreads times such as -0.5 and 5e-05. The short format is the
+    # same values without their names, and it reads those correctly.
+    short = ['"ooTextFile short"', '"TextGrid"', "", *_values(plain_newlines(text))[2:], ""]
     try:
-        grid = reader.parseTextgridStr(plain_newlines(text).lstrip() + "\n", True)
+        grid = reader.parseTextgridStr("\n".join(short), True)
         tiers = [tier for tier in grid["tiers"] if tier["class"] == "IntervalTier"]
         for tier in tiers:
             tier["entries"] = [(float(a), float(b), label) for a, b, label in tier["entries"]]
     except (errors.PraatioException, ValueError, LookupError):
         raise InputError("this is no whole TextGrid; save it from Praat as a text file") from None
-    # praatio would drop the minus signs.
-    if grid["xmin"] < 0:
-        raise InputError("this TextGrid begins before 0 s; use Praat's 'Shift to zero' on it")
     if not tiers:
         raise InputError("this TextGrid has no tier of intervals")
     return tiers

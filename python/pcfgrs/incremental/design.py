@@ -15,7 +15,7 @@ from typing import Any
 from pcfgrs._base.running import real_number
 from pcfgrs.errors import InputError
 from pcfgrs.formats.header import MISSING
-from pcfgrs.formats.textgrids import is_silence
+from pcfgrs.formats.textgrids import is_silence, is_unknown_word
 from pcfgrs.formats.user_tables import TEXT_COLUMNS, UserTable, plain_name
 from pcfgrs.incremental.grouping import (
     continues,
@@ -98,7 +98,7 @@ class Design:
             prefixes = [f"{choices.prefix}{title}_" for title in titles]
         self._check_clashes(prefixes)
 
-        stimuli = map(self._without_silences, self._stimuli(self.text_at))
+        stimuli = map(self._spoken, self._stimuli(self.text_at))
         columns = list(map(self._regions, stimuli))
         if self.has_regions:
             columns = [[[whole for (whole,) in row] for row in zip(*columns, strict=True)]]
@@ -216,16 +216,24 @@ class Design:
                     )
         return columns
 
-    def _without_silences(self, cells: list[str]) -> list[str]:
-        """The cells of a column of text. Among timed words, an aligner's silences become empty."""
+    def _spoken(self, cells: list[str]) -> list[str]:
+        """The cells of a column of text. Among timed words, an aligner's labels are replaced."""
         if self._choices.missing == "" or not self._timing.has_words(cells):
             return cells
-        if labels := sorted(set(filter(is_silence, cells))):
+        distinct, replaced = sorted(set(cells)), dict[str, str]()
+        if labels := list(filter(is_silence, distinct)):
+            replaced |= dict.fromkeys(labels, "")
             guess = InputError(f"reading {', '.join(labels)} as silence")
             self._notes.guesses.append(
                 guess.with_remedy('missing="" reads every cell', "--missing '' reads every cell")
             )
-        return ["" if cell in labels else cell for cell in cells]
+        for label in filter(is_unknown_word, distinct):
+            if not self._measurer.tokenizer.lists(label):
+                # Without its brackets it is one token, and like any other word the lexicon lacks.
+                replaced[label] = label[1:-1].lower()
+                problem = f"{label} is read as an unknown word; if you know the word, put it back"
+                self._notes.doubts.append(self._table.error(problem, cells.index(label)))
+        return [replaced.get(cell, cell) for cell in cells]
 
     def _pauses(self, words: list[str], texts: list[list[int]]) -> set[int]:
         """The rows that follow a pause. Without pauses, a transcript must show its sentences."""
@@ -319,10 +327,11 @@ class Design:
         table = self._table
         name = plain_name(table.names[self.text_at[0]])
         are_whole = all(map(looks_finished, filter(None, columns[0])))
-        if self.has_regions or are_whole or name in _WHOLE_TEXTS:
+        has_pause = self._choices.pause is not None
+        if self.has_regions or are_whole or (name in _WHOLE_TEXTS and not has_pause):
             return []
         others = [at for at in range(len(table.names)) if at not in self.text_at]
-        is_timed = self._choices.pause is not None or self._timing.has_words(columns[0])
+        is_timed = has_pause or self._timing.has_words(columns[0])
         tests = [names_groups, names_sentences] if is_timed else [names_groups]
         if found := [at for at in others if any(test(str(table.names[at])) for test in tests)]:
             titles = ",".join(map(table.title, found))

@@ -24,7 +24,7 @@ _ROLES = {
 _USUAL_NAME = (
     r"(?i)\s*(word|t|time)?[ ._-]?({})s?([ ._-]?time)?([ ._-]*[(\[]?(m?s|m?sec)[)\]]?)?\s*"
 )
-# A pause that is this many times shorter or longer than a typical word is probably in another unit.
+# A time that is this many times shorter or longer than a typical word is probably in another unit.
 _OTHER_UNIT = 50
 # Times have few decimals, so a difference that falls short of a pause by this is rounding error.
 _ROUNDING = 1e-9
@@ -80,18 +80,21 @@ class Timing:
         if untimed := [row for row, length in lengths.items() if math.isnan(length)]:
             problem = f"{len(untimed):,} word(s) lack a time, so a pause beside them is not seen"
             doubts.append(self._table.error(problem, untimed[0]))
-        typical = statistics.median([one for one in lengths.values() if one > 0] or [pause])
-        if not 1 / _OTHER_UNIT < pause / typical < _OTHER_UNIT:
-            doubt = self._table.error(
-                f"the pause is {pause:g} and a typical word lasts {typical:g}; give the pause in "
+        pairs = [pair for rows in texts for pair in pairwise(rows)]
+        found = {row for last, row in pairs if onsets[row] - offsets[last] >= pause - _ROUNDING}
+        step = _typical((onsets[row] - onsets[last] for last, row in pairs), pause)
+        length = _typical(lengths.values(), step)
+        if pairs and not 1 / _OTHER_UNIT < length / step < _OTHER_UNIT:
+            raise self._table.error(
+                f"a typical word lasts {length:g}, and the next begins {step:g} after its onset; "
+                "give all the times in one unit"
+            )
+        # A very long pause may be meant, but then it ends some sentence.
+        if pause < length / _OTHER_UNIT or (pause > length * _OTHER_UNIT and not found):
+            raise self._table.error(
+                f"the pause is {pause:g} and a typical word lasts {length:g}; give the pause in "
                 "the unit of the table's times"
             )
-            # With too long a pause, the sentences that result are plainly too long as well.
-            if pause < typical:
-                raise doubt
-            doubts.append(doubt)
-        pairs = (pair for rows in texts for pair in pairwise(rows))
-        found = {row for last, row in pairs if onsets[row] - offsets[last] >= pause - _ROUNDING}
         return found, doubts
 
     def _onsets(self) -> list[float]:
@@ -120,3 +123,7 @@ class Timing:
                 if 2 * sum(NUMBER.fullmatch(cell) is not None for cell in cells) > len(cells):
                     return at
         return None
+
+
+def _typical(times: Iterable[float], default: float) -> float:
+    return statistics.median([time for time in times if time > 0] or [default])
