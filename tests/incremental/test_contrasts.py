@@ -241,3 +241,28 @@ def test_designs_on_the_command_line(crossed):
         pd.testing.assert_frame_equal(found, contrast(crossed, **same))
     for wrong in ("a=1,b", "a=1/0,b=1", "a=1,a=-1", "1,-1", "a=1,b=-1 a b"):
         assert run(f"--weights {wrong}").exit_code == 2
+    assert "commas" in run("--factors clause length").stderr
+    assert "twice" in run("--factors clause=full,reduced,length=long,short").stderr
+
+
+def test_na_is_no_third_level(crossed):
+    expected = contrast(crossed, factors="clause,length")
+    pd.testing.assert_frame_equal(contrast(crossed.fillna("NA"), factors="clause,length"), expected)
+
+
+def test_the_region_may_be_a_factor(crossed):
+    long = crossed[crossed.length == "long"]
+    first, second = contrast(long, ["reduced", "full"], condition="clause").difference
+    found = contrast(long, factors=["clause", "region"])
+    assert found.difference[[0, 2]].tolist() == pytest.approx(
+        [(first + second) / 2, first - second]
+    )
+
+
+def test_long_titles_stay_apart_and_inside_the_picture(crossed):
+    named = crossed.replace({"reduced": "reduced_relative", "full": "unreduced_relative"})
+    named = named.rename(columns={"clause": "clause_reduction", "length": "verb_ambiguity"})
+    figure = plot.contrast(contrast(named, factors=["clause_reduction", "verb_ambiguity"]))
+    figure.draw_without_rendering()
+    edges = [x for axes in figure.axes for x in axes.title.get_window_extent().intervalx]
+    assert [0, *edges, figure.bbox.width] == sorted([0, *edges, figure.bbox.width])

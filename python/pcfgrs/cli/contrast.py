@@ -91,7 +91,10 @@ def command(
       pcfgrs contrast measures.csv --factors clause,length
     """
     if sum(map(bool, (conditions, weights, factors))) > 1:
-        raise click.UsageError("give only one of two conditions, --weights and --factors")
+        raise click.UsageError(
+            "give either two conditions, or --weights, or --factors; in those options, put commas "
+            "between the terms, and not spaces"
+        )
     if len(conditions) not in (0, 2):
         raise click.UsageError(
             "name two conditions, or none if the table has just two; for more, give --weights"
@@ -134,6 +137,8 @@ def _levels(given: tuple[str, ...]) -> dict[str, list[str] | None]:
     """The columns in the values of ``--factors``, each with its levels if they are named."""
     factors: dict[str, list[str] | None] = {}
     for columns, has_levels, levels in (option.partition("=") for option in given):
+        if "=" in levels and levels.count(",") > 1:
+            raise click.UsageError("to name the levels of both factors, give --factors twice")
         factors |= dict.fromkeys(columns.split(","))
         if has_levels:
             factors[columns.split(",")[-1]] = levels.split(",")

@@ -162,7 +162,10 @@ def contrast_table(
             message = f"{measure}: {lost:,} {what} lack a finite value, and are left out"
             warnings.warn(message, PcfgrsWarning, stacklevel=3)
     if not any(result["items"]):
-        raise table.error("no item has a finite value in each of the conditions at any region")
+        raise table.error(
+            "no item has a finite value in each of the conditions at any region; contrasts are "
+            "paired by item, so an item needs them all"
+        )
     return result
 
 
@@ -250,7 +253,8 @@ class _Experiment:
 
     def _named_like(self, role: str) -> list[int]:
         names = enumerate(str(name).strip() for name in self._table.names)
-        return [at for at, name in names if re.fullmatch(_USUAL_NAMES[role], name, re.IGNORECASE)]
+        is_usual = re.compile(_USUAL_NAMES[role], re.IGNORECASE).fullmatch
+        return [at for at, name in names if is_usual(name) and at not in self._factors]
 
     def _keys(self, columns: list[int]) -> list[tuple[str, ...]]:
         keys = zip(*map(self._table.keys, columns), strict=True)

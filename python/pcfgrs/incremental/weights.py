@@ -10,6 +10,7 @@ from typing import Any
 from pcfgrs._base.running import one_of
 from pcfgrs.errors import InputError
 from pcfgrs.formats.cells import text_of
+from pcfgrs.formats.header import MISSING
 from pcfgrs.formats.user_tables import UserTable, as_key
 
 Conditions = Sequence[Hashable] | Mapping[Any, float]
@@ -41,7 +42,8 @@ def weights_of(conditions: Conditions) -> Weights:
     if not any(weights.values()):
         raise InputError("some conditions need weights other than 0")
     if abs(total := sum(weights.values())) > 1e-9 * max(map(abs, weights.values())):
-        raise InputError(f"the weights must sum to 0, and not to {total:g}; write a third as 1/3")
+        hint = "; write a third as 1/3" * (abs(total) < 0.05)
+        raise InputError(f"the weights must sum to 0, and not to {total:g}{hint}")
     return weights
 
 
@@ -90,10 +92,13 @@ class Factorial:
 def _levels(table: UserTable, at: int, chosen: Sequence[Hashable] | None) -> Weights:
     """A factor's two levels, with the weights 1 and -1; by default in the table's order."""
     present, title = list(dict.fromkeys(filter(None, table.keys(at)))), table.title(at)
+    if chosen is None and len(present) > 2:
+        # R writes NA for the level that a filler lacks.
+        present = [level for level in present if level not in MISSING]
     if chosen is None and len(present) != 2:
         raise table.error(f"the levels of {title} are {present[:20]}").with_remedy(
             f'name two, as in factors={{"{title}": [FIRST, SECOND], ...}}',
-            f"name two, as in --factors {title}=FIRST,SECOND",
+            f"name two, as in --factors {title}=FIRST,SECOND --factors OTHER",
         )
     if isinstance(chosen, str) or (chosen is not None and len(chosen) != 2):
         raise InputError(f"name two levels of {title}, not {chosen!r}")

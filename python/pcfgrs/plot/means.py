@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_MEASURES, _MOST_CONTRASTS = 20, 6
+# A title has about this many characters to the inch, and each of its lines is this high.
+_TITLE_DENSITY, _TITLE_LINE = 10, 0.2
 
 
 def conditions(
@@ -95,7 +98,10 @@ def contrast(table: Tabular, *, path: StrPath | None = None) -> Figure:
             "regions fit"
         )
     width = max(5, 1.5 + max(2.5, 0.6 * widest) * len(contrasts))
-    figure = new_figure(width, 0.5 + (PANEL_HEIGHT + 0.5) * len(measures))
+    room = int(_TITLE_DENSITY * (width - 1) / len(contrasts))
+    titles = [textwrap.wrap(name, room, break_on_hyphens=False) for name in contrasts]
+    above_panels = 0.3 + _TITLE_LINE * max(map(len, titles))
+    figure = new_figure(width, above_panels + (PANEL_HEIGHT + 0.5) * len(measures))
     grid = figure.subplots(len(measures), len(contrasts), sharey="row", squeeze=False)
     for (measure, of_measure), panels in zip(measures.items(), grid, strict=True):
         for of_contrast, axes in zip(contrasts.values(), panels, strict=True):
@@ -107,8 +113,8 @@ def contrast(table: Tabular, *, path: StrPath | None = None) -> Figure:
             axes.axhline(0, color="grey", linewidth=0.8)
             dress(axes, [str(regions[row]) for row in rows])
         panels[0].set_ylabel(axis_title(measure), parse_math=False)
-    for name, axes in zip(contrasts, grid[0], strict=True):
-        axes.set_title(name, parse_math=False)
+    for lines, axes in zip(titles, grid[0], strict=True):
+        axes.set_title("\n".join(lines), parse_math=False)
     return finish(figure, path)
 
 
