@@ -266,3 +266,8 @@ def test_long_titles_stay_apart_and_inside_the_picture(crossed):
     figure.draw_without_rendering()
     edges = [x for axes in figure.axes for x in axes.title.get_window_extent().intervalx]
     assert [0, *edges, figure.bbox.width] == sorted([0, *edges, figure.bbox.width])
+
+
+def test_spaces_are_no_part_of_a_region(crossed):
+    spaced = crossed.assign(region=crossed.region.map({1: " noun", 2: " verb"}))
+    assert contrast(spaced, ["a", "b"]).region.tolist() == ["noun", "verb"]

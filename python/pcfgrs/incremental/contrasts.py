@@ -233,7 +233,9 @@ class _Experiment:
                 of_region = found.setdefault(regions[row], {})
                 cells = of_region.setdefault(self._items[row], [{} for _ in conditions])
                 cells[side][row] = values[row]
-        labels = dict(zip(regions, regions if at is None else table.values(at), strict=True))
+        shown = regions if at is None else table.values(at)
+        stripped = (label.strip() if isinstance(label, str) else label for label in shown)
+        labels = dict(zip(regions, stripped, strict=True))
         return [
             (labels[region], [list(map(self._one_value, own)) for own in found[region].values()])
             for region in _in_order([region for region in labels if region in found])
