@@ -111,7 +111,7 @@ def test_quadratic_output_streams_and_stops_on_ctrl_c(tmp_path, threads):
 
 
 def test_the_genre_example_beats_guessing(data):
-    command = [sys.executable, ROOT / "examples/genre_constructions.py", data / "gum"]
+    command = [sys.executable, "-Xutf8", ROOT / "examples/genre_constructions.py", data / "gum"]
     lines = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     right, _, total = lines.splitlines()[-1].split()[:3]
     assert "\nconversation\n" in lines and int(right) >= int(total) / 2

@@ -172,7 +172,7 @@ def test_an_open_output_is_refused_before_the_work(folder):
 @windows_only
 def test_a_result_is_kept_if_its_file_was_opened_meanwhile(folder):
     with open("out.csv", "w"), pytest.raises(PermissionError) as refusal:
-        write_bytes("out.csv", b"result")
+        write_bytes("out.csv", b"result", own=[".csv"])
     (kept,) = folder.glob("new-*-out.csv")
     assert kept.read_bytes() == b"result" and kept.name in str(refusal.value)
 
