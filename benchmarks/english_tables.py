@@ -12,7 +12,8 @@ import argparse
 import ast
 import operator
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
 
@@ -20,13 +21,15 @@ import pandas as pd
 
 from english_pairs import CLEAR, accuracies
 from harness import DATA, short_trees
-from pcfgrs import Grammar, IncrementalParser, Parser, evaluate
+from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank, evaluate
+from pcfgrs.errors import PcfgrsWarning
 
 TREEBANKS = {
     "Natural Stories": DATA / "naturalstories" / "all-parses.txt.penn",
     "MASC dev": DATA / "masc" / "dev",
     "GUM dev": DATA / "gum" / "dev",
 }
+PUNCTUATION = r"-[LR][RSC]B-|[^\w$%&#@]+"
 PUBLISHED = ["lstm-42M", "rnng-42M", "gpt2", "gpt2-xl"]
 OPERATORS = {
     ast.Add: operator.add,
@@ -115,6 +118,24 @@ def f1(grammar: Grammar, path: Path) -> float:
     return evaluate(gold, Parser(grammar).parse_many(tree.leaves() for tree in gold)).f1
 
 
+def as_heard(trees: Iterable[Tree]) -> Treebank:
+    """Trees without punctuation, whose words are in lower case and lack their apostrophes."""
+    bank = Treebank(trees).clean(empty=PUNCTUATION)
+    return bank.map_words(lambda word: re.sub("['’]", "", word.lower()))
+
+
+def heard_f1(grammar: Grammar, path: Path) -> pd.Series:
+    """F1 from the written tokens and from a transcript's. Both are scored on the heard words."""
+    gold = short_trees(path)
+    parser, heard, scores = Parser(grammar), as_heard(gold), {}
+    for name, trees in (("written", gold), ("transcript", heard)):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", PcfgrsWarning)
+            parses = parser.parse_many(tree.leaves() for tree in trees)
+        scores[name] = evaluate(heard, as_heard(parse.tree for parse in parses)).f1
+    return pd.Series(scores)
+
+
 def other_figures(grammar: Grammar) -> pd.Series:
     words = IncrementalParser(grammar).metrics(stories(), entropy=False)
     garden_paths = sap(grammar, "entropy_reduction")[["NP/S", "NP/Z", "MV/RR"]]
@@ -142,13 +163,16 @@ def main() -> None:
 
     if folder:
         show("BLiMP", lambda grammar: blimp(grammar, folder))
+    show("Other figures", other_figures)
+    # The grammar for speech has only the scores that follow.
+    grammars += [] if files else [Grammar.english("speech")]
     show("Minimal pairs, held-out frames", lambda grammar: accuracies(grammar, held_out=True))
     show("Minimal pairs, development frames", lambda grammar: accuracies(grammar, held_out=False))
     published = read("experiments/syntaxgym_published.tsv").set_index("suite")[PUBLISHED]
     show("SyntaxGym", syntaxgym, published.apply(by_circuit))
     models = read("experiments/sap.tsv").groupby("construction")[["lstm", "rnng", "gpt2"]].mean()
     show("SAP", lambda grammar: sap(grammar).groupby(level=0).mean(), models)
-    show("Other figures", other_figures)
+    show("F1 on Natural Stories", lambda grammar: heard_f1(grammar, TREEBANKS["Natural Stories"]))
 
 
 if __name__ == "__main__":

@@ -56,6 +56,13 @@ pub fn writing_of(banks: &[&Treebank]) -> Option<Arc<Writing>> {
     (has_own_rules || usage.distinct_tokens() >= SMALLEST_VOCABULARY).then(|| Arc::new(writing))
 }
 
+/// The conventions of a grammar for speech, learned from trees that are still as they were written.
+pub fn writing_for_speech(banks: &[&Treebank]) -> Writing {
+    let written = writing_of(banks).map_or_else(|| ENGLISH_WRITING.clone(), Arc::unwrap_or_clone);
+    let trees = banks.iter().flat_map(|bank| bank.iter());
+    written.for_speech(trees.map(|tree| tree.leaves().collect()))
+}
+
 /// A language, as one style of treebank annotates it.
 pub trait Language: Sync {
     /// What is removed from the trees before [`Language::mark`] sees them.

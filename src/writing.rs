@@ -1,13 +1,19 @@
 //! How a language is written: what a reader must know to cut its text into sentences and tokens.
 //!
 //! A grammar stores this, and the Python package does the cutting. What a lexicon shows by itself,
-//! such as elided words (`l'`) and whether hyphens are cut, is not repeated here.
+//! such as whether hyphens are cut, is not repeated here.
+//!
+//! `learning` finds a language's conventions in a treebank. `speech` says what a transcript keeps of
+//! a word, and `contractions` adapts the conventions to that.
 
+mod contractions;
 mod learning;
+mod speech;
 
 use serde::{Deserialize, Serialize};
 
 pub use learning::Usage;
+pub use speech::{heard_key, heard_parts};
 
 /// The conventions of one written language. A *stop* is a period. Abbreviations are listed with
 /// their stops, once for each spelling that counts as one. The lists that are said to be in lower
@@ -37,6 +43,8 @@ pub struct Writing {
     pub conjunctions: Vec<String>,
     /// In lower case, tokens that are written at the end of another word: `n't`, `-t-il`.
     pub clitics: Vec<String>,
+    /// In lower case, tokens that are written at the start of another word: `l'`, `qu'`.
+    pub elided: Vec<String>,
     /// In lower case, words that stand for several tokens. The tokens need not spell the word, as
     /// French `à` and `le` do not spell `au`.
     pub fused: Vec<(String, Vec<String>)>,
@@ -47,11 +55,14 @@ pub struct Writing {
     pub not_fused: Vec<String>,
     /// Whether a small number with a stop is an ordinal and one token, as in German `am 3. Mai`.
     pub has_ordinals: bool,
+    /// Whether the grammar is one for speech. Its lexicon then has each word under its
+    /// [`heard_key`], and punctuation only shows where sentences end.
+    pub is_speech: bool,
 }
 
 impl Writing {
     /// The lists of words, under the names that data files and the Python package use.
-    pub fn lists(&mut self) -> [(&'static str, &mut Vec<String>); 12] {
+    pub fn lists(&mut self) -> [(&'static str, &mut Vec<String>); 13] {
         [
             ("abbreviations", &mut self.abbreviations),
             ("titles", &mut self.titles),
@@ -63,6 +74,7 @@ impl Writing {
             ("capitalized", &mut self.capitalized),
             ("conjunctions", &mut self.conjunctions),
             ("clitics", &mut self.clitics),
+            ("elided", &mut self.elided),
             ("mostly_fused", &mut self.mostly_fused),
             ("not_fused", &mut self.not_fused),
         ]
@@ -80,24 +92,26 @@ pub struct WritingV3 {
     lists: Vec<(String, Vec<String>)>,
     fused: Vec<(String, Vec<String>)>,
     has_ordinals: bool,
+    is_speech: bool,
 }
 
 impl WritingV3 {
     /// The saved form of `writing`.
     pub fn new(mut writing: Writing) -> Self {
         let lists = writing.lists().map(|(name, words)| (name.into(), std::mem::take(words)));
-        Self { lists: lists.into(), fused: writing.fused, has_ordinals: writing.has_ordinals }
+        let Writing { fused, has_ordinals, is_speech, .. } = writing;
+        Self { lists: lists.into(), fused, has_ordinals, is_speech }
     }
 
     /// The [`Writing`] that was saved, or `None` if the data is invalid: a list has an unknown
     /// name, or a word or token is empty.
     pub fn open(self) -> Option<Writing> {
-        let Self { lists, fused, has_ordinals } = self;
+        let Self { lists, fused, has_ordinals, is_speech } = self;
         let has_empty = |(_, words): &(String, Vec<String>)| words.iter().any(String::is_empty);
         if lists.iter().chain(&fused).any(has_empty) || fused.iter().any(|it| it.1.is_empty()) {
             return None;
         }
-        let mut writing = Writing { fused, has_ordinals, ..Writing::default() };
+        let mut writing = Writing { fused, has_ordinals, is_speech, ..Writing::default() };
         for (name, words) in lists {
             *writing.list(&name)? = words;
         }

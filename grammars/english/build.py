@@ -25,6 +25,7 @@ from typing import Any
 
 from convention import read_gold
 from prose import plausible, sentences_of, training_trees
+from transcripts import with_transcribed_contractions
 
 from pcfgrs import Grammar, Tree, Treebank
 from pcfgrs._base.files import write_text
@@ -37,6 +38,12 @@ LONGEST_GOLD = 90
 GRAMMARS: dict[str, dict[str, Any]] = {
     "english": {"name": "english-3.0", "cycles": 4, "least_count": 50},
     "english-fast": {"name": "english-fast-3.0", "vertical": 1, "least_count": 100},
+    "english-speech": {
+        "name": "english-speech-3.0",
+        "cycles": 4,
+        "least_count": 50,
+        "speech": True,
+    },
 }
 
 Parse = Callable[[Sequence[list[str]]], list[tuple[Tree, float]]]
@@ -90,7 +97,7 @@ def build(data: Path, work: Path, teacher: Callable[[], Parse]) -> None:
         if not (path := work / f"{file}.pcfgrs.gz").exists():
             Grammar.from_treebank(
                 gold,
-                extra=prose,
+                extra=with_transcribed_contractions(prose, SEED) if "speech" in options else prose,
                 extra_weight=1,
                 features="english",
                 inflections=data / "agid" / "infl.txt.gz",

@@ -51,6 +51,8 @@ __all__ = [
     "folded",
     "from_treebank",
     "grammar_of_rules",
+    "heard_key",
+    "heard_parts",
     "instruction_sets",
     "is_rule",
     "is_wrapper",
@@ -324,10 +326,12 @@ def from_treebank(
 ) -> Grammar: ...
 def with_features(bank: Treebank, language: str = "english") -> Treebank: ...
 
-_Writing: TypeAlias = tuple[list[tuple[str, list[str]]], list[tuple[str, list[str]]], bool]
+_Writing: TypeAlias = tuple[list[tuple[str, list[str]]], list[tuple[str, list[str]]], bool, bool]
 
 def english_writing() -> _Writing: ...
 def folded(token: str) -> str: ...
+def heard_parts(word: str) -> list[str]: ...
+def heard_key(token: str) -> str: ...
 
 @final
 class Frames:

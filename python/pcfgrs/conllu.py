@@ -56,12 +56,15 @@ class Unparsed(NamedTuple):
         lines = _written(text, tokens, tokenizer.writing) or _written(
             " ".join(tokenizer.words(text)), tokens, tokenizer.writing
         )
+        if tokenizer.writing.is_speech:
+            lines = lines or _written(" ".join(_core.heard_parts(text)), tokens, tokenizer.writing)
         return cls(tokens, lines)
 
     def with_parse(self, parse: Parse | Tree | None) -> Tree:
         """The sentence's dependency tree, which `Treebank.write` writes with these lines.
 
         Without a parse, every word has the tag ``X`` and depends on the first, as ``dep``.
+        Punctuation that a grammar for speech has passed over depends on the word before it.
         """
         tree = parse.tree if isinstance(parse, Parse) else parse
         if tree is None:
@@ -69,7 +72,10 @@ class Unparsed(NamedTuple):
         if tree.label != _ROOT:
             raise _no_dependencies()
         if tree.leaves() != self.tokens:
-            raise InputError("this parse has other words than the sentence", self.file, self.line)
+            if tree.leaves() != list(filter(_core.heard_key, self.tokens)) or tree.is_crossing:
+                problem = "this parse has other words than the sentence"
+                raise InputError(problem, self.file, self.line)
+            tree = _with_punctuation(tree, self.tokens)
         return Tree._wrap(tree._core.well_formed().with_origin(self.file, self.line, self.lines))
 
     def to_conllu(self, parse: Parse | Tree | None, number: int = 1) -> str:
@@ -176,6 +182,27 @@ def _no_dependencies() -> InputError:
     return InputError(problem).with_remedy(
         "train one on a dependency treebank", "give -g a grammar from a dependency treebank"
     )
+
+
+def _with_punctuation(tree: Tree, tokens: list[str]) -> Tree:
+    """A dependency tree of the tokens that are heard, with the others put back."""
+    # The marks at the start, and then those after each word.
+    marks: list[list[Tree]] = [[]]
+    for token in tokens:
+        if _core.heard_key(token):
+            marks.append([])
+        else:
+            marks[-1].append(Tree("punct", [Tree("PUNCT", [token])]))
+    nodes = tree._core.preorder()
+    # Going backwards, a node's children are all made before it is, the last one first.
+    children: list[list[Tree | str]] = [[] for _ in nodes]
+    for at in reversed(range(1, len(nodes))):
+        text, parent, is_word = nodes[at]
+        siblings = children[parent or 0]
+        if not is_word and nodes[at + 1][2]:
+            siblings += reversed(marks.pop())
+        siblings.append(text if is_word else Tree(text, children[at][::-1]))
+    return Tree(tree.label, [*marks.pop(), *reversed(children[0])])
 
 
 def _written(text: str, tokens: list[str], writing: Writing) -> str | None:

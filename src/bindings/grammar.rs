@@ -26,12 +26,13 @@ impl From<Grammar> for PyGrammar {
 
 type RuleOut<'py> = (Bound<'py, PyAny>, Bound<'py, PyTuple>, f64);
 
-/// The named lists of a [`Writing`], its fused words, and whether it has ordinals.
-type WritingOut = (Vec<(&'static str, Vec<String>)>, Vec<(String, Vec<String>)>, bool);
+/// The named lists of a [`Writing`], its fused words, whether it has ordinals, and whether it is
+/// for speech.
+type WritingOut = (Vec<(&'static str, Vec<String>)>, Vec<(String, Vec<String>)>, bool, bool);
 
 fn writing_out(mut writing: Writing) -> WritingOut {
     let lists = writing.lists().map(|(name, words)| (name, std::mem::take(words)));
-    (lists.into(), writing.fused, writing.has_ordinals)
+    (lists.into(), writing.fused, writing.has_ordinals, writing.is_speech)
 }
 
 /// How English is written.

@@ -14,7 +14,8 @@ use crate::induce::latent::{self, Progress};
 use crate::induce::{self, LanguageOptions, Options, VerbFrames};
 use crate::language::{self, Context, LANGUAGES, Language, Marking, show_features};
 use crate::tree::Cleaning;
-use crate::tree::transform::Transform;
+use crate::tree::transform::{Speech, Transform};
+use crate::writing;
 use crate::{Error, Grammar, Treebank};
 
 /// The relative frequencies of the rules in the trees as they are.
@@ -35,6 +36,7 @@ struct Settings {
     /// Whether that language also marks the trees.
     features: bool,
     keep_functions: bool,
+    speech: bool,
     frames_by_lemma: bool,
     /// The text of that language's dictionary, and the file's name.
     inflections: Option<(String, String)>,
@@ -86,7 +88,9 @@ fn from_treebank(
             None => &Options { horizontal, vertical, verb_frames },
         };
         let cleaning = cleaning(marker, settings.keep_functions);
-        let trees = induce::prepare_with(&banks, &[&cleaning], marking, job)?;
+        let steps: &[&dyn Transform] =
+            if settings.speech { &[&cleaning, &Speech] } else { &[&cleaning] };
+        let trees = induce::prepare_with(&banks, steps, marking, job)?;
         let trees: Vec<_> = trees.iter().zip(weights).collect();
         let options = language.map(|language| LanguageOptions {
             language,
@@ -95,7 +99,12 @@ fn from_treebank(
             frames_by_lemma: settings.frames_by_lemma,
         });
         let is_latent = features || cycles > 0 || ensemble != 1;
-        induce::estimate(&trees, options.as_ref(), is_latent.then_some(&latent), job)
+        let mut grammar =
+            induce::estimate(&trees, options.as_ref(), is_latent.then_some(&latent), job)?;
+        if settings.speech {
+            grammar.set_writing(Some(language::writing_for_speech(&banks)));
+        }
+        Ok(grammar)
     })?;
     Ok(Grammar { name: settings.name, ..grammar }.into())
 }
@@ -125,6 +134,18 @@ fn cleaning(marker: Option<&dyn Language>, keep_functions: bool) -> Cleaning {
 #[pyfunction]
 fn folded(token: &str) -> Cow<'_, str> {
     lexicon::folded(token)
+}
+
+/// The parts of a written word that are heard, as they are spelt there.
+#[pyfunction]
+fn heard_parts(word: &str) -> Vec<&str> {
+    writing::heard_parts(word).collect()
+}
+
+/// A token without case and punctuation; empty if it is not heard.
+#[pyfunction]
+fn heard_key(token: &str) -> String {
+    writing::heard_key(&lexicon::folded(token))
 }
 
 /// The subcategorization frames of a grammar's verbs.
@@ -198,6 +219,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(mle, module)?)?;
     module.add_function(wrap_pyfunction!(from_treebank, module)?)?;
     module.add_function(wrap_pyfunction!(folded, module)?)?;
+    module.add_function(wrap_pyfunction!(heard_parts, module)?)?;
+    module.add_function(wrap_pyfunction!(heard_key, module)?)?;
     module.add_function(wrap_pyfunction!(with_features, module)?)?;
     module.add_class::<PyFrames>()?;
     module.add_class::<PyLexicon>()

@@ -164,12 +164,12 @@ impl GrammarV3 {
         let writing = writing.map(|it| {
             it.open().ok_or_else(|| damaged("its lists of abbreviations and clitics are not valid"))
         });
-        grammar.writing = writing.transpose()?.map(Arc::new);
         if let Some(latent) = latent {
             let latent = latent.open(&grammar).ok_or_else(|| unfit("table of subsymbols"))?;
             grammar.latent = Some(Arc::new(latent));
         }
         grammar.unknown = unknown.map(|unknown| unknown.open(&grammar.words)).transpose()?;
+        grammar.set_writing(writing.transpose()?);
         Ok(grammar)
     }
 }

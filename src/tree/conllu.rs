@@ -226,18 +226,18 @@ impl<'a> Sentence<'a> {
         self.empty_nodes.clear();
     }
 
-    /// Removes the words that are not `kept`, and whatever refers to words by their numbers.
-    pub(super) fn retain(&mut self, kept: &[bool]) {
+    /// Puts in each word's line as many times as `counts` says, which removes it for 0. Whatever
+    /// refers to words by their numbers is removed too.
+    pub(super) fn repeat(&mut self, counts: &[usize]) {
         let mut places = vec![0];
-        kept.iter()
-            .for_each(|&is_kept| places.push(places[places.len() - 1] + usize::from(is_kept)));
+        counts.iter().for_each(|&count| places.push(places[places.len() - 1] + count));
         self.fused.retain_mut(|(words, _)| {
             let size = words.len();
             *words = places[words.start]..places[words.end];
             words.len() == size
         });
-        let mut kept = kept.iter();
-        self.words.retain(|_| kept.next() == Some(&true));
+        let rows = self.words.iter().zip(counts);
+        self.words = rows.flat_map(|(&row, &count)| std::iter::repeat_n(row, count)).collect();
         self.words.iter_mut().for_each(|row| row.columns[DEPS] = BLANK);
         self.empty_nodes.clear();
         self.remove_text();

@@ -4,9 +4,11 @@ mod binarize;
 mod clean;
 mod crossing;
 pub mod heads;
+mod speech;
 
 pub use binarize::{Binarization, Factor, MAX_REMEMBERED, spelt_role};
 pub use clean::{Cleaning, is_metadata};
+pub use speech::Speech;
 
 use std::borrow::Cow;
 

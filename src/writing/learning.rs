@@ -93,6 +93,12 @@ impl<'a> Usage<'a> {
             if is_clitic(token) {
                 writing.clitics.push(token.replace('’', "'"));
             }
+            if token
+                .strip_suffix(['\'', '’'])
+                .is_some_and(|rest| rest.ends_with(char::is_alphabetic))
+            {
+                writing.elided.push(token.to_lowercase().replace('’', "'"));
+            }
             if 10 * places.after_hyphen > hyphens && token.chars().all(char::is_lowercase) {
                 writing.conjunctions.push(token.into());
             }

@@ -8,6 +8,7 @@ import pytest
 
 from conftest import ROOT
 from pcfgrs import Grammar, Parser, Tree, Treebank
+from pcfgrs.grammar.induction import BUILT_IN
 
 OWL, OWLS = "(NP (DT the) (NN owl))", "(NP (DT the) (NNS owls))"
 GOLD = f"(ROOT (S (NP-SBJ (DT the) (NN owl)) (VP (VBD flew) (PP (TO to) {OWLS})) (. .)))\n" * 120
@@ -46,11 +47,26 @@ def test_the_grammars_learn_from_the_plausible_parses(script, tmp_path):
         script("build").build(data, work, lambda: parse)
     assert asked == list(PARSES)
     assert "(-NONE- *T*-1)" in str(Treebank.load(work / "prose.pcfgrs")[0])
-    for file, built_in in [("english", "default"), ("english-fast", "fast")]:
-        grammar = Grammar.load(work / f"{file}.pcfgrs.gz")
+    for built_in, file in BUILT_IN.items():
+        grammar = Grammar.load(work / file)
         assert grammar.name == Grammar.english(built_in).name
+        assert grammar.is_for_speech == (built_in == "speech")
         assert {"bat", "bats", "moth"} & set(map(str, grammar.words)) == {"bat", "bats"}
         assert ("to", "IN") in Parser(grammar).parse("the owl flew to the owls .").tree.pos()
+
+
+def test_some_contractions_are_spelt_as_transcripts_have_them(script):
+    clause = "(ROOT (S (NP-SBJ (PRP {})) (VP {} (VP (VB go)))))"
+    parts = [("I", "(MD ca) (RB n’t)"), ("We", "(MD 'll)"), ("They", "(MD 'll)"), ("We", "(MD do)")]
+    trees = Treebank([clause.format(*part) for part in parts] * 100)
+    respelt = script("transcripts").with_transcribed_contractions(trees, 0)
+    spellings = [{" ".join(words) for words in respelt[at::4].sentences()} for at in range(4)]
+    assert spellings == [
+        {"I ca n’t go", "I cant go", "I can t go"},
+        {"We 'll go", "well go"},
+        {"They 'll go"},
+        {"We do go"},
+    ]
 
 
 def test_contact_details_keep_only_their_shape(script):

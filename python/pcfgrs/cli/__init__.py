@@ -120,6 +120,13 @@ def _is_closed_pipe(error: OSError) -> bool:
     return isinstance(error, BrokenPipeError)
 
 
+def _warning_text(message: Warning | str, *_: object, **__: object) -> str:
+    """A warning in one line. One that holds an InputError has the command line's remedy."""
+    doubt = next(iter(getattr(message, "args", ())), None)
+    text = doubt.describe(command_line=True) if isinstance(doubt, InputError) else message
+    return f"pcfgrs: warning: {text}\n"
+
+
 def _interrupt(number: int, frame: object) -> NoReturn:
     """Handle a signal by raising an exception, so that half-written outputs are removed.
 
@@ -148,7 +155,7 @@ def cli() -> None:
 
 def main() -> None:
     """Run the command line."""
-    warnings.formatwarning = lambda message, *_, **__: f"pcfgrs: warning: {message}\n"
+    warnings.formatwarning = _warning_text
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         # Windows has SIGBREAK in place of SIGHUP. Under nohup, SIGHUP must stay ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:

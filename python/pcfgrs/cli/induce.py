@@ -51,6 +51,7 @@ _ENOUGH_FOR_CYCLES = 500
     help="An English dictionary in AGID's format, for the forms that the trees lack.",
 )
 @click.option("--keep-functions", is_flag=True, help="Keep function tags, such as -SBJ.")
+@click.option("--speech", is_flag=True, help="For transcripts: ignore case and punctuation.")
 @click.option(
     "--horizontal",
     type=click.IntRange(min=0),

@@ -13,7 +13,7 @@ from pcfgrs.cli.shared.cluster_options import scheduler_option
 from pcfgrs.cli.shared.grammar_options import GrammarSource, grammar_options
 from pcfgrs.cli.shared.paths import PICTURE_OUTPUT
 from pcfgrs.cli.shared.treebank_options import Reading, read_treebank
-from pcfgrs.errors import InputError
+from pcfgrs.errors import InputError, LimitError
 from pcfgrs.formats.stimuli import StimulusFile, StimulusTable
 from pcfgrs.incremental import ADDABLE, UNITS, Annotation, IncrementalParser, Notes, Part
 
@@ -260,10 +260,12 @@ class _Texts:
     def blamed(self, parts: Iterator[Part], file: StimulusFile | None) -> Iterator[Part]:
         """Pass the parts through, and add the file and line to an error about the latest text.
 
-        Those are the errors that have a remedy.
+        Those are the errors that have a remedy, except that a limit is met after more was read.
         """
         try:
             yield from parts
+        except LimitError:
+            raise
         except InputError as error:
             raise error.at(file.name, self._latest) if file and error.remedy else error from None
 

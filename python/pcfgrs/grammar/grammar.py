@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from types import EllipsisType
@@ -110,6 +111,8 @@ class Grammar(Saved):
     def english(cls, name: str = "default") -> Grammar:
         """The built-in English grammar, or with ``"fast"`` a smaller and less accurate one.
 
+        With ``"speech"`` it is the one for transcripts, which ignores case and punctuation.
+
         >>> Grammar.english().start
         'ROOT'
         """
@@ -142,6 +145,7 @@ class Grammar(Saved):
         ensemble: int = 1,
         features: str | None = None,
         keep_functions: bool = False,
+        speech: bool = False,
         seed: int = 0,
         threads: int | None = None,
         extra: Treebank | Iterable[Tree] | None = None,
@@ -170,6 +174,9 @@ class Grammar(Saved):
         ``cycles`` is 0 by default. Dependency trees get 4, and ``features="universal"``, which
         binarizes them from each head outwards and marks agreement and case.
 
+        ``speech`` gives a grammar for transcripts. It ignores case and punctuation, in the trees
+        and in all that it later reads.
+
         >>> from pcfgrs import Tree, Treebank
         >>> bank = Treebank.from_string("(ROOT (S (NP-SBJ (NNS owls)) (VP (VBP hoot))))")
         >>> unseen = Tree.from_string("(ROOT (S (NP (NNS bats)) (VP (VBP hoot))))")
@@ -188,6 +195,7 @@ class Grammar(Saved):
             ensemble=ensemble,
             features=features,
             keep_functions=keep_functions,
+            speech=speech,
             seed=seed,
             threads=threads,
             extra=None if extra is None else training_trees(extra, as_is)._core,
@@ -280,6 +288,15 @@ class Grammar(Saved):
         return self._core.name
 
     @property
+    def is_for_speech(self) -> bool:
+        """Whether the grammar ignores case and punctuation.
+
+        >>> Grammar.from_treebank(["(S (N Owls) (V hoot) (. .))"], speech=True).is_for_speech
+        True
+        """
+        return self._is_for_speech
+
+    @property
     def weighted(self) -> bool:
         """False if the grammar's text gave no weight at all."""
         return self._core.weighted
@@ -327,9 +344,9 @@ class Grammar(Saved):
         >>> Grammar.english().tokenize("It didn't fall.")
         ['It', 'did', "n't", 'fall', '.']
         """
-        from pcfgrs.text.tokenizer import Tokenizer
+        from pcfgrs.text.speech import tokenizer_of
 
-        return Tokenizer(self._core).tokens(text)
+        return tokenizer_of(self._core).tokens(text)
 
     def logprob(
         self,
@@ -355,6 +372,8 @@ class Grammar(Saved):
 
         tree = as_tree(tree)
         given = [] if tags is None else _checked_tags(tags, tree.leaves())
+        if self._is_for_speech:
+            tree, given = _without_punctuation(tree, given)
         logprob = self._scorer.logprob(tree._core, _name(start), given)
         if (
             logprob == -math.inf
@@ -522,6 +541,12 @@ class Grammar(Saved):
         return rules_of(self._core)
 
     @lazy_property
+    def _is_for_speech(self) -> bool:
+        from pcfgrs.text.writing import writing_of
+
+        return writing_of(self._core).is_speech
+
+    @lazy_property
     def _scorer(self) -> TreeScorer:
         return _core.TreeScorer(self._core)
 
@@ -570,6 +595,22 @@ def _name(symbol: str | None) -> str | None:
     if symbol is not None and not isinstance(symbol, str):
         raise InputError(f"a symbol is given by its name, not as {symbol!r}")
     return symbol
+
+
+def _without_punctuation(tree: Tree, tags: list[str | None]) -> tuple[Tree, list[str | None]]:
+    """A tree and its words' tags, as a grammar for speech reads them."""
+    from pcfgrs.treebank.treebank import Treebank
+
+    words = tree.leaves()
+    silent = [word for word in words if not _core.heard_key(word)]
+    if not 0 < len(silent) < len(words):
+        return tree, tags
+    kept = [tag for tag, word in zip(tags, words, strict=False) if word not in silent]
+    marks = "|".join(map(re.escape, set(silent)))
+    cleaned = Treebank([tree]).clean(
+        traces=False, functions=False, indices=False, metadata=False, root=None, empty=marks
+    )
+    return cleaned[0], kept
 
 
 def _bank(trees: Treebank | Iterable[Tree]) -> _core.Treebank:

@@ -18,7 +18,11 @@ LANGUAGES = tuple(_core.LANGUAGES)
 UNIVERSAL = "universal"
 """The language of all dependency treebanks."""
 DEPENDENCY_CYCLES = 4
-BUILT_IN = {"default": "english.pcfgrs.gz", "fast": "english-fast.pcfgrs.gz"}
+BUILT_IN = {
+    "default": "english.pcfgrs.gz",
+    "fast": "english-fast.pcfgrs.gz",
+    "speech": "english-speech.pcfgrs.gz",
+}
 
 
 def mle(bank: _core.Treebank) -> _core.Grammar:
@@ -36,6 +40,7 @@ def from_treebank(
     ensemble: int,
     features: str | None,
     keep_functions: bool,
+    speech: bool,
     seed: int,
     threads: int | None,
     extra: _core.Treebank | None,
@@ -77,6 +82,7 @@ def from_treebank(
         "language": features or (None if inflections is None else "english"),
         "features": bool(features),
         "keep_functions": bool(keep_functions),
+        "speech": bool(speech),
         "frames_by_lemma": one_of("frames", frames, ("lemma", "form")) == "lemma",
         "inflections": None
         if inflections is None

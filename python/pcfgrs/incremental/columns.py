@@ -48,9 +48,12 @@ class FromTree(NamedTuple):
 
 
 class FromPlace(NamedTuple):
-    """A function of some rows' places in their sentence, from 1, and of the last word's place."""
+    """A function of some rows' places in their sentence, from 1, and of the last word's place.
 
-    compute: Callable[[range, int | None], Iterable[Any]]
+    A word that the grammar passes over has the place 0.
+    """
+
+    compute: Callable[[Sequence[int], int | None], Iterable[Any]]
 
 
 class Column(NamedTuple):
@@ -81,7 +84,7 @@ class Column(NamedTuple):
 _PARSER, _LAST = FromParser(), Last()
 _BITS, _COUNT = Merged(total), Merged(sum)
 _ANY, _JOINED = (Merged(merge, always_with_punctuation=True) for merge in (any, joined))
-_FIRST = Merged(lambda values: values[0] if values else 0)
+_FIRST = Merged(lambda values: next(filter(None, values), 0))
 
 # Tables have their columns in this order, except that those of `add=` come as they are named.
 # fmt: off

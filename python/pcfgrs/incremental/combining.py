@@ -141,8 +141,9 @@ class FirstProper(Combining):
     """The value of the first token that is not punctuation, or else of the first token."""
 
     def words(self, name: str, sentence: Sentence) -> list[Any]:
-        values = sentence.tokens[name]
-        # A word that has no token of its own, in the user's trees, goes on with the token before.
+        values = sentence.tokens[name] or [0]
+        # A word that has no token of its own goes on with the token before. That may be so in the
+        # user's trees, and is so for punctuation under a grammar for speech.
         return [
             values[min(word, key=sentence.punctuation.__getitem__, default=max(word.start - 1, 0))]
             for word in sentence.words

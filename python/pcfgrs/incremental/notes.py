@@ -26,6 +26,8 @@ class Notes:
     """What was decided for the user, each with the option that decides otherwise."""
     doubts: list[InputError] = field(default_factory=list)
     """What may be wrong with the input, though it was measured."""
+    transcript: InputError | None = None
+    """That the text is a transcript, if it plainly is one and the grammar is for written text."""
     tokens: int = 0
     """The number of tokens that were read."""
     unknown: Counter[str] = field(default_factory=Counter)

@@ -132,7 +132,8 @@ class Alignment:
 
     def __init__(self, own: OwnTrees, writing: Writing) -> None:
         self._own, self._writing = own, writing
-        self._keys = list(map(_spelling, own.places["word"]))
+        self._spelling = _core.heard_key if writing.is_speech else _spelling
+        self._keys = list(map(self._spelling, own.places["word"]))
         self._letters = "".join(self._keys)
         self._starts = [0, *accumulate(map(len, self._keys))]
         # For each of the trees' tokens, whether no letter of its tree comes before it.
@@ -181,11 +182,11 @@ class Alignment:
         """For each word up to the first mismatch, the letters that each of its tokens takes."""
         found, letter = [], self._letter
         for word, own in zip(words, tokens, strict=True):
-            keys = list(map(_spelling, own))
+            keys = list(map(self._spelling, own))
             if not self._letters.startswith("".join(keys), letter):
                 # Only one of the two may have cut a fused word, such as French `du`, in two.
-                parts = self._writing.tokens_of_fused(_spelling(word))
-                others = filter(None, map(_spelling, (word, "".join(parts))))
+                parts = self._writing.tokens_of_fused(self._spelling(word))
+                others = filter(None, map(self._spelling, (word, "".join(parts))))
                 whole = next((one for one in others if self._letters.startswith(one, letter)), None)
                 if whole is None:
                     break

@@ -388,6 +388,8 @@ class IncrementalParser:
         if self._parser is None:
             threads, client = self._engine.threads, self._engine.client
             self._parser = Parser(self.grammar, threads, client=client, prune=self._tree_prune)
+            # The table's own notes say if its text is a transcript.
+            self._parser._grammar_name = None
         return self._parser
 
     def _measurer(
@@ -411,7 +413,8 @@ def _string(text: Text) -> str:
 
 def _with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """The table, once the caller of a public method has been warned of what the notes hold."""
-    messages = [*map(str, notes.doubts), notes.about_trees()]
+    doubts = filter(None, [*notes.doubts, notes.transcript])
+    messages = [*map(str, doubts), notes.about_trees()]
     if notes.too_long:
         messages.append(
             f"{len(notes.too_long)} sentence(s) over the length limit, or too long for the memory "

@@ -18,7 +18,8 @@ from pcfgrs._cluster import Shared, checked_client, run_sentences
 from pcfgrs.errors import InputError, PcfgrsWarning
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.text.marks import unread_marks
-from pcfgrs.text.tokenizer import Text, Tokenizer
+from pcfgrs.text.speech import tokenizer_of
+from pcfgrs.text.tokenizer import Text
 from pcfgrs.tree.tree import Tree
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class Engine:
         self.grammar = grammar
         self.threads = thread_count(threads)
         self.client = checked_client(client)
-        self.tokenizer = Tokenizer(grammar._core)
+        self.tokenizer = tokenizer_of(grammar._core)
         self._core = _core.IncrementalParser(grammar._core)
 
     @property

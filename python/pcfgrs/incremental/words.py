@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import accumulate, chain, islice, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pcfgrs._core as _core
 from pcfgrs._base.running import chunks
+from pcfgrs.errors import LimitError
 from pcfgrs.incremental.columns import COLUMNS, FromColumn, FromParser, FromPlace, tree_values
 from pcfgrs.incremental.combining import Change, Columns, Sentence
 from pcfgrs.incremental.notes import QUOTED_WORDS, Notes
@@ -21,6 +22,7 @@ from pcfgrs.text.boundaries import lazy_sentences
 from pcfgrs.text.characters import is_punctuation
 from pcfgrs.text.marks import read_regions
 from pcfgrs.text.tokenizer import Text
+from pcfgrs.text.transcripts import TranscriptCheck, lacks_stops
 from pcfgrs.tree.walking import HeadRules
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 # A string that is read as one sentence, and is far over the length limit, gets rows of NaN for only
 # this many of its words.
 _MOST_UNREAD_WORDS = 100_000
+# A grammar for speech takes more words than this, without a stop, for several sentences.
+_LONGEST_SPOKEN = 200
 
 
 class Stretch(NamedTuple):
@@ -71,6 +75,7 @@ class WordMeasurer:
         self.notes = Notes(prune=prune, tree_prune=parser.prune if parser else 0.0)
         self._engine, self._parser, self._client = engine, parser, client
         self._sentence, self._rules, self._alignment = -1, rules, None
+        self._transcript_check = TranscriptCheck(engine.grammar.name)
         if trees is not None:
             own = OwnTrees(trees, options, rules, self.notes)
             self._alignment = Alignment(own, self.tokenizer.writing)
@@ -111,8 +116,7 @@ class WordMeasurer:
                 following: list[str] = next(rest, [])
                 parts = self.tokenizer.measured(shown)
                 tokens = tuple(chain.from_iterable(parts))
-                sizes = None if len(tokens) == len(shown) else list(map(len, parts))
-                yield Stretch(text, shown, tokens, sizes, before, not following)
+                yield Stretch(text, shown, tokens, _sizes(parts), before, not following)
                 before += len(tokens if self.options.unit == "token" else shown)
                 shown, is_empty = following, False
         if is_empty:
@@ -121,6 +125,11 @@ class WordMeasurer:
     def table(self, stretches: Sequence[Stretch]) -> Columns:
         """A row for each word or token of some sentences."""
         options = self.options
+        self.notes.transcript = self.notes.transcript or self._transcript_check.doubt(
+            stretch.words for stretch in stretches
+        )
+        if options.split and not self.notes.tokens:
+            self._require_sentences(stretches)
         names = ["sentence", "position", "word", *(one.name for one in options.columns), "text"]
         columns: Columns = {name: [] for name in names}
         for stretch, tokens in zip(stretches, self._token_columns(stretches), strict=True):
@@ -135,9 +144,15 @@ class WordMeasurer:
             self._sentence += not stretch.before
             count, last = len(shown) + has_end, stretch.before + len(shown)
             places = range(stretch.before + 1, last + 1 + has_end)
+            read: Sequence[int] = places
+            if sizes and 0 in sizes:
+                is_read = [*map(bool, sizes), *[True] * has_end]
+                counts = accumulate(map(int, is_read))
+                read = [(stretch.before + n) * own for n, own in zip(counts, is_read, strict=True)]
+                last -= sizes.count(0)
             for name, source, *_ in options.columns:
                 if isinstance(source, FromPlace):
-                    values[name] = source.compute(places, last if stretch.is_last else None)
+                    values[name] = source.compute(read, last if stretch.is_last and last else None)
             values |= {
                 "word": [*shown, END][:count],
                 "sentence": repeat(self._sentence, count),
@@ -154,8 +169,35 @@ class WordMeasurer:
             (text,) = self.regions(text)
             most = None if self.options.split else _MOST_UNREAD_WORDS
             return self.stretches(number, islice(self.tokenizer.words(text), most))
-        tokens = self.tokenizer.tokens(text)
-        return [Stretch(number, tokens, tuple(tokens), None)]
+        words = self.tokenizer.tokens(text)
+        parts = [[word] * self.tokenizer.reads(word) for word in words]
+        return [Stretch(number, words, tuple(chain.from_iterable(parts)), _sizes(parts))]
+
+    def _require_sentences(self, stretches: Sequence[Stretch]) -> None:
+        """Refuse real text if most of it runs on without a sentence's end, as a whole chapter may.
+
+        A single sentence that is too long, among others, only gets no values.
+        """
+        most = _LONGEST_SPOKEN if self.tokenizer.writing.is_speech else _core.MAX_TOKENS
+        endless = [one for one in stretches if len(one.tokens) > most or not one.is_readable]
+        words = [word for stretch in endless for word in stretch.words]
+        is_most = 2 * len(words) > sum(len(stretch.words) for stretch in stretches)
+        if not (is_most and lacks_stops(words) and self.tokenizer.is_for_real_text):
+            return
+        start = " ".join(words[:QUOTED_WORDS])
+        remedy = (
+            "give each sentence a stop or {}; for a table, name a column of sentences with {}, or "
+            "the length of a pause between timed words with {}"
+        ).format
+        python = remedy("a string of its own", "by=", "pause=")
+        command = remedy("a line of its own", "--by", "--pause")
+        if (doubt := self.notes.transcript) and doubt.remedy:
+            python, command = (
+                f"{python}. Also, {doubt}",
+                f"{command}. Also, {doubt.describe(command_line=True)}",
+            )
+        problem = f"nothing shows where sentences end in the text that begins {start!r}"
+        raise LimitError(problem).with_remedy(python, command)
 
     def _token_columns(self, stretches: Sequence[Stretch]) -> Iterator[Columns]:
         """The measures of each stretch's tokens. A sentence that recurs is read once."""
@@ -231,6 +273,12 @@ class WordMeasurer:
             self.notes.unknown.update(token for token, unknown in flags if unknown)
         if not (stretch.is_readable or stretch.before):
             self.notes.too_long.append(" ".join(stretch.words[:QUOTED_WORDS]))
+
+
+def _sizes(words: list[list[str]]) -> list[int] | None:
+    """`Stretch.sizes`, from the tokens of each word."""
+    sizes = list(map(len, words))
+    return None if sizes.count(1) == len(sizes) else sizes
 
 
 def _portions(stretches: Iterable[Stretch], size: int | None) -> Iterator[list[Stretch]]:

@@ -15,7 +15,7 @@ from pcfgrs.learn.corpus import Corpus
 from pcfgrs.learn.curve import Curve
 from pcfgrs.learn.examples import Examples, core_of, prepared
 from pcfgrs.learn.fit import Fit
-from pcfgrs.text.tokenizer import Tokenizer
+from pcfgrs.text.speech import tokenizer_of
 from pcfgrs.treebank.training import training_trees
 from pcfgrs.treebank.treebank import Treebank
 
@@ -70,7 +70,7 @@ def inside_outside(
         raise InputError(f"callback must be a function, not {callback!r}")
     if isinstance(sentences, Treebank):
         sentences = training_trees(sentences, as_is)
-    tokenizer = Tokenizer(core)
+    tokenizer = tokenizer_of(core)
     training = Curve(Corpus(grammar, prepared(tokenizer, sentences), threads, client), "sentence")
     testing = None
     if held_out is not None:

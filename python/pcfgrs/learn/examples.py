@@ -10,7 +10,7 @@ from typing import Any
 import pcfgrs._core as _core
 from pcfgrs.errors import InputError
 from pcfgrs.grammar.grammar import Grammar
-from pcfgrs.text.prepared import Prepared, Sentence, prepare
+from pcfgrs.text.prepared import Prepared, Sentence, as_given, as_read, prepare
 from pcfgrs.text.tokenizer import Tokenizer, batch
 from pcfgrs.tree.tree import Tree
 from pcfgrs.treebank.treebank import Treebank
@@ -63,10 +63,11 @@ def prepared(tokenizer: Tokenizer, examples: Examples) -> Iterator[Prepared]:
         examples = [examples]
     for example in batch(examples):  # type: ignore[arg-type]
         if hasattr(example, "label"):
-            yield _from_tree(example if isinstance(example, Tree) else Tree.from_nltk(example))
+            tree = example if isinstance(example, Tree) else Tree.from_nltk(example)
+            yield as_read(tokenizer, _from_tree(tree))
         elif _has_spans(example):
-            tokens, tags, _ = prepare(tokenizer, example[0])
-            yield tokens, tags, [_span(span, tokens) for span in example[1]]
+            tokens, tags, _ = as_given(tokenizer, example[0])
+            yield as_read(tokenizer, (tokens, tags, [_span(span, tokens) for span in example[1]]))
         else:
             yield prepare(tokenizer, example)
 

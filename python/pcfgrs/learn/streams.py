@@ -16,7 +16,7 @@ from pcfgrs.errors import PcfgrsWarning
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.learn.examples import Examples, core_of, prepared
 from pcfgrs.text.prepared import Prepared
-from pcfgrs.text.tokenizer import Tokenizer
+from pcfgrs.text.speech import tokenizer_of
 
 State = TypeVar("State", _core.OnlineEM, _core.HistogramLearner)
 Learner = TypeVar("Learner", bound="_Learner[Any]")
@@ -37,7 +37,7 @@ class _Learner(Saved, Generic[State]):
     def __init__(self, state: State, threads: int | None) -> None:
         self._core = state
         self._threads = thread_count(threads)
-        self._tokenizer = Tokenizer(state.grammar())
+        self._tokenizer = tokenizer_of(state.grammar())
         self._stepping = threading.Lock()
 
     @property

@@ -11,6 +11,7 @@ from pcfgrs.parser.backend import Failure
 from pcfgrs.parser.chart import Chart, Children, Entry
 from pcfgrs.parser.results import Marginals, Parse
 from pcfgrs.text.prepared import Prepared
+from pcfgrs.text.speech import tokenizer_of
 from pcfgrs.text.tokenizer import Tokenizer
 from pcfgrs.tree.tree import Tree
 
@@ -22,7 +23,7 @@ class ExactBackend:
 
     def __init__(self, grammar: Grammar, tokenizer: Tokenizer | None = None) -> None:
         self._core = _core.Parser(grammar._core)
-        self.tokenizer = tokenizer or Tokenizer(grammar._core)
+        self.tokenizer = tokenizer or tokenizer_of(grammar._core)
         self.instruction_set = self._core.instruction_set
 
     def parses(

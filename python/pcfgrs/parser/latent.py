@@ -14,7 +14,7 @@ from pcfgrs.parser.chart import Chart
 from pcfgrs.parser.exact import ExactBackend, parse_lists
 from pcfgrs.parser.results import Marginals, Parse
 from pcfgrs.text.prepared import Prepared
-from pcfgrs.text.tokenizer import Tokenizer
+from pcfgrs.text.speech import tokenizer_of
 from pcfgrs.tree.tree import Tree
 
 
@@ -28,7 +28,7 @@ class LatentBackend:
         self._grammar = grammar
         self.prune = _core.LatentParser.PRUNE if prune is None else prune
         self._core = _core.LatentParser(grammar._core, self.prune > 0)
-        self.tokenizer = Tokenizer(grammar._core)
+        self.tokenizer = tokenizer_of(grammar._core)
         self.instruction_set = self._core.instruction_set
 
     @lazy_property

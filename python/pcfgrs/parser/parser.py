@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sized
 from functools import cache, partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from pcfgrs._base.memory import warn_of_limits
@@ -16,13 +18,14 @@ from pcfgrs._base.running import (
     whole_number,
 )
 from pcfgrs._cluster import Shared, checked_client, run_sentences, run_tasks
-from pcfgrs.errors import InputError, LimitError, NoParseError
+from pcfgrs.errors import InputError, LimitError, NoParseError, PcfgrsWarning
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.backend import THRESHOLD, Backend, Failure, Parsable
 from pcfgrs.parser.calls import CALLS, BackendMaker, compute, of_grammar
 from pcfgrs.parser.chart import Chart
 from pcfgrs.parser.results import Marginals, Parse
 from pcfgrs.text.prepared import Brackets, Prepared, Sentence, Tags, prepare, prepare_all
+from pcfgrs.text.transcripts import TranscriptCheck
 from pcfgrs.tree.tree import Tree
 
 if TYPE_CHECKING:
@@ -31,6 +34,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from pcfgrs.parser.expected import ExpectedCounts
+
+# This many sentences of a batch show whether it is a transcript.
+_SENTENCES_CHECKED = 100
 
 
 class Parser:
@@ -69,6 +75,7 @@ class Parser:
         prune = None if prune is None else real_number("prune", prune, 0, 0.5)
         self._make = BackendMaker(prune, objective)
         self._backend = self._make(grammar)
+        self._grammar_name = grammar.name if isinstance(grammar, Grammar) else None
 
     @property
     def grammar(self) -> Any:
@@ -333,7 +340,8 @@ class Parser:
         if one_of("call", call, CALLS) == "count":
             of_grammar(self._backend)
         work = partial(compute, call, options.get(call))
-        tasks = (list(prepare_all(self._backend.tokenizer, batch)) for batch in batches)
+        check, tokenizer = TranscriptCheck(self._grammar_name), self._backend.tokenizer
+        tasks = (_checked(check, prepare_all(tokenizer, batch), stacklevel=2) for batch in batches)
         where = self._where(threads, client)
 
         def results() -> Iterator[list[Any]]:
@@ -355,7 +363,8 @@ class Parser:
     def _prepare(
         self, sentence: Sentence, tags: Tags | None, brackets: Brackets | None
     ) -> Prepared:
-        return prepare(self._backend.tokenizer, sentence, tags, brackets)
+        prepared = prepare(self._backend.tokenizer, sentence, tags, brackets)
+        return _checked(TranscriptCheck(self._grammar_name), [prepared], stacklevel=4)[0]
 
     def _one(
         self,
@@ -384,12 +393,24 @@ class Parser:
     ) -> list[Any]:
         total = len(sentences) if isinstance(sentences, Sized) else None
         prepared = prepare_all(self._backend.tokenizer, sentences, tags, brackets)
+        first = islice(prepared, _SENTENCES_CHECKED)
+        prepared = chain(_checked(TranscriptCheck(self._grammar_name), first, 3), prepared)
         work, where = partial(compute, call, option), self._where(threads, client)
         found: list[Any] = []
         for _, results in run_sentences(work, self._shared, prepared, *where, total):
             found += results
         warn_of_limits(found, stacklevel=3)
         return found
+
+
+def _checked(
+    check: TranscriptCheck, sentences: Iterable[Prepared], stacklevel: int
+) -> list[Prepared]:
+    """The sentences, with a warning if they show that the text is a transcript."""
+    listed = list(sentences)
+    if doubt := check.doubt(tokens for tokens, _, _ in listed):
+        warnings.warn(PcfgrsWarning(doubt), stacklevel=stacklevel + 1)
+    return listed
 
 
 def _threshold(threshold: float) -> float:

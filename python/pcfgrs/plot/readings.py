@@ -12,7 +12,8 @@ from pcfgrs.errors import InputError, LimitError
 from pcfgrs.incremental.parser import IncrementalParser
 from pcfgrs.plot.columns import dress
 from pcfgrs.plot.figure import COLOURS, finish, new_figure
-from pcfgrs.text.tokenizer import Text, Tokenizer
+from pcfgrs.text.speech import tokenizer_of
+from pcfgrs.text.tokenizer import Text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +39,7 @@ def readings(
     """
     if not isinstance(reader, IncrementalParser):
         raise InputError(f"expected an IncrementalParser, not {type(reader).__name__}")
-    tokens = Tokenizer(reader.grammar._core).tokens_by_word(sentence)
+    tokens = tokenizer_of(reader.grammar._core).tokens_by_word(sentence)
     if len(tokens) > MAX_TOKENS:
         raise LimitError(f"a picture holds at most {MAX_TOKENS} tokens, not {len(tokens)}")
     first = _index(tokens, position)

@@ -60,6 +60,8 @@ class _Splitter:
 
     def sentence_of(self, word: str) -> int:
         """The number of the sentence that the next word is in."""
+        if self._writing.is_speech:
+            word = word.lower()
         if word.isalnum() and word.isascii() and self._ending[-1:].isalnum():
             # Most words are plain and follow a plain word, so none of the rules below applies.
             self._before_ending, self._ending = self._ending, word

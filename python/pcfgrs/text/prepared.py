@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain, compress
 from typing import Any
 
 import pcfgrs._core as _core
@@ -32,6 +32,16 @@ def prepare(
     brackets: Brackets | None = None,
 ) -> Prepared:
     """One sentence with its tags, which may come as a list or as one string, and its brackets."""
+    return as_read(tokenizer, as_given(tokenizer, sentence, tags, brackets))
+
+
+def as_given(
+    tokenizer: Tokenizer,
+    sentence: Sentence,
+    tags: Tags | None = None,
+    brackets: Brackets | None = None,
+) -> Prepared:
+    """Like `prepare`, with all the tokens of a list."""
     words: Any = sentence
     if not isinstance(words, str) and isinstance(words, Iterable):
         words = list(words)
@@ -48,6 +58,22 @@ def prepare(
         () if tags is None else _checked_tags(tags, tokens),
         () if brackets is None else _checked_brackets(brackets),
     )
+
+
+def as_read(tokenizer: Tokenizer, sentence: Prepared) -> Prepared:
+    """A sentence without the tokens that a grammar for speech passes over, and their tags."""
+    tokens, tags, brackets = sentence
+    if not tokenizer.writing.is_speech or len(tokens) > _core.MAX_TOKENS:
+        return sentence
+    kept = list(map(tokenizer.reads, tokens))
+    places = [0, *accumulate(map(int, kept))]
+    # A bracket that is no span of the tokens stays as it is, and the core refuses it.
+    spans = [
+        (places[start], places[end]) if start < end <= len(tokens) else (start, end)
+        for start, end in brackets
+        if not start < end <= len(tokens) or places[start] < places[end]
+    ]
+    return list(compress(tokens, kept)), list(compress(tags, kept)), spans
 
 
 def prepare_all(

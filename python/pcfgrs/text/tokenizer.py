@@ -119,8 +119,12 @@ class Tokenizer:
     def tokens_by_word(self, text: Text) -> list[str]:
         """Like `tokens`, but with the words of a string cut as `measured` cuts them."""
         if not isinstance(text, str):
-            return _token_list(text)
+            return list(filter(self.reads, _token_list(text)))
         return list(chain.from_iterable(self.measured(self.words(text))))
+
+    def reads(self, token: str) -> bool:
+        """Whether the grammar reads a token at all. One for speech passes over punctuation."""
+        return True
 
     def words(self, text: str) -> Iterator[str]:
         """The displayed words of a string."""
@@ -205,6 +209,11 @@ class Tokenizer:
             self._with_letter[word[0]] = frozenset(self._lexicon.containing(word[0]))
         return word in self._with_letter[word[0]] or f"{word}." in self.writing.abbreviations
 
+    @property
+    def is_for_real_text(self) -> bool:
+        """Whether the lexicon is an open one, as that of a treebank's grammar is."""
+        return self._lexicon.has_classes
+
     def lists_every_word(self, text: str) -> bool:
         """Whether the lexicon is a closed one, with each displayed word of the text in it."""
         return not self._lexicon.has_classes and all(map(self._knows, self.words(text)))
@@ -270,9 +279,12 @@ class Tokenizer:
             return [word]
         if len(self._cuts) >= _WORDS_REMEMBERED:
             self._cuts.clear()
-        tokens = [word] if self._is_whole(word) else cut_as_typed(word, self._cut)
-        self._cuts[word] = tokens = tokens if len(tokens) == 1 else self._face_quotes(tokens)
+        self._cuts[word] = tokens = self._uncached_tokens(word)
         return tokens
+
+    def _uncached_tokens(self, word: str) -> list[str]:
+        tokens = [word] if self._is_whole(word) else cut_as_typed(word, self._cut)
+        return tokens if len(tokens) == 1 else self._face_quotes(tokens)
 
     def _cut(self, word: str) -> list[str]:
         """The tokens of a word in its plain spelling."""
@@ -377,8 +389,9 @@ class Tokenizer:
     @lazy_property
     def _elides(self) -> bool:
         """Whether the lexicon mostly cuts after an apostrophe, as in French, not before it."""
-        # An English lexicon from novels has more forms such as `goin'` than it has clitics.
-        if self._knows("n't"):
+        # A language that cuts before a clitic's first letter, as English does with `n't`, does not
+        # elide, though a lexicon from novels has more forms such as `goin'` than it has clitics.
+        if any(clitic[0].isalpha() and self._knows(clitic) for clitic in self.writing.clitics):
             return False
         words = [word for word in self._lexicon.containing("'") if word.strip("'")]
         return sum(word.endswith("'") - word.startswith("'") for word in words) > 0

@@ -10,7 +10,7 @@ from functools import cache
 import pcfgrs._core as _core
 
 _Lists = list[tuple[str, list[str]]]
-_Stored = tuple[_Lists, _Lists, bool]
+_Stored = tuple[_Lists, _Lists, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,12 @@ class Writing:
     capitalized: frozenset[str]
     conjunctions: frozenset[str]
     clitics: frozenset[str]
+    elided: frozenset[str]
     mostly_fused: frozenset[str]
     not_fused: frozenset[str]
     fused: Mapping[str, Sequence[str]]
     has_ordinals: bool
+    is_speech: bool
 
     def clitic_pattern(self) -> re.Pattern[str]:
         """Matches a word that ends in a clitic, with a group for each of the two."""
@@ -64,7 +66,7 @@ def english() -> Writing:
 
 
 def _from_core(stored: _Stored) -> Writing:
-    lists, fused, has_ordinals = stored
+    lists, fused, has_ordinals, is_speech = stored
     sets = {name: frozenset(words) for name, words in lists}
     sets["abbreviations"] |= sets["titles"]
-    return Writing(**sets, fused=dict(fused), has_ordinals=has_ordinals)
+    return Writing(**sets, fused=dict(fused), has_ordinals=has_ordinals, is_speech=is_speech)

@@ -1,11 +1,13 @@
 //! The way from a token to the terminal that stands for it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::classes::UnknownWords;
 use super::folding::folded;
 use crate::grammar::{Grammar, Word};
 use crate::names::Vocabulary;
+use crate::writing::{Writing, heard_key};
 
 /// A token of more bytes than this is never respelt or split.
 pub const LONGEST_WORD: usize = 1000;
@@ -90,8 +92,14 @@ impl Grammar {
     }
 
     /// The known word that a token matches, ignoring typography and the capital of a `first` word.
-    /// It is `None` for a token that could only be given a class.
+    /// A grammar for speech ignores all case and punctuation. The result is `None` for a token that
+    /// could only be given a class.
     pub fn word(&self, token: &str, first: bool) -> Option<Word> {
+        if self.is_for_speech() {
+            // Sampled trees have the names of classes as words.
+            let class = self.words.get(token).filter(|&word| self.is_class(word));
+            return class.or_else(|| self.words.get(&self.key(token)));
+        }
         spelt(&self.words, token).or_else(|| {
             let unknown = self.unknown.as_ref().filter(|_| token.len() <= LONGEST_WORD)?;
             unknown.lowered(&folded(token), &self.words, first)
@@ -101,7 +109,7 @@ impl Grammar {
     fn terminal_at(&self, token: &str, first: bool) -> Option<Terminal> {
         let word = self.word(token, first);
         let Some(unknown) = &self.unknown else { return word.map(Terminal::known) };
-        let word = word.unwrap_or_else(|| unknown.classify(&folded(token), &self.words, first));
+        let word = word.unwrap_or_else(|| unknown.classify(&self.key(token), &self.words, first));
         Some(if unknown.is_class(word) {
             Terminal::class(word, unknown)
         } else {
@@ -113,7 +121,24 @@ impl Grammar {
     /// grammar has no classes.
     pub(super) fn class_of(&self, token: &str) -> Option<Terminal> {
         let unknown = self.unknown.as_ref()?;
-        Some(Terminal::class(unknown.classify(&folded(token), &self.words, false), unknown))
+        Some(Terminal::class(unknown.classify(&self.key(token), &self.words, false), unknown))
+    }
+
+    /// The spelling of a token without the differences that this grammar ignores.
+    fn key<'a>(&self, token: &'a str) -> Cow<'a, str> {
+        if self.is_for_speech() { heard_key(&folded(token)).into() } else { folded(token) }
+    }
+
+    fn is_for_speech(&self) -> bool {
+        self.unknown.as_ref().is_some_and(|unknown| unknown.is_for_speech)
+    }
+
+    /// Sets how the grammar's language is written, and with that how tokens are looked up.
+    pub fn set_writing(&mut self, writing: Option<Writing>) {
+        if let Some(unknown) = &mut self.unknown {
+            unknown.is_for_speech = writing.as_ref().is_some_and(|writing| writing.is_speech);
+        }
+        self.writing = writing.map(Arc::new);
     }
 
     /// Whether a terminal is a class of unknown words.

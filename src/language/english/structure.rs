@@ -123,7 +123,7 @@ fn mark_auxiliary(sentence: &mut Constituents<'_>, at: usize) {
     let mut is_perfect = node.verb.is_none() && node.features.form == "perfect";
     if let (Some(verb), Some(complement)) = (node.verb, complement) {
         let participle = &sentence[complement];
-        let is_has = sentence[verb].text == "'s"
+        let is_has = matches!(&*sentence[verb].text, "'s" | "s")
             && (participle.features.form == "perfect"
                 || participle.features.form == "passive"
                     && sentence.child(complement, Constituent::is_object).is_some());

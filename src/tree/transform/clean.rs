@@ -205,11 +205,11 @@ impl<'a> Cleaner<'a> {
         let remaining_lines = || {
             origin.conllu.as_ref()?;
             let words = (0..tree.nodes.len()).filter(|&at| tree.nodes[at].is_word());
-            let kept = words.map(|at| self.kept_words.binary_search(&at).is_ok());
+            let kept = words.map(|at| usize::from(self.kept_words.binary_search(&at).is_ok()));
             let kept: Vec<_> = tree.in_sentence_order(kept).collect();
             let mut sentence =
-                kept.contains(&false).then(|| Sentence::of(Some(origin), kept.len()))??;
-            sentence.retain(&kept);
+                kept.contains(&0).then(|| Sentence::of(Some(origin), kept.len()))??;
+            sentence.repeat(&kept);
             Some(sentence.lines().into())
         };
         Location { conllu: remaining_lines().or_else(|| origin.conllu.clone()), ..origin.clone() }

@@ -17,7 +17,12 @@ from pcfgrs.cli.shared.common import INPUT, note
 from pcfgrs.grammar.grammar import Grammar
 
 # The names that -g has for the built-in grammars. A file of the same name takes precedence.
-_BUILT_IN = {None: "default", "english": "default", "english-fast": "fast"}
+_BUILT_IN = {
+    None: "default",
+    "english": "default",
+    "english-fast": "fast",
+    "english-speech": "speech",
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ _OPTIONS = (
         "--grammar",
         "grammar_path",
         type=INPUT,
-        help="A file, or the built-in english or english-fast. [default: english]",
+        help="A file, or the built-in english, english-fast or english-speech. [default: english]",
     ),
     click.option("--lexicon", type=INPUT, help="The lexicon of BitPar, disco-dop or Berkeley."),
     click.option("--start", metavar="SYMBOL", help="The start symbol."),

@@ -59,6 +59,8 @@ def draw(path: str, columns: Columns, by: str) -> None:
 def report(notes: Notes) -> None:
     """Print the notes from measuring. Fail if a sentence was over the limit."""
     sys.stdout.flush()
+    if notes.transcript:
+        note(notes.transcript.describe(command_line=True))
     if notes.prune:
         note(f"the chart is pruned at {notes.prune:g}, so the measures are close but not exact")
     if notes.tree_prune:
