@@ -156,6 +156,12 @@ def test_a_row_of_punctuation_stays_in_its_table(grammar, unit):
     assert not table[table.id % 2 == 0].p_surprisal.any()
 
 
+def test_a_transcript_may_count_its_words_through_its_sentences(grammar):
+    words = ["we", "hoot", "owls", "hoot"]
+    frame = pd.DataFrame({"sentence": [1, 1, 2, 2], "position": [1, 2, 3, 4], "word": words})
+    assert IncrementalParser(grammar).annotate(frame).sentence_starts.tolist() == [1, 0, 1, 0]
+
+
 def test_a_dependency_grammar_for_speech(tmp_path, cli):
     (tmp_path / "fr.conllu").write_text(FRENCH * 3, encoding="utf-8")
     cli("induce", "fr.conllu", "--speech", "--cycles", "0", "-o", "fr.pcfgrs")

@@ -31,6 +31,7 @@ from pcfgrs.incremental.regions import Passage, each_row
 from pcfgrs.incremental.timing import LONGEST_UNMARKED, Timing
 from pcfgrs.incremental.words import WordMeasurer
 from pcfgrs.text.boundaries import looks_finished
+from pcfgrs.text.transcripts import lacks_stops
 
 
 class _Guess:
@@ -298,9 +299,10 @@ class Design:
         words = [" ".join(filter(None, row)) for row in zip(*columns, strict=True)]
         places = {}
         # Without stops, a count of words that runs on through the sentences would look like a
-        # mistake. The onsets show the order better.
+        # mistake. Any onsets show the order better.
         is_timed = self._choices.pause is not None or self._timing.is_transcript(words)
-        if order is None and not is_timed:
+        is_heard = self._measurer.tokenizer.writing.is_speech and lacks_stops(words)
+        if order is None and not (is_timed or is_heard):
             named = (at for at, name in enumerate(table.names) if names_places(str(name)))
             places = {table.title(at): table.cells(at) for at in named if at not in self.text_at}
         if order is not None:
