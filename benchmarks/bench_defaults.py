@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import json
+import math
 import os
 import subprocess
 from collections.abc import Callable
@@ -12,7 +13,17 @@ from functools import partial
 import pandas as pd
 
 from english_tables import TREEBANKS, read, stories
-from harness import DATA, HERE, MAX_LENGTH, PCFGRS, Bench, on_one_and_two, seconds, short_trees
+from harness import (
+    DATA,
+    HERE,
+    MAX_LENGTH,
+    PCFGRS,
+    Bench,
+    Result,
+    on_one_and_two,
+    seconds,
+    short_trees,
+)
 from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank, evaluate
 
 TITLE = "The default jobs"
@@ -52,8 +63,9 @@ def parsing(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
     short = short_trees(TREEBANKS["Natural Stories"])
     f1 = evaluate(short, trees([tree.leaves() for tree in short], 2)).f1
     bench.row(f"its F1 up to {MAX_LENGTH} tokens", f"{f1:.2f}", "at least 86", f1 >= 86)
-    if theirs := peer(bench, "spaCy's small parser", "en_core_web_sm", "peer_spacy.py", tokens):
-        bench.speedup(f"the same against spaCy's small parser ({theirs:.3g} s)", one, theirs)
+    if theirs := spacy(bench, tokens):
+        what = f"the same against spaCy's small parser ({theirs.seconds:.3g} s)"
+        bench.speedup(what, one, theirs.seconds)
 
     one, two = on_one_and_two(partial(trees, stimuli))
     what = f"`parse_many` on the {len(stimuli)} SAP sentences, against release 0.2.0"
@@ -101,12 +113,17 @@ def surprisal(bench: Bench, grammar: Grammar) -> None:
     bench.row("its largest error in surprisal", measured, "at most 0.001", worst.surprisal <= 1e-3)
     bench.row("its largest error in entropy", f"{worst.entropy:.1e} bits")
 
-    sentences = list(tables[0].groupby("sentence").word.agg(" ".join))[::5]
-    if theirs := peer(bench, "GPT-2 small", "transformers", "peer_gpt2.py", sentences):
-        what = f"`metrics` on every fifth sentence, against GPT-2 small ({theirs:.3g} s)"
-        bench.speedup(what, seconds(partial(exact, sentences, 1), 1), theirs)
+    sentences = sentences_of(tables[0])[::5]
+    if theirs := gpt2(bench, sentences):
+        what = f"`metrics` on every fifth sentence, against GPT-2 small ({theirs.seconds:.3g} s)"
+        bench.speedup(what, seconds(partial(exact, sentences, 1), 1), theirs.seconds)
         ours = seconds(partial(pruned, sentences, 1), 2)
-        bench.speedup(f"the same with `prune={PRUNE:g}`", ours, theirs)
+        bench.speedup(f"the same with `prune={PRUNE:g}`", ours, theirs.seconds)
+
+
+def sentences_of(table: pd.DataFrame) -> list[str]:
+    """The sentences into which ``metrics`` cut its texts."""
+    return list(table.groupby("sentence").word.agg(" ".join))
 
 
 def by_threads(grammar: Grammar, prune: float = 0) -> Callable[..., pd.DataFrame]:
@@ -121,13 +138,25 @@ def two_threads(bench: Bench, one: float, two: float) -> None:
     bench.speedup("the same on two threads, against one", two, one, 1.85)
 
 
-def peer(bench: Bench, name: str, module: str, script: str, sentences: object) -> float | None:
-    """The seconds that a peer takes over some sentences. If it is absent, a row says so."""
-    if not (python := bench.python_with(module, name)):
+def spacy(bench: Bench, sentences: list[list[str]]) -> Result | None:
+    printed = peer(bench, "spaCy's small parser", "en_core_web_sm", "peer_spacy.py", sentences)
+    return Result(sum(map(len, sentences)), *printed) if printed else None
+
+
+def gpt2(bench: Bench, sentences: list[str]) -> Result | None:
+    """GPT-2's time, and its perplexity for each word between spaces."""
+    if not (printed := peer(bench, "GPT-2 small", "transformers", "peer_gpt2.py", sentences)):
         return None
-    (file := bench.scratch / "sentences.json").write_text(json.dumps(sentences))
-    environment = os.environ | PEER_SETTINGS
-    if printed := subprocess.check_output([python, HERE / script, file], env=environment).strip():
-        return float(printed)
-    bench.row(name, "absent: the model has not been downloaded")
-    return None
+    (elapsed, nats), words = printed, sum(len(sentence.split()) for sentence in sentences)
+    return Result(words, elapsed, math.exp(nats / words))
+
+
+def peer(bench: Bench, name: str, module: str, script: str, sentences: object) -> list[float]:
+    """The numbers that a peer prints for some sentences. If it is absent, a row says so."""
+    if not (python := bench.python_with(module, name)):
+        return []
+    file = bench.written("sentences.json", [json.dumps(sentences)])
+    printed = subprocess.check_output([python, HERE / script, file], env=os.environ | PEER_SETTINGS)
+    if not printed:
+        bench.row(name, "absent: the model has not been downloaded")
+    return [float(number) for number in printed.split()]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import agreement_pairs
-from harness import DATA, Bench, seconds
+from harness import DATA, Bench, Result, best_try, count_leaves, with_cpu_seconds
 from pcfgrs import Grammar, Parser, Treebank, evaluate, parse_conllu
 
 TITLE = "Grammars from dependency treebanks"
@@ -19,65 +19,90 @@ TREEBANKS = [("French", "fr_sequoia", 86), ("Turkish", "tr_imst", 56), ("Vietnam
 
 def run(bench: Bench) -> None:
     for language, name, target in TREEBANKS:
-        train, dev = (
-            Treebank.read(UD / f"{name}-ud-{part}.conllu.gz") for part in ("train", "dev")
-        )
-        start = time.perf_counter()
-        four = Grammar.from_treebank(train, cycles=4, ensemble=4, threads=1)
-        training = time.perf_counter() - start
+        dev = read(name, "dev")
+        four, training = trained(name, ensemble=4)
         scores = evaluate(dev, Parser(four).parse_many(dev.sentences()))
         measured = f"{scores.las:.2f}; UAS {scores.uas:.2f}, UPOS {scores.upos:.2f}"
         what = f"LAS of four members on {language} dev"
         bench.row(what, measured, f"at least {target}", scores.las >= target)
         if language == "French":
-            bench.row("training them", f"{training:.1f} s")
-            one = Grammar.from_treebank(train)
-            one_member(bench, one, train, dev, training)
+            bench.row("training them, CPU time", f"{training:.1f} s")
+            one, _ = trained(name)
+            one_member(bench, name, one, training)
             agreement(bench, one, language)
     # Only the smaller parts of the German treebanks are at hand.
     agreement(bench, Grammar.from_treebank(Treebank.read(UD / "de_*")), "German")
 
 
-def one_member(
-    bench: Bench, grammar: Grammar, train: Treebank, dev: Treebank, training: float
-) -> None:
+def read(name: str, part: str) -> Treebank:
+    return Treebank.read(UD / f"{name}-ud-{part}.conllu.gz")
+
+
+def trained(name: str, ensemble: int = 1) -> tuple[Grammar, float]:
+    """A treebank's grammar, and the CPU seconds of training it."""
+    bank = read(name, "train")
+    return with_cpu_seconds(lambda: Grammar.from_treebank(bank, ensemble=ensemble, threads=1))
+
+
+def one_member(bench: Bench, name: str, grammar: Grammar, training: float) -> None:
     """The rows for parsing CoNLL-U with one member, and for UDPipe on the same files."""
+    ours = dependency_result(bench, name, grammar, training)
+    measured = f"LAS {ours.score:.2f}; {ours.speed:,.0f} words a second"
+    bench.row("one member on French dev", measured)
+    if theirs := udpipe(bench, name):
+        met = theirs.score <= ours.score
+        bench.row("UDPipe's LAS", f"{theirs.score:.2f}", "at most that of one member", met)
+        bench.speedup("training four members, against UDPipe", training, theirs.training, 50)
+        bench.speedup("parsing with one member, against UDPipe", ours.seconds, theirs.seconds, 2)
+
+
+def file_to_file(
+    bench: Bench, name: str, parse: Callable[[Path, Path], object], training: float
+) -> Result:
+    """The time and the LAS of ``parse``, which reads one CoNLL-U file and writes another."""
     given, found = bench.scratch / "dev.conllu", bench.scratch / "parsed.conllu"
-    dev.write(given)
+    (dev := read(name, "dev")).write(given)
+    _, elapsed = best_try(partial(parse, given, found))
+    return Result(count_leaves(dev), elapsed, evaluate(dev, found).las, training)
+
+
+def dependency_result(bench: Bench, name: str, grammar: Grammar, training: float) -> Result:
     parser = Parser(grammar, threads=1)
-    parsing = seconds(lambda: parse_conllu(parser, given).write(found), 3)
-    las, words = evaluate(dev, found).las, dev.statistics()["leaves"]
-    bench.row("one member on French dev", f"LAS {las:.2f}; {words / parsing:,.0f} words a second")
+    return file_to_file(
+        bench, name, lambda given, found: parse_conllu(parser, given).write(found), training
+    )
+
+
+def udpipe(bench: Bench, name: str) -> Result | None:
+    """UDPipe, trained on the same treebank. If it is absent, a row says so."""
     if not (bench.peers and find_spec("ufal") and find_spec("ufal.udpipe")):
         bench.row("ufal.udpipe", "not installed" if bench.peers else "not run")
-        return
-    train.write(bench.scratch / "train.conllu")
-    their_training, their_parsing = udpipe(bench.scratch / "train.conllu", given, found)
-    their_las = evaluate(dev, found).las
-    bench.row("UDPipe's LAS", f"{their_las:.2f}", "at most that of one member", their_las <= las)
-    bench.speedup("training four members, against UDPipe", training, their_training, 50)
-    bench.speedup("parsing with one member, against UDPipe", parsing, their_parsing, 2)
+        return None
+    from ufal.udpipe import Model, Pipeline
 
-
-def udpipe(train: Path, given: Path, found: Path) -> tuple[float, float]:
-    """The seconds that UDPipe takes to train a tagger and a parser, and to apply them."""
-    from ufal.udpipe import InputFormat, Model, Pipeline, Sentence, Sentences, Trainer
-
-    reader, sentences = InputFormat.newConlluInputFormat(), Sentences()
-    reader.setText(train.read_text(encoding="utf-8"))
-    while reader.nextSentence(sentence := Sentence()):
-        sentences.append(sentence)
-    start = time.perf_counter()
-    saved = Trainer.train(
-        "morphodita_parsito", sentences, Sentences(), Trainer.NONE, Trainer.DEFAULT, Trainer.DEFAULT
-    )
-    training = time.perf_counter() - start
-    (file := train.with_suffix(".udpipe")).write_bytes(saved)
+    train = partial(train_udpipe, bench, read(name, "train"))
+    file, training = bench.peer_model(f"{name}.udpipe", train)
     # The pipeline does not keep its model alive.
     model = Model.load(str(file))
     pipeline = Pipeline(model, "conllu", Pipeline.DEFAULT, Pipeline.DEFAULT, "conllu")
-    parse = partial(pipeline.process, given.read_text(encoding="utf-8"))
-    return training, seconds(lambda: found.write_text(parse(), encoding="utf-8"), 3)
+
+    def parse(given: Path, found: Path) -> None:
+        found.write_text(pipeline.process(given.read_text(encoding="utf-8")), encoding="utf-8")
+
+    return file_to_file(bench, name, parse, training)
+
+
+def train_udpipe(bench: Bench, bank: Treebank, model: Path) -> None:
+    """Train a tagger and a parser with UDPipe's default settings."""
+    from ufal.udpipe import InputFormat, Sentence, Sentences, Trainer
+
+    bank.write(file := bench.scratch / "train.conllu")
+    reader, sentences = InputFormat.newConlluInputFormat(), Sentences()
+    reader.setText(file.read_text(encoding="utf-8"))
+    while reader.nextSentence(sentence := Sentence()):
+        sentences.append(sentence)
+    parts = Trainer.NONE, Trainer.DEFAULT, Trainer.DEFAULT
+    model.write_bytes(Trainer.train("morphodita_parsito", sentences, Sentences(), *parts))
 
 
 def agreement(bench: Bench, grammar: Grammar, language: str) -> None:

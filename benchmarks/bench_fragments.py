@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from pathlib import Path
 
-from harness import CRAFT, PCFGRS, Bench, Run, measure, seconds
+from harness import CRAFT, PCFGRS, Bench, Result, Run, count_leaves, measure, seconds
 from pcfgrs import Grammar, Treebank, dop
 
 TITLE = "Fragments"
@@ -57,16 +57,25 @@ def in_memory(bench: Bench) -> None:
 
 
 def against_disco_dop(bench: Bench) -> None:
-    if not (peer := bench.peer("discodop")):
-        return
+    ours, theirs, same = beside_disco_dop(bench)
+    if theirs:
+        what = f"{PEER_TREES:,} trees, against disco-dop ({theirs.seconds:.1f} s)"
+        bench.speedup(what, ours.seconds, theirs.seconds, 100)
+        bench.row("their lines and ours", "identical" if same else "different", "identical", same)
+
+
+def beside_disco_dop(bench: Bench) -> tuple[Result, Result | None, bool]:
+    """Our search, disco-dop's if it is installed, and whether the two write the same lines."""
     trees, ours, theirs = (bench.scratch / name for name in ("head.mrg", "ours.tsv", "theirs.tsv"))
     with TRAIN.open("rb") as lines:
         trees.write_bytes(b"".join(islice(lines, PEER_TREES)))
-    elapsed = min(file_to_file(trees, ours, 1).seconds for _ in range(5))
+    words = count_leaves(Treebank.read(trees))
+    result = Result(words, min(file_to_file(trees, ours, 1).seconds for _ in range(5)))
+    if not (peer := bench.peer("discodop")):
+        return result, None, False
     other = measure(peer, "fragments", trees, "--quiet", "-o", theirs).seconds
-    bench.speedup(f"{PEER_TREES:,} trees, against disco-dop ({other:.1f} s)", elapsed, other, 100)
     same = sorted(ours.read_bytes().splitlines()) == sorted(theirs.read_bytes().splitlines())
-    bench.row("their lines and ours", "identical" if same else "different", "identical", same)
+    return result, Result(words, other), same
 
 
 def keyness(bench: Bench, trees: Path, finding: Run) -> None:

@@ -3,15 +3,33 @@
 from __future__ import annotations
 
 import subprocess
+import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import CRAFT, DATA, PCFGRS, Bench, measure, on_one_and_two, seconds, short_trees
+from harness import (
+    CRAFT,
+    DATA,
+    PCFGRS,
+    Bench,
+    Result,
+    count_leaves,
+    measure,
+    on_one_and_two,
+    parsing_result,
+    seconds,
+    short_trees,
+    with_cpu_seconds,
+)
 from pcfgrs import Grammar, Parser, Tree, Treebank, evaluate
 
 TITLE = "Latent grammars"
 
 BERKELEY = "edu.berkeley.nlp.PCFGLA"
+SMALL_CYCLES = 4
+# Java compiles its code while it runs, so the Berkeley parser first parses some training sentences.
+WARM_UP_SENTENCES = 100
 
 
 def run(bench: Bench) -> None:
@@ -19,10 +37,10 @@ def run(bench: Bench) -> None:
     gold = short_trees(CRAFT / "dev.mrg")
     sentences = [tree.leaves() for tree in gold if len(tree.leaves()) >= 5][:500]
 
-    trained = {}
+    small, trained = small_treebank(), {}
 
     def train(threads: int) -> None:
-        trained[threads] = Grammar.from_treebank(bank[::3], cycles=4, threads=threads)
+        trained[threads] = Grammar.from_treebank(small, cycles=SMALL_CYCLES, threads=threads)
 
     one, two = on_one_and_two(train, 1)
     bench.fraction("4 cycles on every third CRAFT tree, against the baseline", one, baseline, 3)
@@ -47,8 +65,12 @@ def run(bench: Bench) -> None:
     gum = Grammar.from_treebank(Treebank.read(DATA / "gum/train"), cycles=5, ensemble=4)
     accuracy(bench, "F1 of four from GUM train, on GUM dev", gum, short_trees(DATA / "gum/dev"), 86)
 
-    if berkeley := bench.peer("berkeleyparser"):
-        against_berkeley(bench, berkeley, bank[::3], sentences, one, parsing)
+    if theirs := berkeley(bench):
+        ours = small_grammar()
+        what = "4 cycles on every third tree, against the Berkeley parser"
+        bench.speedup(f"{what}: training", ours.training, theirs.training)
+        bench.speedup("the same: parsing CRAFT dev", ours.seconds, theirs.seconds)
+        bench.row("its F1 on CRAFT dev", f"{theirs.score:.2f}")
 
 
 def accuracy(
@@ -62,26 +84,39 @@ def accuracy(
     )
 
 
-def against_berkeley(
-    bench: Bench,
-    program: str,
-    bank: Treebank,
-    sentences: list[list[str]],
-    training: float,
-    parsing: float,
-) -> None:
-    """``program`` runs the Java class that its first argument names, from the parser's jar."""
-    trees, model, text = (Path(bench.scratch, f"berkeley.{end}") for end in ("mrg", "gr", "txt"))
-    bank.write(trees)
-    text.write_text("".join(" ".join(tokens) + "\n" for tokens in sentences), encoding="utf-8")
-    train = ["-path", trees, "-out", model, "-treebank", "SINGLEFILE", "-SMcycles", "4"]
-    for what, ours, command in [
-        ("training", training, [f"{BERKELEY}.GrammarTrainer", *train]),
-        ("parsing", parsing, [f"{BERKELEY}.BerkeleyParser", "-gr", model, "-inputFile", text]),
-    ]:
-        theirs = seconds(
-            partial(subprocess.run, [program, *command], capture_output=True, check=True), 1
-        )
-        bench.speedup(
-            f"4 cycles, {what}, against the Berkeley parser ({theirs:.0f} s)", ours, theirs
-        )
+def small_treebank() -> Treebank:
+    """As many trees as the Berkeley parser can learn from in a few minutes."""
+    return Treebank.read(CRAFT / "train.mrg")[::3]
+
+
+def small_grammar() -> Result:
+    """Our side of the comparison with the Berkeley parser."""
+    train = partial(Grammar.from_treebank, small_treebank(), cycles=SMALL_CYCLES, threads=1)
+    grammar, training = with_cpu_seconds(train)
+    result = parsing_result(Parser(grammar, threads=1).parse_many, short_trees(CRAFT / "dev.mrg"))
+    return replace(result, training=training)
+
+
+def berkeley(bench: Bench) -> Result | None:
+    """The Berkeley parser, with its default settings. If it is absent, a row says so."""
+    # This program runs the Java class that its first argument names, from the parser's jar.
+    if not (program := bench.peer("berkeleyparser")):
+        return None
+    bank, gold = small_treebank(), short_trees(CRAFT / "dev.mrg")
+
+    def train(model: Path) -> None:
+        bank.write(trees := bench.scratch / "berkeley.mrg")
+        options = ["-path", trees, "-treebank", "SINGLEFILE", "-SMcycles", SMALL_CYCLES]
+        measure(program, f"{BERKELEY}.GrammarTrainer", *options, "-out", model)
+
+    model, training = bench.peer_model("craft.berkeley.gr", train)
+    trees = [*bank[:WARM_UP_SENTENCES], *gold]
+    text = bench.written("berkeley.txt", [" ".join(tree.leaves()) for tree in trees])
+    command = [program, f"{BERKELEY}.BerkeleyParser", "-gr", model, "-inputFile", text]
+    # The parser prints each tree as soon as it has it.
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as parser:
+        lines = ((line.strip(), time.perf_counter()) for line in parser.stdout)
+        parses, times = zip(*lines, strict=True)
+    found = bench.written("berkeley.parsed", parses[WARM_UP_SENTENCES:])
+    elapsed = times[-1] - times[WARM_UP_SENTENCES - 1]
+    return Result(count_leaves(gold), elapsed, evaluate(gold, found).f1, training)

@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import subprocess
-import time
 from functools import partial
-from pathlib import Path
 
-from harness import CRAFT, PCFGRS, Bench, dev500, length_curve, measure, on_one_and_two, seconds
+from harness import (
+    CRAFT,
+    PCFGRS,
+    Bench,
+    Result,
+    dev500,
+    length_curve,
+    measure,
+    on_one_and_two,
+    seconds,
+    timed,
+)
 from pcfgrs import Grammar, Parser, Tree, Treebank, Word
 
 TITLE = "Parsing"
@@ -16,6 +25,7 @@ TITLE = "Parsing"
 TARGETS = {"h1v1": (70, 35, 25), "h2v2": (110, 30, 20)}
 # The other parsers are slow, so they get the first sentences only.
 PEER_SENTENCES = 100
+PEERS = {"llncky": "Johnson's cky", "bitpar": "BitPar", "discodop": "disco-dop"}
 
 
 def load(name: str) -> Grammar:
@@ -103,14 +113,33 @@ def longest_sentence(bench: Bench) -> None:
 
 
 def peers(bench: Bench) -> None:
+    ours = exact_result()
+    for program, name in PEERS.items():
+        if theirs := exact_peer(bench, program):
+            what = f"{PEER_SENTENCES} sentences, h1v1, against {name} ({theirs.seconds:.1f} s)"
+            bench.speedup(what, ours.seconds, theirs.seconds)
+    if bench.peers:
+        grammar = load("h1v1")
+        against_nltk(bench, grammar, Parser(grammar, threads=1))
+
+
+def exact_result() -> Result:
+    """Our side of the comparison with other exact parsers."""
+    parser, sentences = Parser(load("h1v1"), threads=1), dev500()[:PEER_SENTENCES]
+    elapsed = seconds(lambda: [best.tree for best in parser.parse_many(sentences)])
+    return Result(sum(map(len, sentences)), elapsed)
+
+
+def exact_peer(bench: Bench, program: str) -> Result | None:
+    """Another exact parser's time, less that of loading. If it is absent, a row says so."""
+    if not (path := bench.peer(program)):
+        return None
     grammar, sentences = load("h1v1"), dev500()[:PEER_SENTENCES]
-    parser = Parser(grammar, threads=1)
-    ours = seconds(lambda: parser.parse_many(sentences))
     rules, lexicon = CRAFT / "h1v1.rules", CRAFT / "h1v1.lex"
     # Johnson's parser spells a word as _word_ in rules; numbers keep all words plain ASCII.
     numbers = {word: str(number) for number, word in enumerate(grammar.words)}
-    johnson = written(bench, "johnson.lt", johnson_rules(grammar, numbers))
-    inputs = {
+    johnson = bench.written("johnson.lt", johnson_rules(grammar, numbers))
+    spell, arguments = {
         "llncky": (lambda s: " ".join(map(numbers.get, s)), lambda text: [text, johnson]),
         "bitpar": (
             lambda s: "\n".join(s) + "\n",
@@ -120,25 +149,18 @@ def peers(bench: Bench) -> None:
             " ".join,
             lambda text: ["parser", "--simple", "-s", "ROOT", rules, lexicon, text],
         ),
-    }
-    names = {"llncky": "Johnson's cky", "bitpar": "BitPar", "discodop": "disco-dop"}
-    for program, (spell, arguments) in inputs.items():
-        if path := bench.peer(program):
-            times = []
-            for part in (sentences, sentences[:0]):
-                text = written(bench, "sentences.txt", [spell(sentence) for sentence in part])
-                start = time.perf_counter()
-                done = subprocess.run(
-                    [path, *arguments(text)], capture_output=True, check=bool(part)
-                )
-                times.append(time.perf_counter() - start)
-                if done.stdout.count(b"(ROOT") < len(part):
-                    raise RuntimeError(f"{program} did not parse every sentence")
-            theirs = times[0] - times[1]
-            what = f"{len(sentences)} sentences, h1v1, against {names[program]} ({theirs:.1f} s)"
-            bench.speedup(what, ours, theirs)
-    if bench.peers:
-        against_nltk(bench, grammar, parser)
+    }[program]
+    times = []
+    for part in (sentences, sentences[:0]):
+        text = bench.written("sentences.txt", [spell(sentence) for sentence in part])
+        command = [path, *arguments(text)]
+        done, elapsed = timed(
+            partial(subprocess.run, command, capture_output=True, check=bool(part))
+        )
+        times.append(elapsed)
+        if done.stdout.count(b"(ROOT") < len(part):
+            raise RuntimeError(f"{program} did not parse every sentence")
+    return Result(sum(map(len, sentences)), times[0] - times[1])
 
 
 def against_nltk(bench: Bench, grammar: Grammar, parser: Parser) -> None:
@@ -161,9 +183,3 @@ def johnson_rules(grammar: Grammar, numbers: dict[str, str]) -> list[str]:
         + " ".join(f"_{numbers[x]}_" if isinstance(x, Word) else x for x in rhs)
         for lhs, rhs, prob in rules
     ]
-
-
-def written(bench: Bench, name: str, lines: list[str]) -> Path:
-    path = bench.scratch / name
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    return path

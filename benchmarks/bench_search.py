@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
+from importlib.util import find_spec
 
-from harness import CRAFT, Bench, on_one_and_two, seconds
+from harness import CRAFT, Bench, Result, count_leaves, on_one_and_two, seconds, timed
 from pcfgrs import Tree, Treebank
 
 TITLE = "Tree search"
@@ -33,22 +34,27 @@ def run(bench: Bench) -> None:
     larger = bank[list(range(len(bank))) * 10]
     ten = seconds(partial(search_all, larger, 1), 3)
     bench.fraction("ten times the trees, against ten times that time", ten, 10 * one, 1.1)
-    if bench.peers:
-        against_nltk(bench, bank[:PEER_TREES])
+    ours, theirs, same = beside_nltk(bench)
+    if theirs:
+        what = f"{PEER_TREES:,} trees, against nltk.tgrep ({theirs.seconds:.1f} s)"
+        bench.speedup(what, ours.seconds, theirs.seconds, 200)
+        bench.row("their counts and ours", "identical" if same else "different", "identical", same)
 
 
-def against_nltk(bench: Bench, bank: Treebank) -> None:
+def beside_nltk(bench: Bench) -> tuple[Result, Result | None, bool]:
+    """Our search, NLTK's if it is installed, and whether the two count the same matches."""
+    bank = Treebank.read(CRAFT / "train.mrg")[:PEER_TREES]
+    ours = Result(count_leaves(bank), seconds(partial(search_all, bank, 1)))
+    if not (bench.peers and find_spec("nltk")):
+        bench.row("NLTK", "not installed" if bench.peers else "not run")
+        return ours, None, False
     from nltk import ParentedTree, tgrep
 
     trees = [ParentedTree.convert(tree.to_nltk()) for tree in bank]
-    counts: list[int] = []
-
-    def search_with_nltk() -> None:
-        counts.extend(sum(map(len, tgrep.tgrep_positions(text, trees))) for text in PATTERNS)
-
-    theirs, ours = seconds(search_with_nltk, 1), seconds(partial(search_all, bank, 1))
-    bench.speedup(f"{len(bank):,} trees, against nltk.tgrep ({theirs:.1f} s)", ours, theirs, 200)
+    counts, elapsed = timed(
+        lambda: [sum(map(len, tgrep.tgrep_positions(text, trees))) for text in PATTERNS]
+    )
     # Tregex also matches a word such as "PP", whose ancestors NLTK does not know.
     nodes = ([match.node for match in bank.search(text)] for text in PATTERNS)
     same = counts == [sum(isinstance(node, Tree) for node in found) for found in nodes]
-    bench.row("their counts and ours", "identical" if same else "different", "identical", same)
+    return ours, Result(ours.words, elapsed), same

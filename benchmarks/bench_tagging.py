@@ -16,7 +16,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from harness import CRAFT, HERE, Bench, seconds, timed
+from harness import CRAFT, HERE, Bench, Result, seconds, timed
 from pcfgrs import MaxEnt, Tagger, Treebank
 from pcfgrs.formats.events import read_events
 from pcfgrs.formats.tagged import read_tagged
@@ -31,7 +31,7 @@ OPENNLP_JAR = Path(os.environ.get("OPENNLP_JAR", "/usr/share/java/opennlp-tools.
 
 
 def run(bench: Bench) -> None:
-    train, dev = ([t.pos() for t in Treebank.read(CRAFT / f"{n}.mrg")] for n in ("train", "dev"))
+    train, dev = tagged("train"), tagged("dev")
     words = [[word for word, _ in sentence] for sentence in dev]
 
     tagger, training = timed(lambda: Tagger.train(train, threads=1))
@@ -42,7 +42,7 @@ def run(bench: Bench) -> None:
     tagger.save(bench.scratch / "tagger.pcfgrs")
     loading = seconds(lambda: Tagger.load(bench.scratch / "tagger.pcfgrs"))
     bench.row("default tagger, loading", f"{1000 * loading:.0f} ms")
-    tagging = seconds(lambda: tagger.tag_many(words, threads=1))
+    tagging = tagging_result(tagger).seconds
     bench.row("tagging, one thread", f"{scores.tokens / tagging:,.0f} tokens a second")
     bench.speedup("tagging, two threads", seconds(lambda: tagger.tag_many(words, 2)), tagging)
 
@@ -62,6 +62,18 @@ def run(bench: Bench) -> None:
     other_tasks(bench)
     beside_opennlp(bench, train, dev)
     beside_crfsuite(bench, train, words, tagging)
+
+
+def tagged(part: str) -> Corpus:
+    return [tree.pos() for tree in Treebank.read(CRAFT / f"{part}.mrg")]
+
+
+def tagging_result(tagger: Tagger) -> Result:
+    """A tagger's time on one thread, and its accuracy, on CRAFT dev."""
+    dev = tagged("dev")
+    words = [[word for word, _ in sentence] for sentence in dev]
+    scores, elapsed = tagger.evaluate(dev), seconds(lambda: tagger.tag_many(words, threads=1))
+    return Result(scores.tokens, elapsed, scores.accuracy)
 
 
 def percent(bench: Bench, what: str, score: float, target: float | None = None) -> None:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +22,8 @@ CRAFT = DATA / "craft"
 PCFGRS = [sys.executable, "-m", "pcfgrs"]
 # By custom, trees are scored on sentences of up to this many tokens.
 MAX_LENGTH = 40
+# Work that has taken this long is not tried again.
+LONG_SECONDS = 4
 
 T = TypeVar("T")
 
@@ -39,21 +42,28 @@ def count_leaves(trees: Sequence[Tree]) -> int:
     return sum(len(tree.leaves()) for tree in trees)
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
-    """What some work returns, and the shortest wall time of some runs."""
-    times = []
-    for _ in range(repeats):
-        # The last run's result is freed before the clock starts.
-        result = None
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return result, min(times)
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """What some work returns, and its wall time."""
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     """The shortest wall time of some runs."""
-    return timed(work, repeats)[1]
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def best_try(work: Callable[[], T]) -> tuple[T, float]:
+    """Like ``timed``, but short work is tried up to five times, and the quickest try counts."""
+    tries = [timed(work)]
+    while len(tries) < 5 and sum(elapsed for _, elapsed in tries) < LONG_SECONDS:
+        tries.append(timed(work))
+    return min(tries, key=itemgetter(1))
 
 
 def with_cpu_seconds(work: Callable[[], T]) -> tuple[T, float]:
@@ -85,10 +95,10 @@ class Result:
         return self.words / self.seconds
 
 
-def parsing_result(parse_many: Callable, gold: Sequence[Tree], repeats: int = 1) -> Result:
-    """The time to parse the words of some trees, and the F1 on the short ones."""
+def parsing_result(parse_many: Callable, gold: Sequence[Tree]) -> Result:
+    """The shortest time to parse the words of some trees, and the F1 on the short ones."""
     tokens = [tree.leaves() for tree in gold]
-    found, elapsed = timed(lambda: [best and best.tree for best in parse_many(tokens)], repeats)
+    found, elapsed = best_try(lambda: [best and best.tree for best in parse_many(tokens)])
     return Result(count_leaves(gold), elapsed, evaluate(gold, found, max_length=MAX_LENGTH).f1)
 
 
@@ -127,7 +137,7 @@ def measure(*command: object) -> Run:
     return Run(elapsed, peak / 1e6, lines, size)
 
 
-@dataclass
+@dataclass(eq=False)
 class Bench:
     """One run of the benchmarks. Each topic's ``run(bench)`` adds its rows."""
 
@@ -179,6 +189,12 @@ class Bench:
             folder.mkdir(parents=True, exist_ok=True)
             cost.write_text(f"{with_cpu_seconds(partial(train, model))[1]:.1f}\n")
         return model, float(cost.read_text())
+
+    def written(self, name: str, lines: Sequence[str]) -> Path:
+        """A temporary file with some lines."""
+        path = self.scratch / name
+        path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return path
 
     def row(self, what: str, measured: str, target: str = "", met: bool | None = None) -> None:
         """Print one row of the table."""

@@ -1,4 +1,8 @@
-"""Print the tables of docs/performance.md: ``python benchmarks/run.py [TOPIC...]``."""
+"""Measure speed and accuracy: ``python benchmarks/run.py [TOPIC...]``.
+
+The topic ``manual`` prints the tables of docs/performance.md and draws its plot. It takes its
+figures from the other topics, so it runs only if it is named.
+"""
 
 from __future__ import annotations
 
@@ -32,21 +36,24 @@ TOPICS = [
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(["manual", *TOPICS]))
     parser.add_argument("--no-peers", action="store_true", help="do not time other tools")
     parser.add_argument("--grammar", type=Path, help="a grammar file for the topic defaults")
+    parser.add_argument(
+        "--models", type=Path, metavar="FOLDER", help="keep the models of other tools for next time"
+    )
     options = parser.parse_args()
-    if unknown := set(options.topics) - set(TOPICS):
+    if unknown := set(options.topics) - {"manual", *TOPICS}:
         parser.error(f"no such topic: {', '.join(sorted(unknown))}")
     if not DATA.is_dir():
         parser.error(f"no corpora in {DATA}; set PCFGRS_DATA (see docs/contributing.md)")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), peers=not options.no_peers, grammar=options.grammar)
+        bench = Bench(Path(scratch), not options.no_peers, options.grammar, options.models)
         for topic in options.topics or TOPICS:
             module = import_module(f"bench_{topic}")
-            print(
-                f"\n## {module.TITLE}\n\n| what | measured | target | result |\n|---|---|---|---|"
-            )
+            if topic in TOPICS:
+                print(f"\n## {module.TITLE}\n")
+                print("| what | measured | target | result |\n|---|---|---|---|")
             module.run(bench)
 
 
