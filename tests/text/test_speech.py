@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from conftest import ROOT
 from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank
 from pcfgrs.conllu import Unparsed, parse_conllu
-from pcfgrs.errors import LimitError, PcfgrsWarning
+from pcfgrs.errors import InputError, LimitError, PcfgrsWarning
 
 WRITTEN = [
     "(ROOT (S (NP-SBJ (NNP Mr.) (NNP Lee)) (VP (VBZ does) (RB n't) (VP (VB hoot))) (. .)))",
@@ -283,14 +283,70 @@ def test_ordinary_stimuli_get_no_such_note(lines):
         assert all(Parser(Grammar.english("fast")).parse_many(lines))
 
 
+@pytest.mark.parametrize(
+    "lines", [[f"I’m sure {line}" for line in TRANSCRIPT], [f"{x} at 5 a.m." for x in TRANSCRIPT]]
+)
+def test_curly_apostrophes_and_initials_do_not_hide_a_transcript(lines):
+    with pytest.warns(PcfgrsWarning, match="transcript"):
+        IncrementalParser(Grammar.english("fast")).metrics(lines, entropy=False)
+
+
+@pytest.mark.parametrize("repeats", [4, 20])
 @pytest.mark.parametrize("name", ["fast", "speech"])
-def test_a_chapter_without_stops_is_refused(name):
-    reader, chapter = IncrementalParser(Grammar.english(name)), " ".join(TRANSCRIPT * 20)
+def test_a_chapter_without_stops_is_refused(name, repeats):
+    reader, chapter = IncrementalParser(Grammar.english(name)), " ".join(TRANSCRIPT * repeats)
     table = pd.DataFrame({"word": chapter.split()})
     for call in (lambda: reader.metrics(["chapter one", chapter]), lambda: reader.annotate(table)):
         with pytest.raises(LimitError, match=r"where sentences end.*by=.*pause=") as refused:
             call()
         assert ("speech" in str(refused.value)) == (name == "fast")
+
+
+def test_one_long_stretch_between_pauses_is_refused_but_not_a_written_sentence(grammar):
+    reader, onsets = IncrementalParser(grammar), np.arange(600.0)
+    lengths = np.where((onsets < 380) & (onsets % 2 == 1), 0.5, 1)
+    table = pd.DataFrame({"word": ["owls", "hoot"] * 300, "onset": onsets, "duration": lengths})
+    with pytest.raises(LimitError, match=r"shorter silences.*split=False"):
+        reader.annotate(table, pause=0.4)
+    assert len(reader.metrics("owls, " * 205 + "hoot.", entropy=False)) == 206
+
+
+@pytest.mark.parametrize("name", ["MR.", "u.s."])
+def test_an_abbreviation_does_not_pass_for_the_sentence_marks_of_timed_words(grammar, name):
+    table = pd.DataFrame({"word": [name, "owls", "hoot", "we", "hoot"], "onset": range(5)})
+    with pytest.raises(InputError, match="where sentences end"):
+        IncrementalParser(grammar).annotate(table)
+
+
+def test_a_batch_of_written_sentences_goes_on_past_an_endless_one():
+    reader = IncrementalParser(Grammar.english("fast"))
+    with pytest.warns(PcfgrsWarning) as said:
+        table = reader.metrics(["Owls hoot.", "owls hoot " * 600])
+    assert any("length limit" in str(one.message) for one in said)
+    assert table.surprisal.notna().tolist() == [True] * 2 + [False] * 1200
+
+
+@pytest.mark.parametrize("text", ["i dont know", "WE'RE here", "it’s a well-known U.S. firm"])
+def test_a_list_of_words_is_measured_as_their_string_is(speech, text):
+    words = text.split()
+    assert speech.metrics([words], add="all").equals(speech.metrics(text, add="all"))
+    assert speech.start().advance(words).entropy == speech.start().advance(text).entropy
+
+
+def test_a_list_keeps_a_fused_word_that_its_tokens_do_not_spell():
+    reader = IncrementalParser(Grammar.load(ROOT / "tests/saved/grammar-3-speech.pcfgrs"))
+    table = reader.metrics([["L'aigle", ",", "parle", "au"]], unit="token")
+    assert table.word.tolist() == ["L'", "aigle", "parle", "au"]
+
+
+def test_a_parser_says_once_that_a_list_has_a_whole_contraction(speech):
+    parser = Parser(speech.grammar)
+    with pytest.warns(PcfgrsWarning, match="'dont'.*'do nt'") as said:
+        parser.parse_many([["i", "dont"], ["we", "can't"]])
+    assert len(said) == 1
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert all(parser.parse_many(["i dont", ["it", "is", "n't", "well-known", "."]]))
 
 
 def test_a_bare_tag_and_a_tree_of_marks_alone():

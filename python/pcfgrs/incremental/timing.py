@@ -11,7 +11,7 @@ from itertools import pairwise
 from pcfgrs.errors import InputError
 from pcfgrs.formats.cells import NUMBER
 from pcfgrs.formats.user_tables import UserTable
-from pcfgrs.text.boundaries import looks_finished
+from pcfgrs.text.transcripts import lacks_stops
 
 LONGEST_UNMARKED = 100
 """A transcript with more words than this in one text is taken to hold several sentences."""
@@ -48,10 +48,8 @@ class Timing:
 
     def is_transcript(self, cells: Sequence[str]) -> bool:
         """Whether the rows are timed words without the stops that end sentences in writing."""
-        # A transcript may still have the stops of abbreviations, and one at its very end.
-        filled = list(filter(None, cells))
-        stops = (looks_finished(cell) for cell in filled[:-1])
-        return self.has_words(cells) and LONGEST_UNMARKED * sum(stops) < len(filled)
+        # A transcript may still have a stop at its very end.
+        return self.has_words(cells) and lacks_stops(list(filter(None, cells))[:-1])
 
     def check_order(self, texts: Iterable[Sequence[int]]) -> None:
         """Refuse a text whose rows are not in the order in which they are heard."""

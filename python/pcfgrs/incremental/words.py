@@ -18,11 +18,11 @@ from pcfgrs.incremental.states import END, Engine
 from pcfgrs.incremental.tree_columns import BestTree
 from pcfgrs.parser.parser import Parser
 from pcfgrs.parser.results import Parse
-from pcfgrs.text.boundaries import lazy_sentences
+from pcfgrs.text.boundaries import lazy_sentences, looks_finished
 from pcfgrs.text.characters import is_punctuation
 from pcfgrs.text.marks import read_regions
 from pcfgrs.text.tokenizer import Text
-from pcfgrs.text.transcripts import TranscriptCheck, lacks_stops
+from pcfgrs.text.transcripts import WRITTEN_GRAMMARS, TranscriptCheck, lacks_stops
 from pcfgrs.tree.walking import HeadRules
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 # A string that is read as one sentence, and is far over the length limit, gets rows of NaN for only
 # this many of its words.
 _MOST_UNREAD_WORDS = 100_000
-# A grammar for speech takes more words than this, without a stop, for several sentences.
+# More tokens than this in a transcript are several sentences. To measure them as one would take
+# from minutes to hours.
 _LONGEST_SPOKEN = 200
 
 
@@ -170,32 +171,27 @@ class WordMeasurer:
             most = None if self.options.split else _MOST_UNREAD_WORDS
             return self.stretches(number, islice(self.tokenizer.words(text), most))
         words = self.tokenizer.tokens(text)
-        parts = [[word] * self.tokenizer.reads(word) for word in words]
+        parts = self.tokenizer.listed(words)
         return [Stretch(number, words, tuple(chain.from_iterable(parts)), _sizes(parts))]
 
     def _require_sentences(self, stretches: Sequence[Stretch]) -> None:
-        """Refuse real text if most of it runs on without a sentence's end, as a whole chapter may.
-
-        A single sentence that is too long, among others, only gets no values.
-        """
-        most = _LONGEST_SPOKEN if self.tokenizer.writing.is_speech else _core.MAX_TOKENS
-        endless = [one for one in stretches if len(one.tokens) > most or not one.is_readable]
-        words = [word for stretch in endless for word in stretch.words]
-        is_most = 2 * len(words) > sum(len(stretch.words) for stretch in stretches)
-        if not (is_most and lacks_stops(words) and self.tokenizer.is_for_real_text):
+        """Refuse real text that runs on without a sentence's end, as a whole chapter may."""
+        is_written = self._engine.grammar.name in WRITTEN_GRAMMARS
+        endless = _unreadable_chapter(stretches)
+        if is_written or self.tokenizer.writing.is_speech:
+            endless = endless or _run_on_speech(stretches)
+        if not (endless and self.tokenizer.is_for_real_text):
             return
-        start = " ".join(words[:QUOTED_WORDS])
         remedy = (
             "give each sentence a stop or {}; for a table, name a column of sentences with {}, or "
-            "the length of a pause between timed words with {}"
+            "end them at shorter silences with {} ({} reads the text as it is)"
         ).format
-        python = remedy("a string of its own", "by=", "pause=")
-        command = remedy("a line of its own", "--by", "--pause")
-        if (doubt := self.notes.transcript) and doubt.remedy:
-            python, command = (
-                f"{python}. Also, {doubt}",
-                f"{command}. Also, {doubt.describe(command_line=True)}",
-            )
+        python = remedy("a string of its own", "by=", "pause=", "split=False")
+        command = remedy("a line of its own", "--by", "--pause", "--no-split")
+        if is_written:
+            python += '. For a transcript, also use Grammar.english("speech")'
+            command += ". For a transcript, also use -g english-speech"
+        start = " ".join(endless.words[:QUOTED_WORDS])
         problem = f"nothing shows where sentences end in the text that begins {start!r}"
         raise LimitError(problem).with_remedy(python, command)
 
@@ -273,6 +269,33 @@ class WordMeasurer:
             self.notes.unknown.update(token for token, unknown in flags if unknown)
         if not (stretch.is_readable or stretch.before):
             self.notes.too_long.append(" ".join(stretch.words[:QUOTED_WORDS]))
+
+
+def _unreadable_chapter(stretches: Sequence[Stretch]) -> Stretch | None:
+    """The first stretch over the length limit, if most of the text is such and lacks stops.
+
+    In a batch that has written sentences too, the long ones only get no values.
+    """
+    unread = [one for one in stretches if not one.is_readable]
+    words, texts = [word for one in unread for word in one.words], {one.text for one in unread}
+    if 2 * len(words) <= sum(len(one.words) for one in stretches) or not lacks_stops(words):
+        return None
+    others = (one.words for one in stretches if one.text not in texts)
+    return None if any(looks_finished(" ".join(own)) for own in others) else unread[0]
+
+
+def _run_on_speech(stretches: Sequence[Stretch]) -> Stretch | None:
+    """The first stretch of a transcript that is too long for a sentence, but within the limit.
+
+    A written sentence of that length differs from it in having commas and a final stop.
+    """
+    for one in stretches:
+        if one.is_readable and len(one.tokens) > _LONGEST_SPOKEN:
+            text = " ".join(one.words)
+            if not ("," in text and looks_finished(text)):
+                words = [word for stretch in stretches for word in stretch.words]
+                return one if lacks_stops(words) else None
+    return None
 
 
 def _sizes(words: list[list[str]]) -> list[int] | None:

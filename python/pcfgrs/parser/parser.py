@@ -25,6 +25,7 @@ from pcfgrs.parser.calls import CALLS, BackendMaker, compute, of_grammar
 from pcfgrs.parser.chart import Chart
 from pcfgrs.parser.results import Marginals, Parse
 from pcfgrs.text.prepared import Brackets, Prepared, Sentence, Tags, prepare, prepare_all
+from pcfgrs.text.speech import ContractionCheck
 from pcfgrs.text.transcripts import TranscriptCheck
 from pcfgrs.tree.tree import Tree
 
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
     from pcfgrs.parser.expected import ExpectedCounts
 
-# This many sentences of a batch show whether it is a transcript.
+# This many sentences of a batch show whether it suits the grammar.
 _SENTENCES_CHECKED = 100
 
 
@@ -340,7 +341,7 @@ class Parser:
         if one_of("call", call, CALLS) == "count":
             of_grammar(self._backend)
         work = partial(compute, call, options.get(call))
-        check, tokenizer = TranscriptCheck(self._grammar_name), self._backend.tokenizer
+        check, tokenizer = self._new_check(), self._backend.tokenizer
         tasks = (_checked(check, prepare_all(tokenizer, batch), stacklevel=2) for batch in batches)
         where = self._where(threads, client)
 
@@ -364,7 +365,13 @@ class Parser:
         self, sentence: Sentence, tags: Tags | None, brackets: Brackets | None
     ) -> Prepared:
         prepared = prepare(self._backend.tokenizer, sentence, tags, brackets)
-        return _checked(TranscriptCheck(self._grammar_name), [prepared], stacklevel=4)[0]
+        return _checked(self._new_check(), [prepared], stacklevel=4)[0]
+
+    def _new_check(self) -> TranscriptCheck | ContractionCheck:
+        """What watches the sentences of one call for text that does not suit the grammar."""
+        if self._backend.tokenizer.writing.is_speech:
+            return ContractionCheck(self._backend.tokenizer)
+        return TranscriptCheck(self._grammar_name)
 
     def _one(
         self,
@@ -394,7 +401,7 @@ class Parser:
         total = len(sentences) if isinstance(sentences, Sized) else None
         prepared = prepare_all(self._backend.tokenizer, sentences, tags, brackets)
         first = islice(prepared, _SENTENCES_CHECKED)
-        prepared = chain(_checked(TranscriptCheck(self._grammar_name), first, 3), prepared)
+        prepared = chain(_checked(self._new_check(), first, 3), prepared)
         work, where = partial(compute, call, option), self._where(threads, client)
         found: list[Any] = []
         for _, results in run_sentences(work, self._shared, prepared, *where, total):
@@ -404,9 +411,9 @@ class Parser:
 
 
 def _checked(
-    check: TranscriptCheck, sentences: Iterable[Prepared], stacklevel: int
+    check: TranscriptCheck | ContractionCheck, sentences: Iterable[Prepared], stacklevel: int
 ) -> list[Prepared]:
-    """The sentences, with a warning if they show that the text is a transcript."""
+    """The sentences, with a warning if they do not suit the grammar."""
     listed = list(sentences)
     if doubt := check.doubt(tokens for tokens, _, _ in listed):
         warnings.warn(PcfgrsWarning(doubt), stacklevel=stacklevel + 1)

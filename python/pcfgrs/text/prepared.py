@@ -65,7 +65,7 @@ def as_read(tokenizer: Tokenizer, sentence: Prepared) -> Prepared:
     tokens, tags, brackets = sentence
     if not tokenizer.writing.is_speech or len(tokens) > _core.MAX_TOKENS:
         return sentence
-    kept = list(map(tokenizer.reads, tokens))
+    kept = [bool(_core.heard_key(token)) for token in tokens]
     places = [0, *accumulate(map(int, kept))]
     # A bracket that is no span of the tokens stays as it is, and the core refuses it.
     spans = [

@@ -6,12 +6,13 @@ What is left for this module is to cut words in the same places however they are
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import pcfgrs._core as _core
 from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.strings import valid_unicode
+from pcfgrs.errors import InputError
 from pcfgrs.text.characters import cut_as_typed
 from pcfgrs.text.tokenizer import Text, Tokenizer
 from pcfgrs.text.writing import writing_of
@@ -42,9 +43,15 @@ class SpeechTokenizer(Tokenizer):
         """The tokens of each displayed word."""
         return list(self._tokens_of_each(words))
 
-    def reads(self, token: str) -> bool:
-        """Whether anything of a token is heard."""
-        return bool(_core.heard_key(token))
+    def listed(self, tokens: Sequence[str]) -> list[list[str]]:
+        """The heard tokens that spell each token of a list, such as ``do`` and ``nt``.
+
+        A fused word that its tokens do not spell, such as French ``des``, stays as the list has it.
+        """
+        return [
+            cut if _core.heard_key("".join(cut)) == _core.heard_key(token) else [token]
+            for token, cut in zip(tokens, self.split(tokens), strict=True)
+        ]
 
     def is_abbreviation(self, word: str, before: str = "") -> bool:
         """Whether the stop at the end of ``word`` belongs to it, in any case of its letters."""
@@ -111,3 +118,25 @@ class SpeechTokenizer(Tokenizer):
         if self._lexicon.knows(word) and key not in self.writing.mostly_fused:
             return [word]
         return self.writing.tokens_of_fused(word if word.lower() == key else key) or [word]
+
+
+class ContractionCheck:
+    """Looks for a whole contraction in the token lists of one call to a parser for speech.
+
+    A parser cannot cut it, since tags, brackets and CoNLL-U's lines go by the list's tokens.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self._is_done = tokenizer, False
+
+    def doubt(self, sentences: Iterable[Sequence[str]]) -> InputError | None:
+        """What to tell the user, if these sentences are the first to have one."""
+        for tokens in () if self._is_done else sentences:
+            for token, cut in zip(tokens, self._tokenizer.listed(tokens), strict=True):
+                if len(cut) > 1 and len(_core.heard_parts(token)) == 1:
+                    self._is_done = True
+                    return InputError(
+                        f"the token {token!r} is parsed as one word, and the grammar expects "
+                        f"{' '.join(cut)!r}; give sentences as plain text to have such words cut"
+                    )
+        return None

@@ -13,7 +13,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, groupby, islice, pairwise
 from typing import Protocol
 
@@ -44,7 +44,7 @@ _DETACHED = frozenset(". , ; : ? ! / ( ) [ ] `` '' -LRB- -RRB-".split())  # noqa
 _ORDINAL = re.compile(r"\d{1,3}\.|\d\d?\.\d\d?\.")
 _ELISION = re.compile(r"(\w+')(\w.*)")
 _RUN = re.compile(r"\.{2,}|-{2,}|``|''")
-_INITIALS = re.compile(r"(?:[^\W\d_]\.){2,}|[A-Z][a-z]\.[A-Z]\.")
+INITIALS = re.compile(r"(?:[^\W\d_]\.){2,}|[A-Z][a-z]\.[A-Z]\.")
 _BREAK = re.compile(
     r"(\.{2,}|-{2,}|[—―–…()\[\]{}“”„«»\";%?!，。、；：！？]|(?<!\d)[,:/]|[,:/](?!\d))"
 )
@@ -119,12 +119,12 @@ class Tokenizer:
     def tokens_by_word(self, text: Text) -> list[str]:
         """Like `tokens`, but with the words of a string cut as `measured` cuts them."""
         if not isinstance(text, str):
-            return list(filter(self.reads, _token_list(text)))
+            return list(chain.from_iterable(self.listed(_token_list(text))))
         return list(chain.from_iterable(self.measured(self.words(text))))
 
-    def reads(self, token: str) -> bool:
-        """Whether the grammar reads a token at all. One for speech passes over punctuation."""
-        return True
+    def listed(self, tokens: Sequence[str]) -> list[list[str]]:
+        """What is measured for each token of a list. Only a grammar for speech changes any."""
+        return [[token] for token in tokens]
 
     def words(self, text: str) -> Iterator[str]:
         """The displayed words of a string."""
@@ -176,7 +176,7 @@ class Tokenizer:
             word in self.writing.abbreviations
             or self._ends_abbreviation(before, word)
             or (self.writing.has_ordinals and _ORDINAL.fullmatch(word) is not None)
-            or _INITIALS.fullmatch(word) is not None
+            or INITIALS.fullmatch(word) is not None
             or (len(stem) == 1 and stem.isupper() and stem not in self.writing.capitalized)
             or (
                 stem.isalpha()

@@ -2,36 +2,41 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from pcfgrs.errors import InputError
 from pcfgrs.text.boundaries import looks_finished
+from pcfgrs.text.tokenizer import INITIALS
 from pcfgrs.text.writing import english
 
-_WRITTEN_GRAMMARS = ("english-3.0", "english-fast-3.0")
+WRITTEN_GRAMMARS = ("english-3.0", "english-fast-3.0")
+"""The names of the built-in grammars for written text."""
 # Fewer words may be one sentence that was typed in haste, and more add no evidence.
 _FEWEST_WORDS, _MOST_WORDS = 50, 1000
 # Shorter texts are a list of words or phrases, which would lack stops and capitals in writing too.
 _WORDS_IN_A_SENTENCE = 4
 # A transcript may have a stray stop, or a code in the other case, once in this many words.
 _WORDS_FOR_A_STRAY = 100
+_PRONOUN = re.compile("I(['’].*)?")
 
 
 def lacks_stops(words: Sequence[str]) -> bool:
-    """Whether next to none of the words ends a sentence. The stop of ``mr.`` does not.
+    """Whether next to none of the words ends a sentence. The stops of ``mr.`` and ``a.m.`` do not.
 
     >>> lacks_stops(["ask", "mr.", "lee"]), lacks_stops(["ask", "him."])
     (True, False)
     """
     stopped = (word for word in words if not word.isalnum() and looks_finished(word))
-    stops = sum(word.capitalize() not in english().titles for word in stopped)
+    titles = english().titles
+    stops = sum(not (word.capitalize() in titles or INITIALS.fullmatch(word)) for word in stopped)
     return _WORDS_FOR_A_STRAY * stops < len(words)
 
 
 def _lacks_case(words: Sequence[str]) -> bool:
     """Whether the words are all in lower case or all in capitals, apart from the pronoun *I*."""
     cased = [word for word in words if word.lower() != word.upper()]
-    with_capital = sum(not word.islower() and word.partition("'")[0] != "I" for word in cased)
+    with_capital = sum(not word.islower() and not _PRONOUN.fullmatch(word) for word in cased)
     with_small = sum(not word.isupper() for word in cased)
     return _WORDS_FOR_A_STRAY * min(with_capital, with_small) < len(cased)
 
@@ -46,7 +51,7 @@ class TranscriptCheck:
     """
 
     def __init__(self, grammar_name: str | None) -> None:
-        self._is_done = grammar_name not in _WRITTEN_GRAMMARS
+        self._is_done = grammar_name not in WRITTEN_GRAMMARS
         self._words: list[str] = []
         self._sentences = 0
 
