@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
+from pcfgrs import Grammar, Parser
 from pcfgrs._base.files import keeping_results, read_lines, read_text, write_text
 from pcfgrs.cli import cli
 from pcfgrs.cli.shared import common
@@ -120,3 +121,26 @@ def test_find_delimiter():
     assert find_delimiter(['"a;b;c",d']) == ","
     assert find_delimiter(["0,5;a", "1,5;b,c", "2;d"]) == ";"
     assert find_delimiter(["owls", "bats", ","]) is None
+
+
+def test_the_help_says_what_every_command_and_option_does():
+    for path, command in commands():
+        # A list of commands cuts a longer summary short, on a terminal of 80 columns.
+        assert not command.get_short_help_str(65).endswith("..."), path
+        for option in command.params:
+            if isinstance(option, click.Option):
+                assert (option.help or "").partition("[default")[0].strip(), (path, option.name)
+
+
+def test_the_help_has_the_default_threshold_of_pruning():
+    default = f"[default: {Parser(Grammar.english()).prune:g}"
+    for name, option_name in (("parse", "prune"), ("surprisal", "tree_prune")):
+        options = {option.name: option for option in dict(commands())[name,].params}
+        assert default in options[option_name].help
+
+
+def test_an_unknown_name_of_a_grammar_is_answered_with_the_known_ones():
+    for name, is_a_name in (("german", True), ("english-3.0", True), ("german.pcfgrs", False)):
+        done = CliRunner().invoke(cli, ["parse", "-g", name, "owls hoot"])
+        assert done.exit_code == 1 and f"{name}: no such file" in done.stderr
+        assert ("english-fast, english-speech" in done.stderr) == is_a_name

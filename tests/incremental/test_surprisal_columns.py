@@ -186,7 +186,7 @@ def test_a_pruned_search_for_trees_is_declared_and_can_be_set():
     assert pickle.loads(pickle.dumps(exact)).tree_prune == 0 < usual.tree_prune
     for options, said in [([], f"{usual.tree_prune:g}"), (["--tree-prune", "0.25"], "0.25")]:
         done = CliRunner().invoke(cli, ["surprisal", "It ran.", "--add", "depth", *options])
-        assert f"pruned at posterior {said}; --tree-prune 0" in done.stderr
+        assert f"less likely than {said}; --tree-prune 0" in done.stderr
     done = CliRunner().invoke(cli, ["surprisal", "It ran.", "--add", "depth", "--tree-prune", "0"])
     assert done.exit_code == 0 and "prune" not in done.stderr
 

@@ -23,13 +23,14 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
     "measures",
     metavar="COLUMNS",
     multiple=True,
-    help="What to compare. [default: surprisal]",
+    help="The columns of measures to compare, with commas between them. [default: surprisal]",
 )
 @click.option(
     "--weights",
     metavar="NAME=W,...",
     multiple=True,
-    help="In place of two conditions, weights that sum to 0, such as a=1/2,b=1/2,c=-1.",
+    help="In place of FIRST and SECOND, give each condition a weight. They must add up to 0: "
+    "a=1/2,b=1/2,c=-1 compares the mean of a and b with c.",
 )
 @click.option(
     "--factors",
@@ -38,28 +39,38 @@ _ON_TERMINAL = ("measure", "region", "items", "difference", "low", "high", "shar
     help="The two columns of a 2 by 2 design, for both main effects and the interaction. To order "
     "or choose levels, give the option for each factor, as COLUMN=FIRST,SECOND.",
 )
-@click.option("--condition", metavar="COLUMN", help="The column of conditions. [default: by name]")
+@click.option(
+    "--condition",
+    metavar="COLUMN",
+    help="The column of conditions. [default: one named like condition]",
+)
 @click.option(
     "--item",
     metavar="COLUMNS",
     multiple=True,
-    help="The columns that identify an item. [default: by name]",
+    help="The columns that identify an item. [default: one named like item]",
 )
-@click.option("--region", metavar="COLUMN", help="The column of regions. [default: by name]")
+@click.option(
+    "--region", metavar="COLUMN", help="The column of regions. [default: one named like region]"
+)
 @click.option(
     "--combine",
     type=click.Choice(COMBINATIONS),
-    help="How to join an item's rows in one condition and region, such as its words.",
+    help="If a region has several rows, as one for each word, take their sum or their mean.",
 )
 @click.option(
-    "--participant", metavar="COLUMN", help="The column of participants. [default: by name]"
+    "--participant",
+    metavar="COLUMN",
+    help="The column of participants, if the items are repeated for each. [default: one named "
+    "like participant or subject]",
 )
 @click.option(
     "--level",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="P",
     default=0.95,
     show_default=True,
-    help="The confidence of the interval.",
+    help="The level of the confidence interval.",
 )
 @click.option("--plot", type=PICTURE_OUTPUT, help="Also draw the differences, as PNG, SVG or PDF.")
 @table_options.sheet_option
@@ -80,10 +91,11 @@ def command(
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """The mean difference between conditions at each region, paired by item.
+    """Compare conditions at each region, paired by item.
 
-    TABLE is one that `pcfgrs surprisal` wrote, or - for standard input. The result has FIRST minus
-    SECOND, with its interval and the share of the items in each direction.
+    TABLE is one that `pcfgrs surprisal` wrote, or - for standard input. FIRST and SECOND are two
+    of its conditions, which you may leave out if it has no others. The result has the mean of FIRST
+    minus SECOND, its confidence interval, and the share of the items in each direction.
 
     \b
       pcfgrs contrast measures.csv reduced full --plot effect.png

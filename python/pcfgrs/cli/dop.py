@@ -30,16 +30,33 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _COUNT = click.IntRange(min=1)
+_MEGABYTE = 1_000_000
 
 
 def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that `_settings` collects."""
     options = (
-        click.option("--objective", type=click.Choice(OBJECTIVES), help="What the best tree is."),
-        click.option("--prune", type=float, metavar="P", help="The least PCFG posterior to keep."),
-        click.option("--exact", is_flag=True, help="Prune nothing."),
         click.option(
-            "--threshold", type=float, metavar="P", help="A constituent's least posterior."
+            "--objective",
+            type=click.Choice(OBJECTIVES),
+            help="Which tree is best: the one with the surest phrases (constituents), the most "
+            "probable (parse), or that of the most probable or the shortest derivation. [a new "
+            "model's default: constituents]",
+        ),
+        click.option(
+            "--prune",
+            type=float,
+            metavar="P",
+            help="Skip phrases whose probability in the sentence, under a plain PCFG, is not "
+            f"above P. [a new model's default: {Settings.prune:g}]",
+        ),
+        click.option("--exact", is_flag=True, help="Skip no phrases, as with --prune 0."),
+        click.option(
+            "--threshold",
+            type=float,
+            metavar="P",
+            help="With --objective constituents: a phrase is worth having if it is likelier than "
+            f"P. [a new model's default: {Settings.threshold:g}]",
         ),
         click.option(
             "-k",
@@ -47,9 +64,16 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
             "k",
             type=_COUNT,
             metavar="K",
-            help="Derivations for --objective parse.",
+            help="With --objective parse: choose among the trees of the K best derivations. [a "
+            f"new model's default: {Settings.k}]",
         ),
-        click.option("--max-memory", type=_COUNT, metavar="MB", help="The memory for one chart."),
+        click.option(
+            "--max-memory",
+            type=_COUNT,
+            metavar="MB",
+            help="The megabytes that parsing one sentence may take. [a new model's default: "
+            f"{Settings.max_memory // _MEGABYTE}]",
+        ),
     )
     for option in reversed(options):
         command = option(command)
@@ -64,7 +88,7 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
             raise click.UsageError("choose one of --prune and --exact")
         given["prune"] = 0
     if given["max_memory"]:
-        given["max_memory"] *= 1_000_000
+        given["max_memory"] *= _MEGABYTE
     given = {name: value for name, value in given.items() if value is not None}
     Settings(**given)
     return given
@@ -82,23 +106,55 @@ def command() -> None:
 
 @command.command()
 @common.treebank_argument
-@click.option("-o", "--output", type=common.SAVED_OUTPUT, required=True, help="The model's file.")
-@click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True)
+@click.option(
+    "-o", "--output", type=common.SAVED_OUTPUT, required=True, help="Save the model in this file."
+)
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS),
+    default=KINDS[0],
+    show_default=True,
+    help="Which fragments to keep: the largest that two trees share (double), all within the "
+    "limits below (dop1), or all without listing them (reduction).",
+)
 @click.option(
     "--estimator",
     type=click.Choice(ESTIMATORS),
-    help="A fragment's score. [default: frequency; if smoothed, equal, or for the "
-    "reduction bonnema]",
+    help="How fragments are weighted: by their counts (frequency), with an equal vote for each "
+    "node of the trees (equal), or by counts halved for each node below the top (bonnema). "
+    "[default: frequency; with smoothing equal, or for the reduction bonnema]",
 )
-@click.option("--size-bias", default=1.0, metavar="B", help="Below 1 favours small fragments.")
-@click.option("--max-depth", type=_COUNT, metavar="N", help="Levels of rules in a fragment.")
-@click.option("--max-leaves", type=_COUNT, metavar="N", help="Words and sites in a fragment.")
-@click.option("--max-words", type=click.IntRange(min=0), metavar="N", help="Words in a fragment.")
-@click.option("--min-count", type=_COUNT, default=1, metavar="N", help="A fragment's least count.")
+@click.option(
+    "--size-bias",
+    default=1.0,
+    metavar="B",
+    help="Multiply a fragment's weight by B for each rule after its first. Below 1 favours small "
+    "fragments. [default: 1]",
+)
+@click.option(
+    "--max-depth", type=_COUNT, metavar="N", help="The most levels of rules in a fragment."
+)
+@click.option(
+    "--max-leaves",
+    type=_COUNT,
+    metavar="N",
+    help="The most words and substitution sites together in a fragment.",
+)
+@click.option(
+    "--max-words", type=click.IntRange(min=0), metavar="N", help="The most words in a fragment."
+)
+@click.option(
+    "--min-count",
+    type=_COUNT,
+    default=1,
+    metavar="N",
+    help="Keep only the fragments that occur at least N times. [default: 1]",
+)
 @click.option(
     "--smooth/--no-smooth",
     default=None,
-    help="Markovize and smooth as `induce` does. [default: for the kind double]",
+    help="Binarize and smooth as pcfgrs induce does, so that any text gets a parse. [default: "
+    "only for --kind double]",
 )
 @click.option(
     "--horizontal",
@@ -106,7 +162,8 @@ def command() -> None:
     default=HORIZONTAL,
     show_default=True,
     metavar="N",
-    help="Siblings that a binarized rule remembers.",
+    help="With smoothing, long rules are cut into steps of two children. Each step remembers N of "
+    "the children.",
 )
 @click.option(
     "--vertical",
@@ -114,13 +171,24 @@ def command() -> None:
     default=VERTICAL,
     show_default=True,
     metavar="N",
-    help="Levels in a label: 1 is plain, 2 adds the parent.",
+    help="With smoothing: 1 uses the labels as they are, 2 adds the parent's label to each, and "
+    "so on.",
 )
-@click.option("--verb-frames", is_flag=True, help="Give each verb its own preferences.")
+@click.option(
+    "--verb-frames", is_flag=True, help="With smoothing: learn which complements each verb takes."
+)
 @click.option("--keep-functions", is_flag=True, help="Keep function tags, as in NP-SBJ.")
 @as_is_option
-@click.option("--weighted", is_flag=True, help="The files list fragments, each with its weight.")
-@click.option("--normalize", is_flag=True, help="With --weighted: the weights are counts.")
+@click.option(
+    "--weighted",
+    is_flag=True,
+    help="The files hold no trees, but a fragment, a tab and its weight on each line.",
+)
+@click.option(
+    "--normalize",
+    is_flag=True,
+    help="With --weighted: the weights are counts, so turn them into probabilities.",
+)
 @click.option("--start", metavar="SYMBOL", help="With --weighted: the start symbol.")
 @settings_options
 @common.threads_option
@@ -138,7 +206,11 @@ def train(
     reading: Reading,
     **options: Any,
 ) -> None:
-    """Estimate a model from a treebank. It keeps any parsing options as its defaults."""
+    """Estimate a model from a treebank.
+
+    The options from --objective to --max-memory are for parsing. The model keeps them as its
+    defaults.
+    """
     settings = _settings(options)
     if common.on_terminal(output):
         raise click.UsageError("a model is not text; name a file with -o")
@@ -161,7 +233,14 @@ def train(
 @command.command()
 @common.sentences_argument
 @click.option(
-    "-m", "--model", "-g", "--grammar", "path", type=common.INPUT, required=True, help="The model."
+    "-m",
+    "--model",
+    "-g",
+    "--grammar",
+    "path",
+    type=common.INPUT,
+    required=True,
+    help="The file that pcfgrs dop train saved.",
 )
 @common.input_option
 @common.output_option
@@ -169,7 +248,11 @@ def train(
 @all_prose_option
 @settings_options
 @logprob_option
-@click.option("--proved", is_flag=True, help="With --objective parse: add proved or unproved.")
+@click.option(
+    "--proved",
+    is_flag=True,
+    help="With --objective parse: say whether the tree is proved to be the most probable.",
+)
 @click.option("--fragments", is_flag=True, help="Add the fragments that build the tree.")
 @draw_option
 @common.threads_option
@@ -191,10 +274,11 @@ def parse(
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """Find each sentence's best tree. Options left out are the model's own.
+    """Find each sentence's best tree. Settings that you leave out are the model's own.
 
-    Each line gives one line: a tree, (()) if there is none, or a blank for a blank. What the
-    options add follows the tree after tabs; with --draw, fragments are drawn under it.
+    The output has a line for each sentence: a tree, or (()) if there is none. A blank line stays
+    blank. What the options add follows the tree after tabs; with --draw, fragments are drawn under
+    it.
     """
     settings = _settings(options)
     model = Model.load(path).with_settings(**settings)

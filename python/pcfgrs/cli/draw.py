@@ -42,9 +42,16 @@ _SAMPLE = 1 << 16
     "--format",
     "style",
     type=click.Choice(FORMATS),
-    help="[default: by the output's suffix (.svg, .tex), else text]",
+    help="How to draw. An outline is indented text. [default: svg or latex if -o ends in .svg or "
+    ".tex, else text]",
 )
-@click.option("-n", "--number", "numbers", metavar="N[-M]", help="Draw only these trees, from 1.")
+@click.option(
+    "-n",
+    "--number",
+    "numbers",
+    metavar="N[-M]",
+    help="Draw only tree N, or trees N to M, counting from 1.",
+)
 @reading_options
 @output_option
 def command(

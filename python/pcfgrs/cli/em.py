@@ -40,7 +40,9 @@ _WORD = re.compile(r"\S+", re.ASCII)
 @common.input_option
 @common.model_output_option
 @click.option(
-    "--output-lexicon", type=common.MODEL_OUTPUT, help="The second file of BitPar's format."
+    "--output-lexicon",
+    type=common.MODEL_OUTPUT,
+    help="Write the words to this second file, which BitPar needs.",
 )
 @click.option(
     "-n",
@@ -49,25 +51,62 @@ _WORD = re.compile(r"\S+", re.ASCII)
     default=10,
     show_default=True,
     metavar="N",
-    help="The most updates to make.",
+    help="Stop after N updates of the probabilities.",
 )
 @click.option(
     "--tolerance",
     type=float,
     metavar="X",
-    help="Stop once an update changes the log-likelihood by this fraction, or less.",
+    help="Stop earlier, once an update changes the log-likelihood by no more than this fraction "
+    "of it, such as 1e-5.",
 )
-@click.option("--smoothing", default=0.0, metavar="X", help="Add this to each rule's count.")
-@click.option("--held-out", type=common.INPUT, help="Also score these sentences at each update.")
 @click.option(
-    "--checkpoint", type=common.SAVED_OUTPUT, help="Save each update here; resume from it."
+    "--smoothing",
+    default=0.0,
+    metavar="X",
+    help="Add X to each rule's expected count. [default: 0]",
+)
+@click.option(
+    "--held-out",
+    type=common.INPUT,
+    help="A file of other sentences, which are scored after each update and not learned from.",
+)
+@click.option(
+    "--checkpoint",
+    type=common.SAVED_OUTPUT,
+    help="Save the run in this file after each update. If the file exists, go on from there.",
 )
 @click.option("--plot", type=PICTURE_OUTPUT, help="Draw the learning curves in this file.")
-@click.option("--brackets", is_flag=True, help="Lines have some brackets, as in: (the owl) hoots")
-@click.option("--trees", is_flag=True, help="The input is a treebank; use its brackets alone.")
-@click.option("--random", is_flag=True, help="Start from a dense random grammar over the tokens.")
-@click.option("--nonterminals", default=30, show_default=True, metavar="N", help="For --random.")
-@click.option("--preterminals", default=60, show_default=True, metavar="N", help="For --random.")
+@click.option(
+    "--brackets",
+    is_flag=True,
+    help="The sentences have brackets that their trees must respect, as in: (the owl) hoots",
+)
+@click.option(
+    "--trees",
+    is_flag=True,
+    help="The input is a treebank. Respect its brackets, and ignore its labels.",
+)
+@click.option(
+    "--random",
+    is_flag=True,
+    help="In place of -g, start from a grammar that has every possible rule, with random "
+    "probabilities.",
+)
+@click.option(
+    "--nonterminals",
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="With --random: the number of symbols for phrases.",
+)
+@click.option(
+    "--preterminals",
+    default=60,
+    show_default=True,
+    metavar="N",
+    help="With --random: the number of symbols for parts of speech.",
+)
 @common.seed_option
 @common.threads_option
 @scheduler_option

@@ -17,7 +17,11 @@ _SHOWN_ON_TERMINAL = 40
 @click.command("entropy")
 @click.argument("symbols", nargs=-1)
 @grammar_options
-@click.option("--conditioned", is_flag=True, help="First condition the grammar on finite trees.")
+@click.option(
+    "--conditioned",
+    is_flag=True,
+    help="If some of the grammar's derivations never end, count only the trees that do.",
+)
 @common.encoding_option
 @common.table_output_option
 def command(

@@ -34,16 +34,33 @@ ATTACHMENT_COLUMNS = (*SentenceAttachments._fields, "upos", "uas", "las")
 @click.command()
 @click.argument("gold", type=INPUT)
 @click.argument("predicted", type=INPUT, default="-")
-@click.option("-p", "--prm", type=INPUT, help="An EVALB parameter file, for EVALB's own numbers.")
+@click.option(
+    "-p",
+    "--prm",
+    type=INPUT,
+    help="A parameter file of the program EVALB. The scores are then those that it would give.",
+)
 @click.option(
     "--max-length",
     type=click.IntRange(min=0),
     metavar="N",
     help="Score only sentences of up to N words.",
 )
-@click.option("--unlabelled", is_flag=True, help="Compare spans alone.")
-@click.option("--keep-functions", is_flag=True, help="Function tags must agree too.")
-@click.option("--gaps-only", is_flag=True, help="Score only the brackets that have gaps.")
+@click.option(
+    "--unlabelled",
+    is_flag=True,
+    help="Count a phrase as right if it has the right words, whatever its label.",
+)
+@click.option(
+    "--keep-functions",
+    is_flag=True,
+    help="Count a label as right only if its function tags, such as -SBJ, are right too.",
+)
+@click.option(
+    "--gaps-only",
+    is_flag=True,
+    help="Score only the discontinuous phrases, whose words have a gap between them.",
+)
 @click.option("--by-label", is_flag=True, help="Write a table with a row for each label.")
 @click.option("--per-sentence", is_flag=True, help="Write a table with a row for each sentence.")
 @reading_options
@@ -69,11 +86,15 @@ def command(
     output: str,
     threads: int | None,
 ) -> None:
-    """Score parses against gold trees: by their brackets, or by UPOS, UAS and LAS.
+    """Score parses against the right trees.
 
-    GOLD and PREDICTED are files, folders or quoted globs; PREDICTED may come from standard
-    input. A failed parse, written (()), as a blank line or as text, counts against recall. The
-    reading options apply to GOLD; --encoding, --skip-bad and --edge-labels also to PREDICTED.
+    Phrase-structure trees get precision, recall and F1. Dependency trees get the percentage of
+    words with the right tag (UPOS), the right head (UAS), and the right head and relation (LAS).
+
+    GOLD holds the right trees, and PREDICTED the parses. Each is a file, a folder or a pattern in
+    quotes, and PREDICTED may come from standard input. A failed parse, written (()), as a blank
+    line or as text, counts against recall. The options from --encoding to --drop say how to read
+    GOLD. Of those, --encoding, --skip-bad and --edge-labels also apply to PREDICTED.
 
     \b
     pcfgrs treebank words dev.mrg | pcfgrs parse | pcfgrs eval dev.mrg

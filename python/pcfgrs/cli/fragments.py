@@ -63,84 +63,151 @@ _PART = _Numbers("K/N", r"(\d{1,9})/(\d{1,9})")
 
 @click.command()
 @treebank_argument
-@click.option("--all", is_flag=True, help="List all fragments within the limits.")
+@click.option(
+    "--all",
+    is_flag=True,
+    help="List all fragments within the limits below, and not only the recurring ones.",
+)
 @click.option("--shared", is_flag=True, help="List the fragments that two treebanks share.")
-@click.option("--keyness", is_flag=True, help="Rank the fragments that tell treebanks apart.")
+@click.option(
+    "--keyness",
+    is_flag=True,
+    help="Rank the fragments by how well they tell the treebanks apart. Each argument is one "
+    "group of files.",
+)
 @click.option(
     "--min-files",
     type=int,
     metavar="N",
-    help="Keyness: the fewest files of its group that have it.",
+    help="With --keyness: keep a fragment only if N files of its group have it.",
 )
 @click.option(
     "--no-punctuation",
     "punctuation",
     flag_value=False,
     default=True,
-    help="Keyness: remove punctuation first.",
+    help="With --keyness: remove punctuation first.",
 )
-@click.option("--ignore-case", is_flag=True, help="Keyness: put words in lower case first.")
+@click.option("--ignore-case", is_flag=True, help="With --keyness: put words in lower case first.")
 @click.option(
     "--no-single-words",
     "single_words",
     flag_value=False,
     default=True,
-    help="Keyness: leave out single words.",
+    help="With --keyness: leave out fragments whose only leaf is a word.",
 )
 @click.option(
     "--no-repeats",
     "repeats",
     flag_value=False,
     default=True,
-    help="Keyness: drop rows that mostly mark the sentences of a better row.",
+    help="With --keyness: leave out a fragment if most of its sentences also have one that ranks "
+    "higher. It needs --top or --fdr.",
 )
-@click.option("--by-document", is_flag=True, help="Keyness: rank by a t-test over the files.")
 @click.option(
-    "--fdr", type=float, metavar="Q", help="Keyness: rank so, up to this false discovery rate."
+    "--by-document",
+    is_flag=True,
+    help="With --keyness: rank by a t-test in which each file is one observation.",
+)
+@click.option(
+    "--fdr",
+    type=float,
+    metavar="Q",
+    help="With --keyness: rank as --by-document does, and keep what is significant at this false "
+    "discovery rate, such as 0.05.",
 )
 @click.option(
     "--complete",
     is_flag=True,
-    help="Look up the fragments in the first file; with --keyness, rank them.",
+    help="The first argument is a list of fragments: count those in the treebanks, or with "
+    "--keyness rank them.",
 )
 @click.option(
     "--batch",
     type=click.Path(file_okay=False),
     metavar="FOLDER",
-    help="Compare the first argument, A, with each other file, B; write FOLDER/A_B.",
+    help="List what the first argument, A, shares with each other file, B, in FOLDER/A_B.",
 )
-@click.option("--count", is_flag=True, help="Only count the occurrences of all fragments.")
-@click.option("--distinct", is_flag=True, help="Only count the distinct fragments.")
-@click.option("--by", type=click.Choice(["root", "depth"]), help="Break such a count down.")
-@click.option("--budget", type=int, metavar="N", help=f"Steps for --distinct. [default: {BUDGET}]")
-@click.option("--max-depth", type=_MOST, help=f"Levels of rules. [with --all: {MAX_DEPTH}]")
-@click.option("--max-leaves", type=_MOST, help=f"Words and sites. [with --all: {MAX_LEAVES}]")
-@click.option("--max-words", type=_MOST, help="Words.")
-@click.option("--max-sites", type=_MOST, help="Substitution sites.")
-@click.option("--min-words", type=int, metavar="N", help="The fewest words.")
-@click.option("--min-count", type=int, metavar="N", help=f"Occurrences. [with --all: {MIN_COUNT}]")
+@click.option(
+    "--count", is_flag=True, help="List nothing, but say how often fragments occur in all."
+)
+@click.option(
+    "--distinct", is_flag=True, help="List nothing, but say how many different fragments there are."
+)
+@click.option(
+    "--by",
+    type=click.Choice(["root", "depth"]),
+    help="With --count or --distinct: give a number for each top label, or for each depth.",
+)
+@click.option(
+    "--budget",
+    type=int,
+    metavar="N",
+    help=f"With --distinct: give up once one rule has taken N steps. [default: {BUDGET}]",
+)
+@click.option(
+    "--max-depth",
+    type=_MOST,
+    help="The most levels of rules in a fragment; none lifts a limit. [default with --all: "
+    f"{MAX_DEPTH}]",
+)
+@click.option(
+    "--max-leaves",
+    type=_MOST,
+    help="The most words and substitution sites together in a fragment. [default with --all: "
+    f"{MAX_LEAVES}]",
+)
+@click.option("--max-words", type=_MOST, help="The most words in a fragment.")
+@click.option("--max-sites", type=_MOST, help="The most substitution sites in a fragment.")
+@click.option("--min-words", type=int, metavar="N", help="The fewest words in a fragment.")
+@click.option(
+    "--min-count",
+    type=int,
+    metavar="N",
+    help=f"Keep only the fragments that occur at least N times. [default with --all: {MIN_COUNT}]",
+)
 @click.option(
     "--top", type=int, metavar="K", help="Keep the K most frequent; with --keyness, the K best."
 )
-@click.option("--cover", type=_COVER, help="Add all fragments up to this size; 1 adds all rules.")
+@click.option(
+    "--cover",
+    type=_COVER,
+    help="Also list all fragments up to this depth and this many sites; 1 adds every rule.",
+)
 @click.option(
     "--max-fragments",
     type=int,
     metavar="N",
-    help=f"Refuse to list more. [with --all: {MAX_ENUMERATED}]",
+    help="Stop with an error if there are more than N to list. [default with --all: "
+    f"{MAX_ENUMERATED}]",
 )
-@click.option("--part", type=_PART, help="Run only part K of N, from 0; join them with cat.")
+@click.option(
+    "--part",
+    type=_PART,
+    help="Cut the search into N parts, numbered from 0, and run only part K. Their outputs, in "
+    "order, make the whole.",
+)
 @click.option(
     "--folder",
     type=click.Path(file_okay=False),
     metavar="FOLDER",
-    help="Write numbered parts here; on a cluster, the workers do.",
+    help="Write the list as numbered files in this folder. On a cluster, the workers write them.",
 )
-@click.option("--indices", is_flag=True, help="Give the tree of each occurrence, from 0.")
-@click.option("--relfreq", is_flag=True, help="Give each count over its root label's total.")
+@click.option(
+    "--indices",
+    is_flag=True,
+    help="In place of a count, list the trees in which the fragment occurs, numbered from 0.",
+)
+@click.option(
+    "--relfreq",
+    is_flag=True,
+    help="Write each count as a fraction of the total for the fragments with the same top label.",
+)
 @click.option("--sort", is_flag=True, help="Put the most frequent first.")
 @click.option(
-    "--matrix", type=MATRIX_OUTPUT, help="Also save counts for each file, as SciPy's .npz."
+    "--matrix",
+    type=MATRIX_OUTPUT,
+    help="Also save each fragment's count in each file, as a sparse matrix for SciPy (.npz).",
 )
 @click.option("--clean", is_flag=True, help="Remove traces, indices and function tags first.")
 @click.option("--unique", is_flag=True, help="Drop trees that repeat an earlier one.")
@@ -154,8 +221,9 @@ def command(
     """Count, list and look up tree fragments.
 
     By default, list the recurring fragments: the largest that any two trees have in common. Each
-    line has a fragment, a tab and its count, with no header or quotes; (NP ) is a substitution
-    site. Counting, looking up, and --all with --min-count take treebanks larger than memory.
+    line has a fragment, a tab and its count, with no header or quotes. A node without children,
+    such as (NP ), is a substitution site: a place that any NP may fill. With --count, --complete,
+    or --all and --min-count, the treebank may be larger than memory.
 
     \b
     pcfgrs fragments wsj/ --clean -o recurring.tsv

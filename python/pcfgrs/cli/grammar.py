@@ -31,16 +31,21 @@ _CONVERSIONS = {"conditioned": Grammar.conditioned, "cnf": Grammar.to_cnf, "unf"
     "conversions",
     type=click.Choice(list(_CONVERSIONS), case_sensitive=False),
     multiple=True,
-    help="Condition on finite trees, or convert to Chomsky or unique normal form. May be repeated.",
+    help="Convert the grammar: conditioned keeps only its finite trees, cnf is Chomsky normal "
+    "form, and unf puts each word in one rule only. May be repeated.",
 )
 @click.option(
     "--format",
     "format_name",
     type=click.Choice(WRITABLE, case_sensitive=False),
-    help="The format to write. [default: by the output's name]",
+    help="The format to write. [default: chosen by the output's suffix]",
 )
 @click.option("-o", "--output", type=MODEL_OUTPUT, help="Write the grammar to this file.")
-@click.option("--output-lexicon", type=MODEL_OUTPUT, help="The second file of BitPar or disco-dop.")
+@click.option(
+    "--output-lexicon",
+    type=MODEL_OUTPUT,
+    help="Write the words to this second file, which BitPar and disco-dop need.",
+)
 def command(
     path: str | None,
     grammar_source: GrammarSource,
@@ -51,7 +56,7 @@ def command(
     output: str | None,
     output_lexicon: str | None,
 ) -> None:
-    """Check a grammar, or convert it to a normal form or another tool's format.
+    """Check a grammar, or convert it to another form or format.
 
     Without an option that asks for the grammar itself, this reports its size, its totals, and any
     undefined, unproductive or unreachable symbols.

@@ -25,75 +25,93 @@ _ENOUGH_FOR_CYCLES = 500
     "--cycles",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Cycles of splitting and merging, which learn latent annotations; try 5. "
-    "[default: 0; 4 for dependency trees]",
+    help="Learn finer categories than the treebank's labels, in N rounds of splitting and "
+    "merging. Such a latent grammar parses better; try 5. [default: 0; 4 for dependency trees]",
 )
 @click.option(
     "--ensemble",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Latent grammars to train and join; try 4. [default: 1]",
+    help="With cycles: train N grammars and join them. They parse better than one, and more "
+    "slowly; try 4. [default: 1]",
 )
 @click.option(
     "--features",
     type=click.Choice(LANGUAGES, case_sensitive=False),
-    help="Mark Penn-style trees with agreement, gaps, verb forms and frames. "
-    "[default: universal for dependency trees]",
+    help="Teach the grammar agreement and more. english is for Penn Treebank labels, and adds "
+    "gaps, verb forms and frames. universal is for dependency trees, and adds case. [default: "
+    "universal for dependency trees, else none]",
 )
 @click.option(
     "--frames",
     type=click.Choice(["lemma", "form"]),
-    help="With --features: share a verb's frames among its forms, or not. [default: lemma]",
+    help="With --features english: whether all forms of a verb prefer the same complements "
+    "(lemma), or each has its own (form). [default: lemma]",
 )
 @click.option(
     "--inflections",
     type=click.Path(dir_okay=False),
-    help="An English dictionary in AGID's format, for the forms that the trees lack.",
+    help="A list of English words with their inflections, in the format of AGID. It supplies the "
+    "forms that the trees lack.",
 )
 @click.option("--keep-functions", is_flag=True, help="Keep function tags, such as -SBJ.")
-@click.option("--speech", is_flag=True, help="For transcripts: ignore case and punctuation.")
+@click.option(
+    "--speech",
+    is_flag=True,
+    help="Make a grammar for transcripts, which ignores case and punctuation.",
+)
 @click.option(
     "--horizontal",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Siblings that a binarized rule remembers. [default: 2; 0 with cycles or features]",
+    help="Long rules are cut into steps of two children. Each step remembers N of the children. "
+    "[default: 2; 0 with cycles or features]",
 )
 @click.option(
     "--vertical",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Levels in a label: 1 is plain, 2 adds the parent. [default: 2; 1 with cycles]",
+    help="1 uses the labels as they are, 2 adds the parent's label to each, and so on. [default: "
+    "2; 1 with cycles]",
 )
-@click.option("--verb-frames", is_flag=True, help="Learn each verb's subcategorization frames.")
+@click.option("--verb-frames", is_flag=True, help="Learn which complements each verb takes.")
 @click.option(
     "--extra",
     multiple=True,
     type=click.Path(),
     metavar="TREEBANK",
-    help="Trees that count less, such as a parser's; repeatable.",
+    help="More trees, which count for less, such as a parser's output. May be repeated.",
 )
 @click.option(
     "--extra-weight",
     type=click.FloatRange(min=0),
     metavar="X",
-    help="The weight of each extra tree. [default: 0.3]",
+    help="What a tree of --extra counts for, where the others count 1. [default: 0.3]",
 )
 @click.option(
     "--least-count",
     type=click.FloatRange(min=0),
     metavar="X",
-    help="With cycles or features: drop rules expected fewer times, or above 1 pool them. "
-    "[default: 0.001 to 0.1, by the size of the treebank]",
+    help="With cycles or features: drop the rules that are expected fewer than X times in the "
+    "trees. If X is above 1, merge such rules into coarser ones instead. [default: from 0.001 to "
+    "0.1, so as to keep some 60,000 rules]",
 )
-@click.option("--mle", is_flag=True, help="Plain relative frequencies of the trees as they are.")
+@click.option(
+    "--mle",
+    is_flag=True,
+    help="Make the textbook's grammar: the relative frequencies of the rules, with no cleaning, "
+    "smoothing or unknown words.",
+)
 @click.option(
     "--format",
     "format_name",
     type=click.Choice(WRITABLE, case_sensitive=False),
-    help="The format to write. [default: by the output's name]",
+    help="The format to write. [default: chosen by the output's suffix]",
 )
 @click.option(
-    "--output-lexicon", type=common.MODEL_OUTPUT, help="The second file of BitPar or disco-dop."
+    "--output-lexicon",
+    type=common.MODEL_OUTPUT,
+    help="Write the words to this second file, which BitPar and disco-dop need.",
 )
 @common.seed_option
 @common.threads_option
@@ -113,7 +131,11 @@ def command(
     reading: Reading,
     **options: Any,
 ) -> None:
-    """Estimate a grammar from a treebank: cleaned, smoothed and ready for unknown words.
+    """Estimate a grammar from a treebank.
+
+    A TREEBANK is a file of trees, a folder, a pattern in quotes such as 'wsj/*.mrg', or - for
+    standard input. The trees are cleaned and the grammar is smoothed, so that it can parse any
+    text, even with words that the trees lack.
 
     \b
       pcfgrs induce wsj/ -o wsj.pcfgrs

@@ -64,7 +64,8 @@ if TYPE_CHECKING:
     "--format",
     "format_name",
     type=click.Choice(["brackets", "conllu"], case_sensitive=False),
-    help="How to write the trees. [default: conllu if the output is named so, else brackets]",
+    help="How to write the trees. [default: conllu if the output's name ends in .conllu, else "
+    "brackets]",
 )
 @running_text_option
 @resume_option
@@ -80,20 +81,40 @@ if TYPE_CHECKING:
     metavar="K",
     help="Write a table of each sentence's K best trees.",
 )
-@click.option("--consensus", is_flag=True, help="The tree with most expected correct brackets.")
-@click.option("--features", is_flag=True, help="Show the features of English in the labels.")
-@click.option("--inside", is_flag=True, help="Only the sentence's log probability, over all trees.")
-@click.option("--count", is_flag=True, help="Only the number of parses.")
+@click.option(
+    "--consensus",
+    is_flag=True,
+    help="Write the tree that is expected to have the most phrases right, in place of the best.",
+)
+@click.option(
+    "--features",
+    is_flag=True,
+    help="Show the English grammar's features in the labels, as in NP[number=pl].",
+)
+@click.option(
+    "--inside",
+    is_flag=True,
+    help="In place of a tree, write the sentence's natural log probability, summed over all its "
+    "trees.",
+)
+@click.option(
+    "--count",
+    is_flag=True,
+    help="In place of a tree, write the number of trees that the sentence has.",
+)
 @click.option(
     "--prune",
     type=click.FloatRange(0, 0.5),
     metavar="P",
-    help="The least posterior that a latent grammar or a DOP model keeps; 0 prunes nothing.",
+    help="Under a latent grammar, such as the built-in one, or a DOP model, skip the phrases that "
+    "seem less likely than P, given the sentence. 0 skips none, and is slow. [default: 0.0001, or "
+    "a DOP model's own]",
 )
 @click.option(
     "--objective",
     metavar="NAME",
-    help="What makes a tree the best, for a latent grammar or a DOP model.",
+    help="What makes a tree the best. For a DOP model: constituents, parse, derivation or "
+    "shortest (see pcfgrs dop parse --help). A latent grammar has only rules.",
 )
 @threads_option
 @scheduler_option
@@ -122,14 +143,20 @@ def command(
     client: Client | None,
     encoding: str | None,
 ) -> None:
-    """Find the most probable tree of each sentence.
+    """Find the best tree of each sentence.
 
-    Sentences come as arguments, or one a line from -i or standard input. Each line gives one line:
-    a tree, (()) if there is none, or a blank for a blank. -g can also name a saved DOP model, which
-    parses by its own settings. With --running-text, the arguments are files or folders of prose.
+    Sentences come as arguments, or one a line from -i or standard input. The output has a line for
+    each: a tree, or (()) if there is none. A blank line stays blank. -g can also name a saved DOP
+    model, which parses by its own settings. With --running-text, the arguments are files or folders
+    of prose.
 
     The input may also be CoNLL-U, of which only the words are read. A grammar from a dependency
     treebank can write that format too.
+
+    \b
+      pcfgrs parse --draw "The old horse fell."
+      pcfgrs parse -g wsj.pcfgrs -i sentences.txt -o trees.mrg
+      pcfgrs parse --running-text novels/ -o trees/
     """
     if sum(map(bool, (kbest, consensus, inside, count, logprob))) > 1:
         raise click.UsageError(

@@ -11,14 +11,20 @@ from pcfgrs.cli.shared.grammar_options import GrammarSource, grammar_options
 
 @click.command()
 @click.option(
-    "-n", "count", type=click.IntRange(min=0), default=10, show_default=True, help="How many."
+    "-n",
+    "count",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=10,
+    show_default=True,
+    help="The number of sentences.",
 )
 @click.option("--trees", is_flag=True, help="Write the trees, and not only their words.")
 @click.option(
     "--max-length",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Draw again if a sentence has more words.",
+    help="Draw again whenever a sentence has more than N words.",
 )
 @seed_option
 @grammar_options

@@ -29,21 +29,38 @@ _VIEW_OF_SUFFIX = {".svg": "pictures", ".tex": "pictures"} | dict.fromkeys(
 @click.option(
     "--show",
     type=click.Choice(_VIEWS),
-    help="What to write. [default: pictures for .svg and .tex, a table for .tsv, .csv, .xlsx "
-    "and .parquet, else subtrees]",
+    help="What to write: each match's subtree, its whole tree, its words in context, the counts "
+    "for each file, a table of the matches, their pictures, or their number. [default: pictures "
+    "if -o ends in .svg or .tex, table if it names one, else subtrees]",
 )
-@click.option("--count", is_flag=True, help="Write only the number of matches: --show total.")
-@click.option("--node", metavar="NAME", help="Write the subtree of this name, not the whole match.")
+@click.option(
+    "--count", is_flag=True, help="Write only the number of matches, as --show total does."
+)
+@click.option(
+    "--node",
+    metavar="NAME",
+    help="Write the node that the pattern names with =NAME, in place of the whole match.",
+)
 @click.option(
     "--context",
     type=click.IntRange(min=0),
     metavar="N",
-    help=f"Words on each side in a concordance. [default: {CONTEXT}]",
+    help=f"The words to show on each side of a match in a concordance. [default: {CONTEXT}]",
 )
-@click.option("--first", type=click.IntRange(min=1), metavar="N", help="Only the first N matches.")
-@click.option("--all-bindings", is_flag=True, help="A match for each choice of the named nodes.")
 @click.option(
-    "--heads", type=common.INPUT, metavar="FILE", help="Head rules, as disco-dop has them."
+    "--first", type=click.IntRange(min=1), metavar="N", help="Write only the first N matches."
+)
+@click.option(
+    "--all-bindings",
+    is_flag=True,
+    help="If a node fits the pattern in several ways, count it once for each choice of the named "
+    "nodes.",
+)
+@click.option(
+    "--heads",
+    type=common.INPUT,
+    metavar="FILE",
+    help="A file of rules that say which child heads each phrase, in disco-dop's format.",
 )
 @click.option("--clean", is_flag=True, help="Remove traces, indices and function tags first.")
 @common.table_output_option
@@ -66,7 +83,8 @@ def command(
 ) -> None:
     """Find the nodes that fit a Tregex pattern.
 
-    Put the pattern in single quotes, and in brackets too if it begins with a hyphen.
+    In a pattern, A < B finds an A that has a child B, and A << B one that has a B anywhere below
+    it. Put the pattern in single quotes, and in brackets too if it begins with a hyphen.
 
     \b
     pcfgrs search 'NP < (PP < (IN < of))' wsj/ --show concordance

@@ -33,57 +33,82 @@ _COLUMN_OPTIONS = (
 @common.input_option
 @common.table_output_option
 @grammar_options
-@click.option("--add", metavar="NAMES", multiple=True, help="More measures; see below.")
+@click.option(
+    "--add",
+    metavar="NAMES",
+    multiple=True,
+    help="More measures, with commas between their names, or all. The names are listed below.",
+)
 @click.option("--no-entropy", is_flag=True, help="Leave out the entropy columns, which is faster.")
-@click.option("--no-punctuation", is_flag=True, help="Leave punctuation's share out of each row.")
-@click.option("--conveyed", is_flag=True, help="Add the entropy at the start minus that now.")
-@click.option("--ratio", is_flag=True, help="Add the odds of the best analysis to the next best.")
+@click.option(
+    "--no-punctuation",
+    is_flag=True,
+    help="Do not count punctuation towards the word or region that it is attached to. The grammar "
+    "still reads it.",
+)
+@click.option(
+    "--conveyed",
+    is_flag=True,
+    help="Add the column conveyed: how far the entropy has fallen since the sentence began.",
+)
+@click.option(
+    "--ratio",
+    is_flag=True,
+    help="Add the column ratio: how many times as probable the best analysis so far is as the "
+    "second best.",
+)
 @click.option(
     "--lags",
     type=click.IntRange(min=0),
     default=0,
     metavar="N",
-    help="Add the measures of the N rows before, for spillover.",
+    help="Add the measures of the N rows before each row, as surprisal_lag1 and so on, to model "
+    "spillover.",
 )
 @click.option(
     "--prune",
     type=click.FloatRange(0, 0.5),
     metavar="P",
-    help="For large corpora: drop whatever holds less than this share of the prefix. 1e-9 is "
-    "several times faster, and as a rule within 0.001 bits. By default the measures are exact.",
+    help="For large corpora: drop the analyses that hold less than this share of the probability "
+    "of the words so far. 1e-9 is several times faster, and as a rule within 0.001 bits. By "
+    "default the measures are exact.",
 )
 @click.option(
     "--tree-prune",
     type=click.FloatRange(0, 0.5),
     metavar="P",
-    help="How much a latent grammar prunes in finding the best tree, for columns such as tag: "
-    "less for a smaller P, and nothing for 0.",
+    help="Columns such as tag and depth come from the best tree. Under a latent grammar, such as "
+    "the built-in one, the search for it skips phrases that seem less likely than P. 0 skips none, "
+    "and is slow. [default: 0.0001]",
 )
 @click.option(
     "--trees",
     type=common.INPUT,
     metavar="TREEBANK",
     multiple=True,
-    help="Your own trees of the text, in its order, for columns such as integration_cost. If --add "
-    "names no such column, all are added.",
+    help="Take the columns that need a tree, such as tag and integration_cost, from your own "
+    "trees of the text, in reading order. If --add names no such column, all are added.",
 )
 @click.option(
     "--heads",
     type=common.INPUT,
     metavar="FILE",
-    help="Head rules for the measures of memory, if the labels are not Penn's.",
+    help="A file of rules that say which child heads each phrase. The measures of memory need it "
+    "if the labels are not the Penn Treebank's.",
 )
 @click.option(
     "--text",
     metavar="COLUMN",
     multiple=True,
-    help="A table's column of words, regions or sentences. Several each get their own measures.",
+    help="The table's column of words, regions or sentences. If you name several, with commas, "
+    "each gets its own measures. [default: guessed from the columns' names]",
 )
 @click.option(
     "--regions",
     metavar="COLUMNS",
     multiple=True,
-    help="The columns that each row's text runs across. A row comes back for each.",
+    help="For a table with a column for each region: those columns in reading order, such as "
+    "subject,verb,end. The output has a row for each region.",
 )
 @click.option(
     "--separately",
@@ -94,47 +119,92 @@ _COLUMN_OPTIONS = (
     "--by",
     metavar="COLUMNS",
     multiple=True,
-    help="Read rows that agree in these columns as one text, such as item,condition.",
+    help="For a table with a row for each word or region: the columns that say which rows belong "
+    "together, such as item,condition. [default: guessed from the columns' names]",
 )
-@click.option("--each-row", is_flag=True, help="Read each row of a table by itself.")
-@click.option("--context", metavar="COLUMN", help="The words that come before each row's text.")
-@click.option("--order", metavar="COLUMN", help="Numbers that give the rows' reading order.")
-@click.option("--missing", metavar="CELL", help="What stands for no text in a table, such as NA.")
+@click.option(
+    "--each-row", is_flag=True, help="Each row of the table is a sentence or text of its own."
+)
+@click.option(
+    "--context",
+    metavar="COLUMN",
+    help="A column of words that are read before each row's text, and get no measures themselves.",
+)
+@click.option(
+    "--order",
+    metavar="COLUMN",
+    help="A column of numbers that gives the reading order, if the rows are not in it.",
+)
+@click.option(
+    "--missing", metavar="CELL", help="Read cells that hold just this, such as NA, as empty."
+)
 @click.option(
     "--pause",
     type=click.FloatRange(min=0, min_open=True),
     metavar="TIME",
-    help="Among time-aligned words, a silence this long ends a sentence. It is in the table's "
-    "unit, which for a TextGrid is seconds.",
+    help="For words with times: a silence of at least this length ends a sentence. Give it in the "
+    "table's unit, which for a TextGrid is seconds.",
 )
-@click.option("--onset", metavar="COLUMN", help="When each word begins. [default: by name]")
-@click.option("--offset", metavar="COLUMN", help="When each word ends. [default: by name]")
-@click.option("--tier", metavar="NAME", help="A TextGrid's tier of words. [default: by name]")
-@click.option("--marks", metavar="MARKS", help="What stands between regions, such as '|'.")
 @click.option(
-    "--plain", is_flag=True, help="Read _ between words as a space, and drop tags such as <eos>."
+    "--onset",
+    metavar="COLUMN",
+    help="The column of times at which the words begin. [default: one named like onset or start]",
+)
+@click.option(
+    "--offset",
+    metavar="COLUMN",
+    help="The column of times at which the words end. [default: one named like offset or end]",
+)
+@click.option(
+    "--tier",
+    metavar="NAME",
+    help="The TextGrid's tier of words. [default: its only tier of intervals, or one named like "
+    "words]",
+)
+@click.option(
+    "--marks",
+    metavar="MARKS",
+    help="The characters that divide a sentence into regions, such as '|' in 'The man|left'.",
+)
+@click.option(
+    "--plain",
+    is_flag=True,
+    help="Remove the markup of experiment software: read _ between words as a space, and drop "
+    "tags such as <eos>.",
 )
 @table_options.sheet_option
 @table_options.header_option
-@click.option("--prefix", default="", metavar="TEXT", help="Put this before added columns' names.")
+@click.option(
+    "--prefix",
+    default="",
+    metavar="TEXT",
+    help="Put this before the new columns' names, as when your table already has such columns.",
+)
 @click.option(
     "--decimal",
     type=click.Choice([".", ","]),
-    help="The decimal mark of a table that comes back in its own format. [default: the table's]",
+    help="The decimal mark of the new numbers, when the output has the input's format. [default: "
+    "the table's own]",
 )
 @click.option(
     "--layout",
     type=click.Choice(["table", "sentences", "words", "prose"]),
-    help="The input is a table with a header, a text on each line, a word on each line with "
-    "blank lines between texts, or wrapped prose. [default: by the file's name and first lines]",
+    help="How the input is laid out: as a table, with a sentence or more on each line, with a "
+    "word on each line and blank lines between texts, or as wrapped prose. [default: guessed from "
+    "the file's name and first lines]",
 )
 @click.option(
     "--unit",
     type=click.Choice(UNITS),
-    help="What gets a row of output. [default: row for a table or with --marks, else word]",
+    help="Write a row for each row or region of the input, for each word, or for each token "
+    "(didn't is two). [default: row for a table or with --marks, else word]",
 )
-@click.option("--no-split", is_flag=True, help="Do not start afresh after the end of a sentence.")
-@click.option("--end", is_flag=True, help="Add a row for the end of each sentence.")
+@click.option(
+    "--no-split", is_flag=True, help="Read each text as one sentence, even if it has stops inside."
+)
+@click.option(
+    "--end", is_flag=True, help="Add a row, </s>, with the surprisal of each sentence's end."
+)
 @click.option("--plot", type=PICTURE_OUTPUT, help="Also draw the measures, as PNG, SVG or PDF.")
 @common.threads_option
 @scheduler_option
@@ -161,15 +231,17 @@ def command(
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """Surprisal, entropy and more, word by word, in bits.
+    """Measure surprisal, entropy and more, word by word, in bits.
 
-    A table (CSV, TSV or a workbook) comes back with all its rows and columns, and the measures.
-    A TextGrid gives a row for each word, with its onset and offset.
+    Give sentences in quotes, or a file with -i. A table (CSV, TSV or an Excel workbook) comes back
+    with all its rows and columns, and a new column for each measure. Plain text gives a row for
+    each word, and so does a Praat TextGrid, with the word's times.
 
     \b
       pcfgrs surprisal "The horse raced past the barn fell."
-      pcfgrs surprisal -i items.xlsx --text region --by item,condition --add all -o measures.csv
-      pcfgrs surprisal -i chapter.TextGrid --pause 0.4 -o measures.csv
+      pcfgrs surprisal -i items.xlsx --text text --by item,condition -o measures.csv
+      pcfgrs surprisal -i wide.csv --regions subject,verb,end --add all -o measures.csv
+      pcfgrs surprisal -g english-speech -i chapter.TextGrid --pause 0.4 -o measures.csv
     """
     columns = _column_options(options, each_row)
     for name in ("split", "entropy", "punctuation"):

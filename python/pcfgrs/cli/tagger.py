@@ -43,15 +43,24 @@ _files_argument = click.argument(
     "files", nargs=-1, required=True, type=common.INPUT, metavar="FILE..."
 )
 _model_option = click.option(
-    "-m", "--model", "model_path", type=common.INPUT, required=True, help="What train saved."
+    "-m",
+    "--model",
+    "model_path",
+    type=common.INPUT,
+    required=True,
+    help="The file that pcfgrs tagger train saved.",
 )
 _beam_option = click.option(
-    "--beam", type=int, metavar="N", help="Hypotheses kept after each word."
+    "--beam",
+    type=int,
+    metavar="N",
+    help="Keep the N best sequences of tags after each word. [default: the preset's, 3 or 4]",
 )
 _values_option = click.option(
     "--values",
     type=click.Choice([*VALUE_MARKS, "none"]),
-    help="In events, read name=2.5 (OpenNLP) or name:2.5 (Zhang Le) as real values.",
+    help="For events: read predicates such as name=2.5 (OpenNLP) or name:2.5 (Zhang Le) as having "
+    "real values, or with none as plain names.",
 )
 _outcome_option = click.option(
     "--outcome",
@@ -92,36 +101,60 @@ def command() -> None:
 @click.option(
     "-o", "--output", type=common.SAVED_OUTPUT, required=True, help="Save the model here."
 )
-@click.option("--events", is_flag=True, help="Lines are events: an outcome, then predicates.")
+@click.option(
+    "--events",
+    is_flag=True,
+    help="Train a classifier. Each line is an event: an outcome, then the facts (predicates) that "
+    "predict it.",
+)
 @_corpus_options
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),
-    help="The task, which decides the defaults below. [default: pos]",
+    help="The task: parts of speech (pos), phrases (chunk), the words in text without spaces "
+    "(segment), or a textbook's tagger (classic). It decides the defaults below. [default: pos]",
 )
-@click.option("--templates", metavar="TEXT", help="What the model sees, such as 'w0 w-1 t-1'.")
+@click.option(
+    "--templates",
+    metavar="TEXT",
+    help="The facts to collect at each word. 'w0 w-1 t-1' is the word, the word before and the "
+    "tag before.",
+)
 @click.option("--template-file", type=common.INPUT, help="Read the templates from this file.")
 @click.option(
     "--algorithm",
     type=click.Choice(ALGORITHMS, case_sensitive=False),
-    help="The trainer. [default: the preset's; gis for events]",
+    help="The method of training. [default: the preset's; gis for events]",
 )
 @click.option("-n", "--iterations", type=int, metavar="N", help="The most iterations to run.")
-@click.option("--cutoff", type=int, metavar="N", help="Keep features seen more than N times.")
-@click.option("--variance", type=float, help="The variance of a Gaussian prior; inf for none.")
-@click.option("--correction/--no-correction", default=None, help="GIS's correction feature.")
+@click.option(
+    "--cutoff", type=int, metavar="N", help="Keep only the features that occur more than N times."
+)
+@click.option(
+    "--variance",
+    type=float,
+    help="The variance of a Gaussian prior on the weights. A smaller one guards more against "
+    "overfitting, and inf not at all.",
+)
+@click.option(
+    "--correction/--no-correction",
+    default=None,
+    help="With gis: add the textbook's correction feature, which gives every event the same total "
+    "of features.",
+)
 @click.option(
     "--tolerance",
     default=TOLERANCE,
     show_default=True,
     help="Stop once observed and expected feature totals differ by this fraction.",
 )
-@click.option("--rate", default=RATE, show_default=True, help="AdaGrad's step size.")
+@click.option("--rate", default=RATE, show_default=True, help="With adagrad: the size of a step.")
 @click.option(
     "--dictionary",
     type=int,
     metavar="N",
-    help="Allow words seen N times only the tags that they were seen with; 0 for no limit.",
+    help="A word that was seen at least N times may take only the tags that it was seen with. 0 "
+    "turns that off.",
 )
 @_beam_option
 @common.seed_option
@@ -139,10 +172,11 @@ def train(
     template_file: str | None,
     **options: Any,
 ) -> None:
-    """Train a tagger on trees, word/TAG or word_TAG text, columns or CoNLL-U.
+    """Train a tagger, or a classifier.
 
-    With --preset segment, the files are text with spaces between words. With --events, they are
-    event files, and the result is a classifier.
+    The files hold trees, word/TAG or word_TAG text, columns or CoNLL-U. With --preset segment, they
+    are text with spaces between words. With --events, they are event files, and the result is a
+    classifier.
     """
     _refuse_other_options(is_tagger=not events)
     if common.on_terminal(output):
@@ -206,7 +240,9 @@ def train(
 @_values_option
 @_outcome_option
 @click.option(
-    "--labelled/--unlabelled", default=None, help="Whether each event comes with an outcome."
+    "--labelled/--unlabelled",
+    default=None,
+    help="Whether the lines of events also hold their outcomes.",
 )
 @common.encoding_option
 @common.threads_option

@@ -28,16 +28,21 @@ from pcfgrs.treebank.treebank import FORMATS, MAX_VERTICAL, Treebank
 def command() -> None:
     """Clean, convert, binarize and describe treebanks.
 
-    A TREEBANK is a file, a folder, a quoted glob, or - for standard input.
+    A TREEBANK is a file, a folder, a pattern in quotes such as 'wsj/*.mrg', or -
+    for standard input.
     """
 
 
 @command.command()
 @treebank_argument
-@click.option("--keep-traces", is_flag=True, help="Keep empty elements.")
+@click.option("--keep-traces", is_flag=True, help="Keep traces and other empty elements.")
 @click.option("--keep-functions", is_flag=True, help="Keep function tags, as in NP-SBJ.")
 @click.option("--keep-indices", is_flag=True, help="Keep indices, as in NP-1 and NP=2.")
-@click.option("--keep-metadata", is_flag=True, help="Keep identifiers, CODE and METADATA.")
+@click.option(
+    "--keep-metadata",
+    is_flag=True,
+    help="Keep the trees' identifiers, and nodes labelled CODE or METADATA.",
+)
 @click.option(
     "--root", default="ROOT", show_default=True, help="The label for an unlabelled outer bracket."
 )
@@ -72,7 +77,8 @@ def clean(
     "--format",
     "format_name",
     type=click.Choice(FORMATS),
-    help="[default: by the suffix (.conllu, .export, .dbr, .pcfgrs), else as the trees need]",
+    help="The format to write. [default: chosen by the output's suffix (.conllu, .export, .dbr, "
+    ".pcfgrs), else one that can hold the trees]",
 )
 @reading_options
 @output_option
@@ -110,7 +116,7 @@ def join_gaps(treebanks: tuple[str, ...], reading: Reading, output: str) -> None
     default="2",
     show_default=True,
     metavar="N|all",
-    help="How many of its children a helper node names.",
+    help="How many of its children each new node names in its label, as in NP|<JJ>.",
 )
 @click.option(
     "--vertical",
@@ -118,14 +124,15 @@ def join_gaps(treebanks: tuple[str, ...], reading: Reading, output: str) -> None
     default=2,
     show_default=True,
     metavar="N",
-    help="1 for plain labels, 2 to add each phrase's parent.",
+    help="1 leaves the labels as they are, 2 adds the parent's label to each phrase's, as in "
+    "NP^<S>, and so on.",
 )
 @click.option(
     "--factor",
     type=click.Choice(["right", "left"]),
     default="right",
     show_default=True,
-    help="The side on which helper nodes nest.",
+    help="The side on which the new nodes branch.",
 )
 @reading_options
 @output_option

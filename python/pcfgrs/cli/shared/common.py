@@ -51,10 +51,15 @@ threads_option = click.option(
     help="Threads to use. [default: every core]",
 )
 encoding_option = click.option(
-    "--encoding", metavar="NAME", help="The encoding of the input. [default: UTF-8]"
+    "--encoding", metavar="NAME", help="The encoding of the input, such as cp1252. [default: UTF-8]"
 )
 seed_option = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed."
+    "--seed",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="The random seed.",
 )
 
 

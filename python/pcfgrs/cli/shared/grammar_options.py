@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from typing import Any
 import click
 
 from pcfgrs.cli.shared.common import INPUT, note
+from pcfgrs.errors import MissingFileError
+from pcfgrs.formats.grammars.files import READABLE
 from pcfgrs.grammar.grammar import Grammar
 
 # The names that -g has for the built-in grammars. A file of the same name takes precedence.
@@ -23,6 +26,8 @@ _BUILT_IN = {
     "english-fast": "fast",
     "english-speech": "speech",
 }
+# A value such as "german" or "english-3.0" is probably meant as a built-in grammar's name.
+_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*(-[\d.]+)?")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,13 @@ class GrammarSource:
     def load(self) -> Grammar:
         """Read the grammar, and say its name if it has one."""
         if self.path is not None and (self.path not in _BUILT_IN or os.path.isfile(self.path)):
+            if _NAME.fullmatch(self.path) and not os.path.exists(self.path):
+                names = ", ".join(filter(None, _BUILT_IN))
+                raise MissingFileError(
+                    f"no such file; the built-in grammars are {names}, and pcfgrs induce makes "
+                    "others from treebanks",
+                    self.path,
+                )
             grammar = Grammar.load(
                 self.path,
                 self.lexicon,
@@ -65,19 +77,43 @@ _OPTIONS = (
         "--grammar",
         "grammar_path",
         type=INPUT,
-        help="A file, or the built-in english, english-fast or english-speech. [default: english]",
-    ),
-    click.option("--lexicon", type=INPUT, help="The lexicon of BitPar, disco-dop or Berkeley."),
-    click.option("--start", metavar="SYMBOL", help="The start symbol."),
-    click.option("--normalize", is_flag=True, help="Divide each weight by its left side's total."),
-    click.option(
-        "--decode", is_flag=True, help="Read symbols such as NP|<JJ> and NP^<S> as binarization."
+        help="The grammar: a file, or one of the built-in english, english-fast (for large "
+        "corpora) and english-speech (for transcripts). [default: english]",
     ),
     click.option(
-        "--grammar-format", metavar="NAME", help="Such as bitpar or johnson. [default: by the file]"
+        "--lexicon",
+        type=INPUT,
+        help="The second file of a grammar from BitPar, disco-dop or the Berkeley parser, which "
+        "holds its words.",
     ),
     click.option(
-        "--grammar-encoding", metavar="NAME", help="The grammar's encoding. [default: --encoding]"
+        "--start",
+        metavar="SYMBOL",
+        help="The symbol at the top of every tree, such as NP for noun phrases alone. [default: "
+        "the grammar's own]",
+    ),
+    click.option(
+        "--normalize",
+        is_flag=True,
+        help="The grammar's weights are counts: scale each symbol's rules so that they add up to "
+        "1.",
+    ),
+    click.option(
+        "--decode",
+        is_flag=True,
+        help="The grammar was binarized, with symbols such as NP|<JJ> and NP^<S>: keep those out "
+        "of the trees.",
+    ),
+    click.option(
+        "--grammar-format",
+        metavar="NAME",
+        help=f"The format of the grammar's file: {', '.join(READABLE)}. [default: recognized from "
+        "the file]",
+    ),
+    click.option(
+        "--grammar-encoding",
+        metavar="NAME",
+        help="The encoding of the grammar's file. [default: that of --encoding]",
     ),
 )
 

@@ -65,8 +65,8 @@ def report(notes: Notes) -> None:
         note(f"the chart is pruned at {notes.prune:g}, so the measures are close but not exact")
     if notes.tree_prune:
         note(
-            "columns such as tag and depth come from a search for the best tree that is pruned at "
-            f"posterior {notes.tree_prune:g}; --tree-prune 0 prunes nothing"
+            "columns such as tag and depth come from the best tree, whose search prunes phrases "
+            f"that seem less likely than {notes.tree_prune:g}; --tree-prune 0 keeps all"
         )
     if notes.unknown:
         listed = " ".join(word for word, _ in notes.unknown.most_common(_WORDS_LISTED))

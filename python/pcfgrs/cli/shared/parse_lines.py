@@ -36,7 +36,9 @@ _TREES_A_BATCH = 100_000
 _MOST_LINES_A_BATCH = 2048
 
 tagged_option = click.option(
-    "--tagged", is_flag=True, help="Tokens are written word/TAG; keep those tags."
+    "--tagged",
+    is_flag=True,
+    help="The input is written word/TAG, and the trees must keep those tags.",
 )
 logprob_option = click.option(
     "--logprob", is_flag=True, help="Add the tree's natural log probability, after a tab."
@@ -74,7 +76,7 @@ def tree_text(tree: Tree, draw: bool, features: bool) -> str:
 def note_pruning(parser: Parser) -> None:
     """Say that the search for trees is pruned, if it is."""
     if parser.prune:
-        note(f"pruning at posterior {parser.prune:g}; --prune 0 prunes nothing")
+        note(f"pruning phrases that seem less likely than {parser.prune:g}; --prune 0 keeps all")
 
 
 def write_prose_as_conllu(

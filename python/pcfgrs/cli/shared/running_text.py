@@ -21,10 +21,14 @@ from pcfgrs.parser.parser import Parser
 running_text_option = click.option(
     "--running-text",
     is_flag=True,
-    help="The input is books as they are: files or folders. If -o is a folder, each gets a file.",
+    help="Read files or folders of prose, and split them into sentences. If -o is a folder, each "
+    "input gets a file of trees there.",
 )
 all_prose_option = click.option(
-    "--as-is", is_flag=True, help="Take all of the input for prose, whatever it looks like."
+    "--as-is",
+    is_flag=True,
+    help="Read all of the input as prose, even if it looks like trees, a table or markup, or has "
+    "a Project Gutenberg licence.",
 )
 resume_option = click.option(
     "--resume",

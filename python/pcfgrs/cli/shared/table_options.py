@@ -12,13 +12,17 @@ from pcfgrs.errors import InputError
 from pcfgrs.formats.stimuli import StimulusFile, StimulusTable
 
 sheet_option = click.option(
-    "--sheet", metavar="NAME", help="A workbook's sheet, by name or by number from 1."
+    "--sheet",
+    metavar="NAME",
+    help="A workbook's sheet, by name or by number from 1. [default: the first with a column of "
+    "text]",
 )
 header_option = click.option(
     "--header",
     type=click.IntRange(min=0),
     metavar="LINE",
-    help="The line of the table's header, or 0 if it has none. [default: by the table's shape]",
+    help="The number of the line that holds the columns' names, or 0 if none does. [default: "
+    "guessed]",
 )
 
 

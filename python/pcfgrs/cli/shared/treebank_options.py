@@ -26,7 +26,9 @@ _ONLY_REMOVING: dict[str, Any] = {"root": None} | dict.fromkeys(
 )
 
 as_is_option = click.option(
-    "--as-is", is_flag=True, help="Train even if many leaves seem not to be words."
+    "--as-is",
+    is_flag=True,
+    help="Train even if many of the trees' leaves look like lemmas or codes, and not like words.",
 )
 
 
@@ -50,20 +52,40 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @encoding_option
     @click.option("--skip-bad", is_flag=True, help="List malformed trees and go on without them.")
-    @click.option("--lemmas", is_flag=True, help="Leaves are (tag word lemma); keep the word.")
-    @click.option("--suffix", metavar="MARK", help="Cut words at MARK, as / in owls/2.14.")
-    @click.option("--label-suffix", metavar="MARK", help="Cut labels at MARK, as + in NN+lem=owl.")
+    @click.option(
+        "--lemmas", is_flag=True, help="The trees have (tag word lemma); read only the word."
+    )
+    @click.option(
+        "--suffix",
+        metavar="MARK",
+        help="Drop what follows MARK in a word: with /, owls/2.14 is read as owls.",
+    )
+    @click.option(
+        "--label-suffix",
+        metavar="MARK",
+        help="Drop what follows MARK in a label: with +, NN+lem=owl is read as NN.",
+    )
     @click.option(
         "--bracketed-words/--no-bracketed-words",
         default=None,
-        help="Leaves are (tag (word)). [default: if most are]",
+        help="Whether the trees write words in brackets, as (tag (word)). [default: yes if most "
+        "words are]",
     )
     @click.option(
-        "--edge-labels", is_flag=True, help="In export and XML files, read them as function tags."
+        "--edge-labels",
+        is_flag=True,
+        help="Read the edge labels of export and XML files as function tags, as in NP-SB.",
     )
-    @click.option("--empty", metavar="REGEX", help="Remove these words, as empty elements.")
     @click.option(
-        "--drop", multiple=True, metavar="LABEL", help="Remove this category; repeatable."
+        "--empty",
+        metavar="REGEX",
+        help="Remove the words that match REGEX from the trees, such as unmarked traces.",
+    )
+    @click.option(
+        "--drop",
+        multiple=True,
+        metavar="LABEL",
+        help="Remove the nodes of this category from the trees, with their words. May be repeated.",
     )
     @wraps(command)
     def with_reading(*args: Any, **options: Any) -> None:
