@@ -2,6 +2,7 @@
 
 import io
 import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -187,9 +188,10 @@ def test_a_treebank_is_not_skipped_for_its_name_or_a_broken_link(tmp_path):
     for name in ("a.mrg", "licence-to-kill.mrg", "citation.mrg"):
         (tmp_path / name).write_text("(S (N owls))")
     assert len(Treebank.read(tmp_path)) == 3
-    try:
+    with suppress(OSError):
         (tmp_path / "b.mrg").symlink_to("gone.mrg")
-    except OSError:
+    # Windows may refuse to make a link, and wine reports success without making one.
+    if not (tmp_path / "b.mrg").is_symlink():
         pytest.skip("this system makes no links")
     with pytest.raises(InputError, match=r"b\.mrg: no such file"):
         Treebank.read(tmp_path)
