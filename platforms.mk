@@ -15,6 +15,9 @@ LLD := $(CROSS)/rust/lib/rustlib/x86_64-unknown-linux-gnu/bin/rust-lld
 
 .PHONY: arm windows apple
 
+# The other platforms' Pythons must not find this platform's extension.
+arm windows: export PYTHONPATH :=
+
 $(CROSS)/rust/ready:
 	$(CONDA) -p $(@D) rust=1.94 $(addprefix rust-std-,$(ARM) $(WINDOWS) $(APPLE))
 	touch $@
@@ -36,8 +39,10 @@ $(ARM_PYTHON):
 	printf '#!/bin/sh\nexec qemu-aarch64 -cpu neoverse-n1 -L $(ARM_ROOT) -0 $@ $(@D)/python3.11 "$$@"\n' > $@
 	chmod +x $@
 
-# qemu ignores a limit on address space, so the tests that set one are left out.
-arm: TESTS ?= $(ORACLES) -k "not outgrows_memory and not cannot_fit"
+# qemu ignores a limit on address space, so the tests that set one are left out. So are three that
+# take a large treebank.
+ARM_LEFT_OUT := outgrows_memory or cannot_fit or memory_cannot_hold or all_of_craft or real_text or batches_of_a_large
+arm: TESTS ?= $(ORACLES) tests/incremental/test_pruned.py -k "not ($(ARM_LEFT_OUT))"
 arm: $(CROSS)/rust/ready $(ARM_PYTHON)
 	$(CROSS_BUILD) --target $(ARM) -- -C linker=$(LLD) -C linker-flavor=ld.lld -C link-arg=--sysroot=$(ARM_ROOT) \
 		-L $(ARM_ROOT)/usr/lib64 -L $(CROSS)/arm/lib
@@ -70,8 +75,9 @@ WINDOWS_LINK := -lldmingw /noentry /nodefaultlib:msvcrt $(CROSS)/windows/vcrunti
 	/alternatename:_fltused=__ImageBase /alternatename:??_7type_info@@6B@=__ImageBase
 
 # Python cannot start under wine with a Unix file as its output, hence the pipe.
-windows: TESTS ?= $(wildcard $(patsubst %,tests/*/test_%.py,platforms *cli *command* *files *formats bad_input \
-	contrasts drawing evaluation events old_pickles robustness running_text sample stimuli_typed treebank*))
+windows: TESTS ?= $(sort $(wildcard $(patsubst %,tests/*/test_%.py,platforms *cli *command* *files *formats bad_input \
+	books conllu contrasts drawing evaluation events grammar_saved kinds old_pickles output_names resuming \
+	robustness running_text sample stimuli_* timed_words treebank*)))
 windows: $(CROSS)/windows/ready
 	$(CROSS_BUILD) --target $(WINDOWS) -- -C linker=$(LLD) -C linker-flavor=lld-link -L $(MINGW) \
 		-C link-args="$(WINDOWS_LINK)"
