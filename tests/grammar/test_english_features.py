@@ -79,8 +79,9 @@ def test_a_gap_is_marked_up_to_its_filler_and_counts_as_an_object():
     assert values(text, "frame") == {"VBD: fed": "NP"}
 
 
-def test_a_trace_overrules_the_guess():
-    clause = "(S (NP (PRP we)) (VP (VBD used) (NP (-NONE- *T*-1)) (S (VP (TO to) (VP (VB hunt))))))"
+@pytest.mark.parametrize("trace", ["(NP (-NONE- *T*-1))", "(NP-1 (-NONE- *T*))"])
+def test_a_trace_overrules_the_guess(trace):
+    clause = f"(S (NP (PRP we)) (VP (VBD used) {trace} (S (VP (TO to) (VP (VB hunt))))))"
     text = f"(NP {OWL} (SBAR (WHNP-1 (WDT that)) {clause}))"
     assert values(text, "frame") == {"VBD: used": "NP+to", "VB: hunt": "none"}
 

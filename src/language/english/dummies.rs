@@ -49,13 +49,10 @@ fn mark_clause(sentence: &mut Constituents<'_>, clause: usize, subject: usize) {
     for &at in &chain[1..] {
         sentence[at].features.subject = kind;
     }
-    for pair in chain
-        .windows(2)
-        .filter(|pair| sentence[pair[0]].is("ADJP"))
-        .map(<[_]>::to_vec)
-        .collect::<Vec<_>>()
-    {
-        sentence.select(pair[0], "raising");
+    for &at in &chain[..last] {
+        if sentence[at].is("ADJP") {
+            sentence.select(at, "raising");
+        }
     }
     let predicate = chain[last];
     let is_after_verb =

@@ -75,15 +75,19 @@ impl<'a> Constituents<'a> {
     /// `None` if the tree has only empty elements.
     pub fn of(tree: TreeRef<'a>) -> Option<Self> {
         let mut nodes = Vec::<Constituent>::with_capacity(tree.nodes.len());
-        // Each open node, and the index of a trace right under it.
-        let mut open = Vec::<(usize, Option<u32>)>::new();
+        // Each open node, the index of a trace right under it, and its own index.
+        let mut open = Vec::<(usize, Option<u32>, Option<u32>)>::new();
         let mut walk = tree.walk();
         while let Some(step) = walk.next() {
             match step {
                 Step::Open(node) if node.label() == EMPTY_TAG => {
-                    let index = node.leaves().find_map(|word| word.strip_prefix("*T*-"));
-                    if let Some((_, trace)) = open.last_mut() {
-                        *trace = index.and_then(|index| index.parse().ok());
+                    let index = node.leaves().find_map(|word| word.strip_prefix("*T*"));
+                    if let Some((_, trace, own_index)) = open.last_mut() {
+                        // Some treebanks put the index on the trace's phrase, and not on the trace.
+                        *trace = index.and_then(|index| match index.strip_prefix('-') {
+                            Some(index) => index.parse().ok(),
+                            None => *own_index,
+                        });
                     }
                     walk.skip_node();
                 }
@@ -99,8 +103,8 @@ impl<'a> Constituents<'a> {
                     if let Some(parent) = parent.filter(|_| is_filler) {
                         nodes[parent].binds = label.index();
                     }
+                    open.push((head, None, label.index()));
                     let label = node.root().name;
-                    open.push((head, None));
                     nodes.push(Constituent {
                         label,
                         category,
@@ -119,7 +123,7 @@ impl<'a> Constituents<'a> {
                     }
                 }
                 Step::Close => {
-                    let (at, trace) = open.pop()?;
+                    let (at, trace, _) = open.pop()?;
                     let Constituent { parent, category, word, ref children, .. } = nodes[at];
                     if word.is_none() && children.is_empty() {
                         nodes.pop();
