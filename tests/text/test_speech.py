@@ -128,6 +128,12 @@ def test_a_written_tree_has_the_probability_of_its_transcript(grammar):
     assert grammar.logprob(WRITTEN[0]) == grammar.logprob(HEARD[0]) > -50
 
 
+def test_cleaning_for_speech_gives_the_trees_that_training_sees(grammar):
+    heard = Treebank(WRITTEN).clean(speech=True)
+    assert list(heard) == list(Treebank(HEARD).clean())
+    assert grammar.logprob(WRITTEN[1]) == grammar.logprob(heard[1]) > -80
+
+
 def test_stops_still_end_sentences_in_any_case(grammar):
     reader, text = IncrementalParser(grammar), "Mr. Lee does. The U.S. owls hoot? We hoot. * * *"
     for typed in (text, text.lower(), text.upper()):

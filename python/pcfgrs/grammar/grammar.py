@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from types import EllipsisType
@@ -372,8 +371,6 @@ class Grammar(Saved):
 
         tree = as_tree(tree)
         given = [] if tags is None else _checked_tags(tags, tree.leaves())
-        if self._is_for_speech:
-            tree, given = _without_punctuation(tree, given)
         logprob = self._scorer.logprob(tree._core, _name(start), given)
         if (
             logprob == -math.inf
@@ -387,12 +384,14 @@ class Grammar(Saved):
         """The tree cleaned as this grammar's treebank was, if there is anything to clean."""
         from pcfgrs.treebank.treebank import Treebank
 
-        bank = Treebank([tree])
+        bank, speech = Treebank([tree]), self._is_for_speech
         # Only a grammar from `from_treebank` was trained on cleaned trees, and only such a grammar
         # has classes of unknown words.
-        if not (bank.is_annotated and _core.Lexicon(self._core).has_classes):
+        if not ((bank.is_annotated or speech) and _core.Lexicon(self._core).has_classes):
             return None
-        with_functions, without = bank.clean(functions=False), bank.clean()
+        with_functions, without = (
+            bank.clean(functions=cut, speech=speech) for cut in (False, True)
+        )
         shown = {*self.nonterminals, *self.hidden.values()}
         keeps_functions = shown & (with_functions.label_counts().keys() - without.label_counts())
         return next(iter(with_functions if keeps_functions else without), None)
@@ -595,22 +594,6 @@ def _name(symbol: str | None) -> str | None:
     if symbol is not None and not isinstance(symbol, str):
         raise InputError(f"a symbol is given by its name, not as {symbol!r}")
     return symbol
-
-
-def _without_punctuation(tree: Tree, tags: list[str | None]) -> tuple[Tree, list[str | None]]:
-    """A tree and its words' tags, as a grammar for speech reads them."""
-    from pcfgrs.treebank.treebank import Treebank
-
-    words = tree.leaves()
-    silent = [word for word in words if not _core.heard_key(word)]
-    if not 0 < len(silent) < len(words):
-        return tree, tags
-    kept = [tag for tag, word in zip(tags, words, strict=False) if word not in silent]
-    marks = "|".join(map(re.escape, set(silent)))
-    cleaned = Treebank([tree]).clean(
-        traces=False, functions=False, indices=False, metadata=False, root=None, empty=marks
-    )
-    return cleaned[0], kept
 
 
 def _bank(trees: Treebank | Iterable[Tree]) -> _core.Treebank:

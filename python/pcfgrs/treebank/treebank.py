@@ -239,6 +239,7 @@ class Treebank(Saved, Sequence[Tree]):
         root: str | None = "ROOT",
         empty: str | None = None,
         drop: Iterable[str] = (),
+        speech: bool = False,
     ) -> Treebank:
         """Remove annotation. A tree that is left without words is left out.
 
@@ -250,6 +251,7 @@ class Treebank(Saved, Sequence[Tree]):
             root: The label for an unlabelled outer bracket; None leaves it unlabelled.
             empty: A regular expression for words that are empty elements without ``-NONE-``.
             drop: Categories to remove with their words, such as ``EDITED``.
+            speech: Remove case and punctuation, as a grammar for speech does in training.
 
         >>> bank = Treebank(["( (S (NP-SBJ-1 (-NONE- *)) (VP-IMP (V hoot))) )"])
         >>> print(bank.clean()[0])
@@ -262,7 +264,8 @@ class Treebank(Saved, Sequence[Tree]):
         words = list(filter(matches, self.word_counts())) if matches else []
         labels = [drop] if isinstance(drop, str) else list(drop)
         switches = bool(traces), bool(functions), bool(indices), bool(metadata)
-        return self._derive(self._core.clean(*switches, root or None, words, labels))
+        cleaned = self._core.clean(*switches, root or None, words, labels)
+        return self._derive(cleaned.as_speech() if speech else cleaned)
 
     def binarize(
         self,

@@ -12,6 +12,7 @@ use crate::error::Location;
 use crate::parallel::Job;
 use crate::tree::labels::Cut;
 use crate::tree::linked::export;
+use crate::tree::transform::{Speech, Transform};
 use crate::tree::{Binarization, Cleaning, Factor, Name, Node, Part, TreeRef, brackets, conllu};
 use crate::{Error, Result, Treebank, memory};
 
@@ -173,6 +174,11 @@ impl PyTreebank {
         let cut = Cut { functions, indices };
         let options = Cleaning { traces, cut, metadata, root, empty_words, drop };
         self.derive(py, |bank, job| bank.clean(&options, job))
+    }
+
+    /// The trees without case and punctuation.
+    fn as_speech(&self, py: Python<'_>) -> PyResult<Self> {
+        self.derive(py, |bank, job| Speech.apply(bank, job))
     }
 
     fn is_annotated(&self, py: Python<'_>) -> bool {
