@@ -35,9 +35,9 @@ pub fn estimate(
     let counts = count_rules(banks, job)?;
     let unseen = match language.filter(|it| it.has_features).zip(latent) {
         Some((it, latent)) => {
-            // A threshold above 1 means a corpus so large that a rare family is a parser's slip.
+            // Pooling means a corpus so large that a rare family is a parser's slip.
             let (least, least_family) = match latent.least_count.map_or(LEAST_UNSEEN, f64::from) {
-                least if least > 1.0 => ((least / 200.0).clamp(LEAST_UNSEEN, 0.5), least),
+                least if latent::pools(least) => ((least / 200.0).clamp(LEAST_UNSEEN, 0.5), least),
                 least => (least, 0.0),
             };
             missing_combinations(&counts, &it.language.independent_features(), least, least_family)

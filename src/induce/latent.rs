@@ -6,8 +6,8 @@
 //! 2010).
 //!
 //! `corpus` numbers the trees' rules, `model` holds the counts and splits and merges them, and `em`
-//! is the kernel. `thinning` drops the rarest rules or has `pooling` join them, and `assembly` and
-//! `lexicon` build the finished grammar.
+//! is the kernel, which runs as `recipe` says. `thinning` drops the rarest rules or has `pooling` join
+//! them, and `assembly` and `lexicon` build the finished grammar.
 
 mod assembly;
 mod corpus;
@@ -15,6 +15,7 @@ mod em;
 mod lexicon;
 mod model;
 mod pooling;
+mod recipe;
 #[cfg(test)]
 mod tests;
 mod thinning;
@@ -22,8 +23,10 @@ mod thinning;
 use crate::blocks::{RUN, Run};
 use corpus::{Corpus, TOP};
 use em::Trainer;
-use model::{LEAST_TO_SPLIT, Model, Smoothing};
+use model::{LEAST_TO_SPLIT, Model};
+use recipe::Recipe;
 use thinning::Member;
+pub use thinning::pools;
 
 use crate::entropy::spectral_radius;
 use crate::grammar::Rule;
@@ -35,8 +38,6 @@ pub const MAX_CYCLES: usize = 12;
 /// The most members of an ensemble.
 pub const MAX_ENSEMBLE: usize = 32;
 
-/// EM iterations after a split, and after a merge.
-const ITERATIONS: [usize; 2] = [25, 8];
 /// The last iterations of all read every tree, and not a batch, so that rare rules are fitted too.
 const WHOLE_ITERATIONS: usize = 3;
 /// The fraction of a cycle's splits that is merged back.
@@ -53,7 +54,8 @@ pub struct Options<'a> {
     /// The seed of the first member.
     pub seed: u64,
     /// Rules whose expected count in the training trees is below this are left out of the finished
-    /// grammar, or pooled if it is above 1. By default the threshold depends on the treebank, and is lower for a smaller one.
+    /// grammar, or pooled if it is above 1. By default the threshold depends on the treebank, and is
+    /// lower for a smaller one.
     pub least_count: Option<f32>,
     /// Counts to add to rules of the base grammar's symbols, beyond those in the trees.
     pub unseen: &'a [Rule],
@@ -119,9 +121,10 @@ pub fn refine(
     let corpus = Corpus::new(base, trees, options.unseen, job)?;
     memory::require(expected_bytes(&corpus, options), &format!("{cycles} cycles on these trees"))?;
     let trainer = Trainer::new(&corpus, job)?;
+    let recipe = Recipe::of(base, options.least_count.is_some_and(|least| pools(least.into())));
     let mut members = Vec::new();
     for member in 0..ensemble {
-        let model = train(&corpus, &trainer, Smoothing::of(base), member, options, job)?;
+        let model = train(&corpus, &trainer, recipe, member, options, job)?;
         members.push(Member::new(&corpus, &model, options.least_count));
         if !members[member].rules.iter().any(|rule| rule.parent.0 == TOP) {
             let error = Error::Input(format!(
@@ -131,7 +134,7 @@ pub fn refine(
             return Err(error.with_remedy("give a lower least_count=", "give more trees"));
         }
     }
-    let grammar = assembly::assemble(base, &corpus, &members, job)?;
+    let grammar = assembly::assemble(base, &corpus, &members, recipe.smoothing.words, job)?;
     if spectral_radius(&grammar, job)? >= 1.0 {
         let error = Error::Grammar("the trained grammar loses mass to endless trees".into());
         return Err(error.with_remedy("try another seed=", "try another --seed"));
@@ -142,12 +145,12 @@ pub fn refine(
 fn train(
     corpus: &Corpus,
     trainer: &Trainer,
-    smoothing: Smoothing,
+    Recipe { iterations, smoothing }: Recipe,
     member: usize,
     options: &Options,
     job: &Job,
 ) -> Result<Model> {
-    let per_member = options.cycles * ITERATIONS.iter().sum::<usize>();
+    let per_member = options.cycles * iterations.iter().sum::<usize>();
     let (mut done, total) = (member * per_member, options.ensemble * per_member);
     let seed = options.seed.wrapping_add(member as u64).wrapping_mul(MAX_CYCLES as u64 + 1);
     let mut model = Model::new(corpus, smoothing);
@@ -168,13 +171,13 @@ fn train(
         };
         let (split, pairs) =
             model.split(corpus, options.least_to_split(), seed.wrapping_add(cycle as u64), job)?;
-        model = iterate(split, ITERATIONS[0])?;
+        model = iterate(split, iterations[0])?;
         let mut losses: Vec<_> =
             trainer.merge_losses(&model, &pairs)?.into_iter().zip(pairs).collect();
         losses.sort_by(|a, b| a.0.total_cmp(&b.0));
         losses.truncate((losses.len() as f64 * MERGED) as usize);
         let pairs: Vec<_> = losses.into_iter().map(|(_, pair)| pair).collect();
-        model = iterate(model.merged(corpus, &pairs, job)?, ITERATIONS[1])?;
+        model = iterate(model.merged(corpus, &pairs, job)?, iterations[1])?;
     }
     Ok(model)
 }

@@ -17,7 +17,6 @@ use smallvec::{SmallVec, smallvec};
 
 use super::corpus::{Corpus, TOP};
 use super::lexicon::word_choices;
-use super::model::Smoothing;
 use super::model::Subsymbol;
 use super::pooling::POOLS;
 use super::thinning::Member;
@@ -29,17 +28,23 @@ use crate::names::{Id, Role};
 use crate::parallel::Job;
 use crate::{Grammar, Result};
 
-/// The grammar of `members`, with the words of `base`.
-pub fn assemble(base: &Grammar, corpus: &Corpus, members: &[Member], job: &Job) -> Result<Grammar> {
+/// The grammar of `members`, with the words of `base`. Each word is smoothed towards the subtags of
+/// rare words with the pseudo-count `word_smoothing`.
+pub fn assemble(
+    base: &Grammar,
+    corpus: &Corpus,
+    members: &[Member],
+    word_smoothing: f32,
+    job: &Job,
+) -> Result<Grammar> {
     let mut assembly = Assembly::new(base, corpus);
     for (number, member) in members.iter().enumerate() {
         assembly.add_member(member, number, members.len());
     }
     let backoff_tags = assembly.add_backoff()?;
     job.check()?;
-    let word_choices = word_choices(base, corpus, members, Smoothing::of(base).words, |tag| {
-        assembly.subtags(members, tag)
-    });
+    let word_choices =
+        word_choices(base, corpus, members, word_smoothing, |tag| assembly.subtags(members, tag));
     // Each tag of the back-off rewrites to the first member's subtags. With these weights, that
     // mixture gives words the probabilities that they have under the unsplit tag.
     for (category, tag) in corpus.categories.iter().enumerate() {

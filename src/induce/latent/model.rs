@@ -6,11 +6,11 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::corpus::{BaseRule, Corpus, TOP};
+use crate::Result;
 use crate::blocks::{Block, NO_CHILD, RUN, Run, numbers, numbers_mut, runs};
 use crate::memory::require;
 use crate::parallel::Job;
 use crate::rows::Rows;
-use crate::{Grammar, Result};
 
 /// A subsymbol is split only if it has at least this many nodes.
 pub const LEAST_TO_SPLIT: f32 = 50.0;
@@ -26,6 +26,9 @@ pub struct Smoothing {
     /// For a rule with n nodes, the fraction `rules / (rules + n)` of its count is spread as if the
     /// subsymbols of its parent and children were independent.
     pub rules: f32,
+    /// This fraction of the rest is spread in the same way. However common a rule is, it has more
+    /// refinements than its nodes can settle.
+    pub common_rules: f32,
     /// The pseudo-count with which a word's subtags are smoothed towards those of rare words.
     pub words: f32,
     /// A [`Run`] of a rule's counts is dropped for good if its sum is below this. For a rare rule
@@ -34,22 +37,6 @@ pub struct Smoothing {
     pub drop: f32,
     /// The outside pass ignores a subsymbol at a node if its posterior there is below this.
     pub negligible: f32,
-}
-
-/// What training uses. The numbers were chosen on held-out training trees of CRAFT and GUM.
-pub const SMOOTHING: Smoothing =
-    Smoothing { rules: 40.0, words: 10.0, drop: 0.01, negligible: 1e-4 };
-
-impl Smoothing {
-    /// How the symbols of `base` are smoothed. Morphology leaves a dependency grammar with rarer
-    /// rules, which must keep more of their own counts. That was chosen on held-out training trees
-    /// in three languages.
-    pub fn of(base: &Grammar) -> Self {
-        match base.derives_dependencies() {
-            true => Self { rules: 10.0, words: 5.0, ..SMOOTHING },
-            false => SMOOTHING,
-        }
-    }
 }
 
 /// A subsymbol, as its category and its place there.
@@ -252,7 +239,8 @@ impl Model {
         let (parents, rights) = (shares(rule.parent), shares(rule.right));
         let lefts = rule.left.map_or(NO_CHILD.to_vec(), shares);
         let (parents, lefts, count) = (numbers(&parents), numbers(&lefts), rule.count as f32);
-        let moved = self.smoothing.rules / (self.smoothing.rules + count);
+        let for_rarity = self.smoothing.rules / (self.smoothing.rules + count);
+        let moved = for_rarity + (1.0 - for_rarity) * self.smoothing.common_rules;
         let even_share = count / self.dimensions(rule).iter().product::<usize>() as f32;
         let least = self.smoothing.drop * f32::min(even_share * RUN as f32, 1.0).min(count);
         let (step, scale) = if is_batch {

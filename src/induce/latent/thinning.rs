@@ -15,6 +15,11 @@ const USUAL_RULES: usize = 60_000;
 /// needed.
 const USUAL_LEAST: [f32; 2] = [0.001, 0.1];
 
+/// Whether the rules below this threshold on counts are pooled, and not dropped.
+pub fn pools(least: f64) -> bool {
+    least > 1.0
+}
+
 /// What a finished grammar keeps of one model.
 pub struct Member {
     /// The rules that are kept. Each of their subsymbols derives some words.
@@ -27,7 +32,7 @@ impl Member {
     /// Keeps the refined rules of `model` whose count is at least `least`, and drops or pools the rest.
     pub fn new(corpus: &Corpus, model: &Model, least: Option<f32>) -> Self {
         let mut rules = match least.unwrap_or_else(|| usual_least(model)) {
-            least if least > 1.0 => pooled_rules(corpus, model, least.into()),
+            least if pools(least.into()) => pooled_rules(corpus, model, least.into()),
             least => common_rules(corpus, model, least),
         };
         let marks = |subsymbols: &Subsymbols, mark| {
