@@ -61,9 +61,11 @@ def run(bench: Bench) -> None:
     four = Grammar.from_treebank(bank, cycles=5, ensemble=4)
     together = seconds(partial(Parser(four, threads=1).parse_many, sentences), 1)
     bench.fraction("parsing the 500 with four such, against the baseline", together, baseline, 1.5)
-    accuracy(bench, "their F1 on CRAFT dev", four, gold, 87.5)
+    accuracy(bench, "their F1 on CRAFT dev", four, gold, 88)
     gum = Grammar.from_treebank(Treebank.read(DATA / "gum/train"), cycles=5, ensemble=4)
-    accuracy(bench, "F1 of four from GUM train, on GUM dev", gum, short_trees(DATA / "gum/dev"), 86)
+    accuracy(
+        bench, "F1 of four from GUM train, on GUM dev", gum, short_trees(DATA / "gum/dev"), 86.3
+    )
 
     if theirs := berkeley(bench):
         ours = small_grammar()

@@ -1,18 +1,19 @@
-//! Parsing with latent annotations, decoded by max-rule-product.
+//! Parsing with latent annotations.
 //!
 //! The most probable tree of such a grammar is NP-hard to find, since each tree sums over many
 //! derivations. Instead every *edge* (a coarse rule over given words) gets its posterior, and the
 //! best tree has the largest product of them (Petrov and Klein 2007). In an ensemble the product
-//! also runs over the members (Petrov 2010).
+//! also runs over the members (Petrov 2010). An ensemble's posteriors are reliable enough that it
+//! does better by default to seek the most expected correct constituents (Goodman 1996).
 //!
-//! The edges come from one of two searches. A grammar of one member is read from left to right in a
-//! [`Sparse`] chart. Coarse-to-fine search is several times slower. It serves for ensembles, whose
-//! product needs edges that no single member favours, for sentences with given brackets, and for
-//! whatever the sparse search cannot parse. In it the coarse grammar goes first, in the lanes of
-//! [`crate::cyk`]. Each finer [`Level`] then visits only the edges that the one before it left.
+//! The edges come from one of two searches. Usually each member reads the sentence from left to right
+//! in a [`Sparse`] chart. An ensemble's product also needs edges that some member dislikes, so every
+//! member then scores the [`union`] of those charts.
 //!
-//! The coarse form of a dependency grammar hardly knows which dependents go together, and would
-//! prune many right edges. So an ensemble of those takes the [`union`] of its members' sparse charts.
+//! Coarse-to-fine search serves for sentences with given brackets, and for whatever the sparse search
+//! cannot parse. In it the coarse grammar goes first, in the lanes of [`crate::cyk`]. Each finer
+//! [`Level`] then visits only the edges that the one before it left. It is the less accurate, since the
+//! coarse grammar rules out some edges that the members would choose.
 
 mod coarse;
 mod decoding;
@@ -61,6 +62,15 @@ const LEAST_SPARSE_PRUNE: f64 = 1e-10;
 /// since several derivations may give the same tree.
 const SPARE: usize = 64;
 
+/// What makes a tree the best.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Objective {
+    /// The largest product of its rules' posteriors.
+    Rules,
+    /// The most expected correct constituents.
+    Constituents,
+}
+
 /// A latent grammar, compiled.
 pub struct Parser {
     grammar: Arc<Grammar>,
@@ -79,12 +89,18 @@ pub struct Parser {
     /// Whether every tree of the coarse grammar has a probability.
     has_backoff: bool,
     labels: Labels,
+    objective: Objective,
 }
 
 impl Parser {
     /// Compiles a grammar that has a [`Grammar::latent`] table. If it never `prunes`, it has no use
     /// for the sparse search.
-    pub fn new(grammar: Arc<Grammar>, prunes: bool, job: &Job) -> Result<Self> {
+    pub fn new(
+        grammar: Arc<Grammar>,
+        prunes: bool,
+        objective: Option<Objective>,
+        job: &Job,
+    ) -> Result<Self> {
         let latent = grammar
             .latent
             .clone()
@@ -95,7 +111,11 @@ impl Parser {
         let (coarse, to_coarse) = projection::project(&grammar, &counts, group);
         let coarse = Coarse::new(coarse, job)?;
         let mut lineages = latent.lineages.iter().zip(&counts);
+        // The phrases of a dependency tree only encode its arcs, and are not what it is scored by.
+        let is_for_brackets = latent.members() > 1 && !grammar.derives_dependencies();
+        let usual = if is_for_brackets { Objective::Constituents } else { Objective::Rules };
         let mut parser = Self {
+            objective: objective.unwrap_or(usual),
             has_backoff: lineages
                 .any(|(it, &count)| count > 0.0 && it.is_some_and(|it| it.member.is_none())),
             members: (0..latent.members()).map(|_| OnceLock::new()).collect(),
@@ -108,7 +128,7 @@ impl Parser {
             coarse,
             grammar,
         };
-        if prunes && (latent.members() == 1 || parser.grammar.derives_dependencies()) {
+        if prunes {
             let (grammar, rules) = (&parser.grammar, &parser.coarse.rules);
             let sparse = |member| Sparse::new(grammar, &parser.symbols_of(member), rules, job);
             parser.sparse = (0..latent.members()).map(sparse).collect::<Result<_>>()?;
@@ -192,7 +212,10 @@ impl Parser {
             let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
             let mut meter = Meter::new("the list of trees");
             while found.len() < k {
-                let Some(graph) = search.next_graph(found.is_empty())? else { break };
+                let Some(mut graph) = search.next_graph(found.is_empty())? else { break };
+                if self.objective == Objective::Constituents {
+                    graph.score_constituents(&self.labels.classes);
+                }
                 let (Sentence { tokens, tags, .. }, mut impossible) =
                     (search.attempts.sentence, None);
                 decoding::best_derivations(&graph, k.saturating_add(k.max(SPARE)), job, |rules| {

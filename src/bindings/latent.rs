@@ -4,9 +4,12 @@ use pyo3::prelude::*;
 
 use super::grammar::PyGrammar;
 use super::parser::{PySentence, finite, outcomes, scored, sentence, sentences};
-use super::support::run;
+use super::support::{one_of, run};
 use super::tree::PyTree;
-use crate::latent::{self, PRUNE, Parser};
+use crate::latent::{self, Objective, PRUNE, Parser};
+
+const OBJECTIVES: [(&str, Objective); 2] =
+    [("rules", Objective::Rules), ("constituents", Objective::Constituents)];
 
 #[pyclass(frozen, name = "LatentParser", module = "pcfgrs._core")]
 struct PyLatentParser(Parser);
@@ -17,8 +20,17 @@ impl PyLatentParser {
     const PRUNE: f64 = PRUNE;
 
     #[new]
-    fn new(py: Python<'_>, grammar: &PyGrammar, prunes: bool) -> PyResult<Self> {
-        run(py, Some(1), None, |job| Parser::new(grammar.0.clone(), prunes, job)).map(Self)
+    fn new(
+        py: Python<'_>,
+        grammar: &PyGrammar,
+        prunes: bool,
+        objective: Option<&str>,
+    ) -> PyResult<Self> {
+        let objective = objective
+            .map(|it| one_of("a latent grammar's objective", it, &OBJECTIVES))
+            .transpose()?;
+        run(py, Some(1), None, |job| Parser::new(grammar.0.clone(), prunes, objective, job))
+            .map(Self)
     }
 
     #[getter]

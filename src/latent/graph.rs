@@ -21,6 +21,12 @@ pub const NONE: u32 = u32::MAX;
 /// Each member's posterior for an edge is raised by this fraction of the edge's coarse posterior,
 /// so that one member that cannot use the edge does not rule it out.
 const FLOOR: f32 = 1e-6;
+/// A constituent is worth having if its posterior is above this. It gave the best F1 on held-out
+/// training trees.
+const WORTHWHILE: f32 = 0.4;
+/// The weight of the rules' log posteriors beside the constituents' posteriors. It is just enough
+/// to choose the tags, and to choose among trees with the same constituents.
+const TIE_BREAK: f32 = 0.01;
 
 /// The rules of the coarse grammar, by their children.
 pub struct CoarseRules {
@@ -105,7 +111,8 @@ pub struct Edge {
     prior: f32,
     /// The sum of its posteriors under the members so far.
     sum: f32,
-    /// The sum of the logarithms of those posteriors, which is its max-rule-product score.
+    /// What it adds to a tree's score. Voting leaves the sum of the logarithms of those posteriors,
+    /// which is its max-rule-product score.
     pub score: f32,
 }
 
@@ -283,6 +290,25 @@ impl Graph {
             edge.score +=
                 (posterior + FLOOR * edge.prior).clamp(f32::MIN_POSITIVE, 1.0 - f32::EPSILON).ln();
             edge.sum >= least && (has_backoff || posterior > 0.0)
+        });
+    }
+
+    /// Scores each edge by the members' mean posterior of the constituent that it builds, so that
+    /// the best tree has the most expected correct ones. A helper has no class, and earns nothing.
+    pub fn score_constituents(&mut self, classes: &[Option<u32>]) {
+        let (votes, mut sums) = (self.votes as f32, vec![0.0; self.nodes.len()]);
+        for edge in self.edges.entries() {
+            sums[edge.parent as usize] += edge.sum;
+        }
+        self.edges = self.edges.map(|edge| {
+            let parent = edge.parent as usize;
+            let gain = match (classes[self.nodes[parent].symbol.index()], edge.children) {
+                (None, _) | (_, [_, NONE]) => 0.0,
+                // A unary edge can only lose, or going round a cycle would raise a tree's score.
+                (_, [NONE, _]) => (edge.sum / votes - WORTHWHILE).min(0.0),
+                _ => (sums[parent] / votes).min(1.0) - WORTHWHILE,
+            };
+            Edge { score: gain + TIE_BREAK * edge.score / votes, ..*edge }
         });
     }
 

@@ -32,7 +32,7 @@ const AT_END: f32 = 1e-3;
 /// many edges between subsymbols, so a higher one would lose even the nodes that are certain.
 const MOST_FOR_EDGES: f32 = 1e-4;
 
-/// A latent grammar of one member, compiled for the sparse chart.
+/// One member of a latent grammar, compiled for the sparse chart.
 pub struct Sparse {
     tables: Tables<0>,
     lexicon: Lexicon,

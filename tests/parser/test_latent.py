@@ -197,13 +197,15 @@ def brackets(tree, start=0):
     return sorted([*spans, (tree.label, start, end)])
 
 
-@pytest.mark.parametrize("ensemble", [1, 2])
-def test_trees_are_ranked_by_the_product_of_their_rules_posteriors(ensemble):
+@pytest.mark.parametrize(
+    ("ensemble", "objective"), [(1, None), (1, "constituents"), (2, None), (2, "rules")]
+)
+def test_trees_are_ranked_by_the_posteriors_of_their_rules_or_constituents(ensemble, objective):
     grammar, tokens = (
         trained(1, ensemble),
         ["she", "saw", "the", "owl", "with", "the", "hat", "in", "the", "barn"],
     )
-    scores, probs = defaultdict(float), defaultdict(float)
+    scores, probs, means = defaultdict(float), defaultdict(float), defaultdict(float)
     members = [derivations(grammar, tokens, f"ROOT|<{member}>") for member in range(ensemble)]
     for trees in members:
         posteriors, total = defaultdict(float), sum(trees.values())
@@ -211,10 +213,23 @@ def test_trees_are_ranked_by_the_product_of_their_rules_posteriors(ensemble):
             probs[edges] += prob / ensemble
             for edge in edges:
                 posteriors[edge] += prob / total
+                means[edge] += prob / total / ensemble
         for edges in trees:
             scores[edges] += sum(math.log(posteriors[edge]) for edge in edges)
+
+    def gain(edge):
+        label, children, *cut = edge
+        if "|" in label or not children:
+            return 0
+        if len(children) == 1:
+            return min(means[edge] - 0.4, 0)
+        same = (it for it in means if (it[0], it[2], it[-1]) == (label, cut[0], cut[-1]))
+        return sum(map(means.get, same)) - 0.4
+
+    if objective == "constituents" or (ensemble, objective) == (2, None):
+        scores = {it: sum(map(gain, it)) + 0.01 * scores[it] / ensemble for it in scores}
     ranked = sorted((t for t in scores if all(t in m for m in members)), key=scores.get)[::-1][:4]
-    found = Parser(grammar, prune=0).kbest(tokens, 4)
+    found = Parser(grammar, prune=0, objective=objective).kbest(tokens, 4)
     assert len(ranked) == 4
     for edges, parse in zip(ranked, found, strict=True):
         shown = [(label, cut[0], cut[-1]) for label, _, *cut in edges if "|" not in label]

@@ -114,7 +114,8 @@ if TYPE_CHECKING:
     "--objective",
     metavar="NAME",
     help="What makes a tree the best. For a DOP model: constituents, parse, derivation or "
-    "shortest (see pcfgrs dop parse --help). A latent grammar has only rules.",
+    "shortest (see pcfgrs dop parse --help). For a latent grammar: rules, or "
+    "constituents, which is the default for an ensemble.",
 )
 @threads_option
 @scheduler_option

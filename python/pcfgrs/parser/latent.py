@@ -7,7 +7,7 @@ from functools import partial
 
 import pcfgrs._core as _core
 from pcfgrs._base.lazy import lazy_property
-from pcfgrs._base.running import Progress, one_of
+from pcfgrs._base.running import Progress
 from pcfgrs.grammar.grammar import Grammar
 from pcfgrs.parser.backend import Failure
 from pcfgrs.parser.chart import Chart
@@ -19,15 +19,12 @@ from pcfgrs.tree.tree import Tree
 
 
 class LatentBackend:
-    """Finds trees by max-rule-product, with pruning. Sums and samples are never pruned."""
+    """Finds trees by their posteriors, with pruning. Sums and samples are never pruned."""
 
     def __init__(self, grammar: Grammar, prune: float | None, objective: str | None) -> None:
-        one_of(
-            "a latent grammar's objective", "rules" if objective is None else objective, ["rules"]
-        )
         self._grammar = grammar
         self.prune = _core.LatentParser.PRUNE if prune is None else prune
-        self._core = _core.LatentParser(grammar._core, self.prune > 0)
+        self._core = _core.LatentParser(grammar._core, self.prune > 0, objective)
         self.tokenizer = tokenizer_of(grammar._core)
         self.instruction_set = self._core.instruction_set
 
@@ -38,7 +35,7 @@ class LatentBackend:
     def parses(
         self, sentences: list[Prepared], threads: int | None, progress: Progress | None
     ) -> list[Parse | Failure]:
-        """Each sentence's tree with the largest product of its rules' posteriors."""
+        """Each sentence's best tree by the objective."""
         found = self._core.kbest(sentences, 1, False, self.prune, threads, progress)
         return [
             self._parse(*best[0], sentence) if isinstance(best, list) else best
@@ -53,7 +50,7 @@ class LatentBackend:
     def kbests(
         self, sentences: list[Prepared], threads: int | None, progress: Progress | None, k: int
     ) -> list[list[Parse] | Failure]:
-        """Each sentence's ``k`` best distinct trees by that product."""
+        """Each sentence's ``k`` best distinct trees."""
         return parse_lists(self._core.kbest(sentences, k, True, self.prune, threads, progress))
 
     def logprobs(
