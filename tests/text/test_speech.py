@@ -128,6 +128,16 @@ def test_a_written_tree_has_the_probability_of_its_transcript(grammar):
     assert grammar.logprob(WRITTEN[0]) == grammar.logprob(HEARD[0]) > -50
 
 
+def test_a_mark_in_a_tree_is_never_charged_as_an_unknown_word():
+    grammar = Grammar.english("speech")
+    plain = "(ROOT (NP (NN dog) (NN house)))"
+    for tag in ("NN", "HYPH"):
+        marked = f"(ROOT (NP (NN dog) ({tag} -) (NN house)))"
+        assert grammar.logprob(marked) == grammar.logprob(plain) > -50
+        tagged = grammar.logprob(marked, tags=["NN", tag, "NN"])
+        assert tagged == grammar.logprob(plain, tags=["NN", "NN"]) > -50
+
+
 def test_cleaning_for_speech_gives_the_trees_that_training_sees(grammar):
     heard = Treebank(WRITTEN).clean(speech=True)
     assert list(heard) == list(Treebank(HEARD).clean())

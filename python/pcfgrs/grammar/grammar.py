@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from types import EllipsisType
@@ -371,6 +372,12 @@ class Grammar(Saved):
 
         tree = as_tree(tree)
         given = [] if tags is None else _checked_tags(tags, tree.leaves())
+        # A mark that was left in could pass for an unknown word, and be charged as one.
+        if self._is_for_speech and not all(map(_core.heard_key, tree.leaves())):
+            if given:
+                tree, given = _without_punctuation(tree, given)
+            elif (cleaned := self._as_in_training(tree)) is not None:
+                tree = cleaned
         logprob = self._scorer.logprob(tree._core, _name(start), given)
         if (
             logprob == -math.inf
@@ -387,7 +394,7 @@ class Grammar(Saved):
         bank, speech = Treebank([tree]), self._is_for_speech
         # Only a grammar from `from_treebank` was trained on cleaned trees, and only such a grammar
         # has classes of unknown words.
-        if not ((bank.is_annotated or speech) and _core.Lexicon(self._core).has_classes):
+        if not (speech or (bank.is_annotated and _core.Lexicon(self._core).has_classes)):
             return None
         with_functions, without = (
             bank.clean(functions=cut, speech=speech) for cut in (False, True)
@@ -594,6 +601,22 @@ def _name(symbol: str | None) -> str | None:
     if symbol is not None and not isinstance(symbol, str):
         raise InputError(f"a symbol is given by its name, not as {symbol!r}")
     return symbol
+
+
+def _without_punctuation(tree: Tree, tags: list[str | None]) -> tuple[Tree, list[str | None]]:
+    """A tree and its words' tags, without the marks that a parser of speech passes over."""
+    from pcfgrs.treebank.treebank import Treebank
+
+    words = tree.leaves()
+    silent = [word for word in words if not _core.heard_key(word)]
+    if len(silent) == len(words):
+        return tree, tags
+    kept = [tag for tag, word in zip(tags, words, strict=True) if word not in silent]
+    marks = "|".join(map(re.escape, set(silent)))
+    cleaned = Treebank([tree]).clean(
+        traces=False, functions=False, indices=False, metadata=False, root=None, empty=marks
+    )
+    return cleaned[0], kept
 
 
 def _bank(trees: Treebank | Iterable[Tree]) -> _core.Treebank:
