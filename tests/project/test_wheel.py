@@ -8,6 +8,7 @@ import sysconfig
 import venv
 
 import pytest
+from packaging.licenses import canonicalize_license_expression
 
 import pcfgrs
 from conftest import ROOT
@@ -66,6 +67,11 @@ def test_the_version_is_the_same_everywhere(cli):
     assert cli("--version").stdout.split()[-1] == version
     assert re.search(r"(?m)^version: (.*)", read("CITATION.cff"))[1] == version
     assert re.search(r"(?m)^## (\d.*)", read("CHANGELOG.md"))[1] == version
+
+
+def test_pypi_can_read_the_licence_expression():
+    expression = re.search(r'(?m)^license = "(.*)"', read("pyproject.toml"))[1]
+    assert canonicalize_license_expression(expression) == expression
 
 
 def test_the_notices_list_the_crates_that_any_platform_links():
