@@ -55,6 +55,13 @@ jobs:
         with:
           args: --release --locked --compatibility pypi --out dist -i python${{ matrix.python }}
           manylinux: "2014"
+      # The wheel is stored before any of the tests' libraries can run and alter it.
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel-${{ matrix.os }}-${{ matrix.python }}
+          path: dist
+          if-no-files-found: error
+          overwrite: true
       - name: Install the wheel
         run: |
           python -m pip install "pip>=25.1"
@@ -68,11 +75,6 @@ jobs:
         run: |
           rm -r python
           python -m pytest -q -n auto --ignore tests/project/test_layout.py
-      - uses: actions/upload-artifact@v7
-        with:
-          name: wheel-${{ matrix.os }}-${{ matrix.python }}
-          path: dist
-          if-no-files-found: error
 
   # Only this job may ask for PyPI's token, and it runs none of the project's code.
   publish:
