@@ -121,7 +121,8 @@ pub fn refine(
     let corpus = Corpus::new(base, trees, options.unseen, job)?;
     memory::require(expected_bytes(&corpus, options), &format!("{cycles} cycles on these trees"))?;
     let trainer = Trainer::new(&corpus, job)?;
-    let recipe = Recipe::of(base, options.least_count.is_some_and(|least| pools(least.into())));
+    let is_pooled = options.least_count.is_some_and(|least| pools(least.into()));
+    let recipe = Recipe::of(base, is_pooled || trainer.batches() > 1);
     let mut members = Vec::new();
     for member in 0..ensemble {
         let model = train(&corpus, &trainer, recipe, member, options, job)?;

@@ -24,9 +24,9 @@ const PHRASES: Recipe = Recipe {
     },
 };
 
-/// For a treebank so large that its rare rules are pooled. An iteration reads only a batch of its
-/// trees, so more are needed, and its common rules are well attested.
-const POOLED: Recipe = Recipe {
+/// For a treebank so large that it is read in batches, or that its rare rules are pooled. Batches
+/// need more iterations, and the common rules are well attested.
+const LARGE: Recipe = Recipe {
     iterations: [25, 8],
     smoothing: Smoothing { rules: 40.0, common_rules: 0.0, words: 10.0, ..PHRASES.smoothing },
 };
@@ -34,14 +34,14 @@ const POOLED: Recipe = Recipe {
 /// Morphology leaves a dependency grammar with rarer rules and words, which must keep more of their
 /// own counts. The numbers were chosen on held-out training trees in three languages.
 const DEPENDENCIES: Recipe =
-    Recipe { smoothing: Smoothing { rules: 10.0, words: 5.0, ..POOLED.smoothing }, ..POOLED };
+    Recipe { smoothing: Smoothing { rules: 10.0, words: 5.0, ..LARGE.smoothing }, ..LARGE };
 
 impl Recipe {
     /// The recipe for splitting the symbols of `base`.
-    pub fn of(base: &Grammar, is_pooled: bool) -> Self {
-        match (base.derives_dependencies(), is_pooled) {
+    pub fn of(base: &Grammar, is_large: bool) -> Self {
+        match (base.derives_dependencies(), is_large) {
             (true, _) => DEPENDENCIES,
-            (false, true) => POOLED,
+            (false, true) => LARGE,
             (false, false) => PHRASES,
         }
     }
