@@ -144,6 +144,12 @@ def test_cleaning_for_speech_gives_the_trees_that_training_sees(grammar):
     assert grammar.logprob(WRITTEN[1]) == grammar.logprob(heard[1]) > -80
 
 
+def test_the_command_cleans_for_speech(cli, tmp_path):
+    Treebank(WRITTEN).write(tmp_path / "written.mrg")
+    printed = cli("treebank", "clean", "written.mrg", "--speech").stdout
+    assert list(Treebank.from_string(printed)) == list(Treebank(HEARD).clean())
+
+
 def test_stops_still_end_sentences_in_any_case(grammar):
     reader, text = IncrementalParser(grammar), "Mr. Lee does. The U.S. owls hoot? We hoot. * * *"
     for typed in (text, text.lower(), text.upper()):

@@ -46,6 +46,9 @@ def command() -> None:
 @click.option(
     "--root", default="ROOT", show_default=True, help="The label for an unlabelled outer bracket."
 )
+@click.option(
+    "--speech", is_flag=True, help="Also remove case and punctuation, as induce --speech does."
+)
 @reading_options
 @output_option
 def clean(
@@ -55,6 +58,7 @@ def clean(
     keep_indices: bool,
     keep_metadata: bool,
     root: str,
+    speech: bool,
     reading: Reading,
     output: str,
 ) -> None:
@@ -68,6 +72,7 @@ def clean(
         indices=not keep_indices,
         metadata=not keep_metadata,
         root=root,
+        speech=speech,
     ).write(output)
 
 
