@@ -162,6 +162,33 @@ def test_the_keyboard_stops_a_command_and_keeps_the_earlier_file(folder, name):
     assert (folder / "out").read_text() == "earlier" and len(os.listdir(folder)) == 3
 
 
+IN_A_FINALIZER = """
+import signal, time
+import pcfgrs.cli
+
+class Finalized:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+def work(**options):
+    try:
+        Finalized()
+        for _ in range(1000):
+            time.sleep(0.01)
+    except KeyboardInterrupt:
+        print("stopped")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pcfgrs.cli.cli = work
+pcfgrs.cli.main()
+"""
+
+
+def test_a_signal_that_comes_during_a_finalizer_is_not_lost():
+    done = subprocess.run([sys.executable, "-c", IN_A_FINALIZER], capture_output=True, timeout=60)
+    assert (done.stdout.strip(), done.stderr) == (b"stopped", b"")
+
+
 @windows_only
 def test_an_open_output_is_refused_before_the_work(folder):
     with open("out", "w"):

@@ -136,6 +136,19 @@ def _interrupt(number: int, frame: object) -> NoReturn:
     raise KeyboardInterrupt(number)
 
 
+def _unraisable(error: sys.UnraisableHookArgs) -> None:
+    """Send a signal again if its exception arose in a finalizer, where Python would discard it."""
+    if not (isinstance(error.exc_value, KeyboardInterrupt) and error.exc_value.args):
+        sys.__unraisablehook__(error)
+        return
+    import threading
+
+    number = error.exc_value.args[0]
+    signal.signal(number, _interrupt)
+    # Sent at once, it would be handled inside this hook, and be discarded again.
+    threading.Timer(0.05, signal.raise_signal, [number]).start()
+
+
 def _fail(message: str | None, status: int = 1) -> NoReturn:
     try:
         sys.stdout.flush()
@@ -156,6 +169,7 @@ def cli() -> None:
 def main() -> None:
     """Run the command line."""
     warnings.formatwarning = _warning_text
+    sys.unraisablehook = _unraisable
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         # Windows has SIGBREAK in place of SIGHUP. Under nohup, SIGHUP must stay ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
