@@ -12,7 +12,7 @@ from functools import partial
 
 import pandas as pd
 
-from english_tables import TREEBANKS, read, stories
+from english_tables import TREEBANKS, read, stories, story_trees
 from harness import (
     DATA,
     HERE,
@@ -24,7 +24,7 @@ from harness import (
     seconds,
     short_trees,
 )
-from pcfgrs import Grammar, IncrementalParser, Parser, Tree, Treebank, evaluate
+from pcfgrs import Grammar, IncrementalParser, Parser, Tree, evaluate
 
 TITLE = "The default jobs"
 
@@ -51,7 +51,7 @@ def run(bench: Bench) -> None:
 
 def parsing(bench: Bench, grammar: Grammar, stimuli: list[str]) -> None:
     parsers, baseline = {threads: Parser(grammar, threads) for threads in (1, 2)}, bench.baseline()
-    tokens = [tree.leaves() for tree in Treebank.read(TREEBANKS["Natural Stories"]).clean()]
+    tokens = [tree.leaves() for tree in story_trees()]
 
     def trees(sentences: list[str] | list[list[str]], threads: int) -> list[Tree | None]:
         return [best and best.tree for best in parsers[threads].parse_many(sentences)]

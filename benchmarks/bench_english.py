@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from english_tables import TREEBANKS, stories
+from english_tables import stories, story_trees
 from harness import PCFGRS, Bench, measure, seconds
-from pcfgrs import Grammar, IncrementalParser, Parser, Treebank
+from pcfgrs import Grammar, IncrementalParser, Parser
 
 TITLE = "The English grammar"
 
@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
 def times(grammar: Grammar) -> dict[str, float]:
     reader, parser = IncrementalParser(grammar, threads=1), Parser(grammar, threads=1)
     texts = stories()
-    tokens = [tree.leaves() for tree in Treebank.read(TREEBANKS["Natural Stories"]).clean()]
+    tokens = [tree.leaves() for tree in story_trees()]
     return {
         "exact measures": seconds(lambda: reader.metrics(texts), 1),
         "parsing": seconds(lambda: [parse.tree for parse in parser.parse_many(tokens)], 3),

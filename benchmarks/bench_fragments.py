@@ -61,7 +61,7 @@ def against_disco_dop(bench: Bench) -> None:
     if theirs:
         what = f"{PEER_TREES:,} trees, against disco-dop ({theirs.seconds:.1f} s)"
         bench.speedup(what, ours.seconds, theirs.seconds, 100)
-        bench.row("their lines and ours", "identical" if same else "different", "identical", same)
+        bench.agreement("their lines and ours", same)
 
 
 def beside_disco_dop(bench: Bench) -> tuple[Result, Result | None, bool]:

@@ -20,7 +20,7 @@ import bench_parsing as parsing
 import bench_search as search
 import bench_tagging as tagging
 import speed_plot
-from english_tables import TREEBANKS, as_heard, heard_f1, stories
+from english_tables import TREEBANKS, as_heard, heard_f1, stories, story_trees
 from harness import (
     CRAFT,
     HERE,
@@ -33,7 +33,7 @@ from harness import (
     short_trees,
     with_cpu_seconds,
 )
-from pcfgrs import Grammar, Parser, Tagger, Treebank, dop
+from pcfgrs import Grammar, Parser, Tagger, dop
 
 PLOT = HERE.parent / "docs" / "speed.svg"
 FRENCH = "fr_sequoia"
@@ -121,10 +121,6 @@ def comparisons(bench: Bench) -> Iterator[Comparison]:
         if theirs and not same:
             raise RuntimeError(f"{job}: {tool} and pcfgrs disagree")
         yield Comparison(job, ours, tool, theirs, "exact")
-
-
-def story_trees() -> Treebank:
-    return Treebank.read(TREEBANKS["Natural Stories"]).clean()
 
 
 @cache

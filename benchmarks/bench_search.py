@@ -38,7 +38,7 @@ def run(bench: Bench) -> None:
     if theirs:
         what = f"{PEER_TREES:,} trees, against nltk.tgrep ({theirs.seconds:.1f} s)"
         bench.speedup(what, ours.seconds, theirs.seconds, 200)
-        bench.row("their counts and ours", "identical" if same else "different", "identical", same)
+        bench.agreement("their counts and ours", same)
 
 
 def beside_nltk(bench: Bench) -> tuple[Result, Result | None, bool]:

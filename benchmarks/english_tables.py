@@ -46,6 +46,10 @@ def read(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / name, sep="\t", quoting=3, keep_default_na=False)
 
 
+def story_trees() -> Treebank:
+    return Treebank.read(TREEBANKS["Natural Stories"]).clean()
+
+
 def stories() -> list[str]:
     return list(read("naturalstories/words.tsv").groupby("story").word.agg(" ".join))
 

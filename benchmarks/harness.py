@@ -209,6 +209,10 @@ class Bench:
         else:
             self.row(what, measured, f"at least {target:g}x", theirs / ours >= target)
 
+    def agreement(self, what: str, same: bool) -> None:
+        """A row for whether another tool's answers are the same as ours."""
+        self.row(what, "identical" if same else "different", "identical", same)
+
     def fraction(self, what: str, ours: float, theirs: float, target: float) -> None:
         """A row for ``ours`` seconds as a multiple of ``theirs``."""
         measured = f"{ours:.3g} s, {ours / theirs:.2f} of it"
