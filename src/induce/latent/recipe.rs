@@ -12,7 +12,8 @@ pub struct Recipe {
 }
 
 /// For phrase-structure trees. Stopping EM early is one more guard against overfitting. The numbers
-/// were chosen on held-out training trees of GUM, for single grammars and ensembles alike.
+/// were tuned on held-out training trees of GUM, for single grammars and ensembles alike. The choice
+/// between the last two candidates was made on the development sets of GUM and CRAFT.
 const PHRASES: Recipe = Recipe {
     iterations: [9, 8],
     smoothing: Smoothing {
