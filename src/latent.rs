@@ -90,6 +90,8 @@ pub struct Parser {
     has_backoff: bool,
     labels: Labels,
     objective: Objective,
+    /// The posterior above which [`Objective::Constituents`] finds a constituent worth having.
+    threshold: f32,
 }
 
 impl Parser {
@@ -99,6 +101,7 @@ impl Parser {
         grammar: Arc<Grammar>,
         prunes: bool,
         objective: Option<Objective>,
+        threshold: f32,
         job: &Job,
     ) -> Result<Self> {
         let latent = grammar
@@ -116,6 +119,7 @@ impl Parser {
         let usual = if is_for_brackets { Objective::Constituents } else { Objective::Rules };
         let mut parser = Self {
             objective: objective.unwrap_or(usual),
+            threshold,
             has_backoff: lineages
                 .any(|(it, &count)| count > 0.0 && it.is_some_and(|it| it.member.is_none())),
             members: (0..latent.members()).map(|_| OnceLock::new()).collect(),
@@ -214,7 +218,7 @@ impl Parser {
             while found.len() < k {
                 let Some(mut graph) = search.next_graph(found.is_empty())? else { break };
                 if self.objective == Objective::Constituents {
-                    graph.score_constituents(&self.labels.classes);
+                    graph.score_constituents(&self.labels.classes, self.threshold);
                 }
                 let (Sentence { tokens, tags, .. }, mut impossible) =
                     (search.attempts.sentence, None);

@@ -400,7 +400,9 @@ class Parser:
 @final
 class LatentParser:
     PRUNE: ClassVar[float]
-    def __new__(cls, grammar: Grammar, prunes: bool, objective: str | None) -> LatentParser: ...
+    def __new__(
+        cls, grammar: Grammar, prunes: bool, objective: str | None, threshold: float
+    ) -> LatentParser: ...
     @property
     def instruction_set(self) -> str: ...
     def kbest(

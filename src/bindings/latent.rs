@@ -25,12 +25,15 @@ impl PyLatentParser {
         grammar: &PyGrammar,
         prunes: bool,
         objective: Option<&str>,
+        threshold: f32,
     ) -> PyResult<Self> {
         let objective = objective
             .map(|it| one_of("a latent grammar's objective", it, &OBJECTIVES))
             .transpose()?;
-        run(py, Some(1), None, |job| Parser::new(grammar.0.clone(), prunes, objective, job))
-            .map(Self)
+        run(py, Some(1), None, |job| {
+            Parser::new(grammar.0.clone(), prunes, objective, threshold, job)
+        })
+        .map(Self)
     }
 
     #[getter]

@@ -21,9 +21,6 @@ pub const NONE: u32 = u32::MAX;
 /// Each member's posterior for an edge is raised by this fraction of the edge's coarse posterior,
 /// so that one member that cannot use the edge does not rule it out.
 const FLOOR: f32 = 1e-6;
-/// A constituent is worth having if its posterior is above this. It gave the best F1 on held-out
-/// training trees.
-const WORTHWHILE: f32 = 0.4;
 /// The weight of the rules' log posteriors beside the constituents' posteriors. It is just enough
 /// to choose the tags, and to choose among trees with the same constituents.
 const TIE_BREAK: f32 = 0.01;
@@ -295,7 +292,8 @@ impl Graph {
 
     /// Scores each edge by the members' mean posterior of the constituent that it builds, so that
     /// the best tree has the most expected correct ones. A helper has no class, and earns nothing.
-    pub fn score_constituents(&mut self, classes: &[Option<u32>]) {
+    /// A constituent is worth having if its posterior is above `threshold`.
+    pub fn score_constituents(&mut self, classes: &[Option<u32>], threshold: f32) {
         let (votes, mut sums) = (self.votes as f32, vec![0.0; self.nodes.len()]);
         for edge in self.edges.entries() {
             sums[edge.parent as usize] += edge.sum;
@@ -305,8 +303,8 @@ impl Graph {
             let gain = match (classes[self.nodes[parent].symbol.index()], edge.children) {
                 (None, _) | (_, [_, NONE]) => 0.0,
                 // A unary edge can only lose, or going round a cycle would raise a tree's score.
-                (_, [NONE, _]) => (edge.sum / votes - WORTHWHILE).min(0.0),
-                _ => (sums[parent] / votes).min(1.0) - WORTHWHILE,
+                (_, [NONE, _]) => (edge.sum / votes - threshold).min(0.0),
+                _ => (sums[parent] / votes).min(1.0) - threshold,
             };
             Edge { score: gain + TIE_BREAK * edge.score / votes, ..*edge }
         });

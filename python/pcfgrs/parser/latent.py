@@ -9,7 +9,7 @@ import pcfgrs._core as _core
 from pcfgrs._base.lazy import lazy_property
 from pcfgrs._base.running import Progress
 from pcfgrs.grammar.grammar import Grammar
-from pcfgrs.parser.backend import Failure
+from pcfgrs.parser.backend import THRESHOLD, Failure
 from pcfgrs.parser.chart import Chart
 from pcfgrs.parser.exact import ExactBackend, parse_lists
 from pcfgrs.parser.results import Marginals, Parse
@@ -24,7 +24,7 @@ class LatentBackend:
     def __init__(self, grammar: Grammar, prune: float | None, objective: str | None) -> None:
         self._grammar = grammar
         self.prune = _core.LatentParser.PRUNE if prune is None else prune
-        self._core = _core.LatentParser(grammar._core, self.prune > 0, objective)
+        self._core = _core.LatentParser(grammar._core, self.prune > 0, objective, THRESHOLD)
         self.tokenizer = tokenizer_of(grammar._core)
         self.instruction_set = self._core.instruction_set
 
