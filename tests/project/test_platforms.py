@@ -162,31 +162,56 @@ def test_the_keyboard_stops_a_command_and_keeps_the_earlier_file(folder, name):
     assert (folder / "out").read_text() == "earlier" and len(os.listdir(folder)) == 3
 
 
-IN_A_FINALIZER = """
-import signal, time
-import pcfgrs.cli
+# The signal comes as the input ends, while Python runs code whose exceptions it discards.
+DISCARDING = """
+import gc, io, signal, sys, weakref
+from pcfgrs.cli import main
+
+def send(*_):
+    gc.callbacks.clear()
+    signal.raise_signal(signal.SIGINT)
 
 class Finalized:
-    def __del__(self):
-        signal.raise_signal(signal.SIGINT)
+    __del__ = send
 
-def work(**options):
+class Referent:
+    pass
+
+def generator():
     try:
-        Finalized()
-        for _ in range(1000):
-            time.sleep(0.01)
-    except KeyboardInterrupt:
-        print("stopped")
+        yield
+    finally:
+        send()
+
+class Input(io.BytesIO):
+    def read1(self, size):
+        if not (data := super().read1(size)):
+            {discard}
+        return data
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-pcfgrs.cli.cli = work
-pcfgrs.cli.main()
+sys.stdin = io.TextIOWrapper(Input("Łucja 歌う\\n".encode()))
+main()
 """
 
 
-def test_a_signal_that_comes_during_a_finalizer_is_not_lost():
-    done = subprocess.run([sys.executable, "-c", IN_A_FINALIZER], capture_output=True, timeout=60)
-    assert (done.stdout.strip(), done.stderr) == (b"stopped", b"")
+@pytest.mark.parametrize(
+    "discard",
+    [
+        "Finalized()",
+        "[Finalized(), Finalized()]",
+        "next(generator())",
+        "referent = Referent(); reference = weakref.ref(referent, send); del referent",
+        "gc.callbacks.append(send); gc.collect()",
+    ],
+)
+def test_a_signal_that_python_would_discard_keeps_the_earlier_file(folder, discard):
+    (folder / "out").write_text("earlier")
+    script = DISCARDING.format(discard=discard)
+    line = [sys.executable, "-c", script, "parse", "-g", "g.pcfgrs", "-o", "out"]
+    done = subprocess.run(line, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr.strip()) == (130, b"pcfgrs: interrupted")
+    assert (folder / "out").read_text() == "earlier" and len(os.listdir(folder)) == 3
 
 
 @windows_only

@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from types import FrameType
 from typing import NoReturn
 
 import click
@@ -137,16 +138,22 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 
 def _unraisable(error: sys.UnraisableHookArgs) -> None:
-    """Send a signal again if its exception arose in a finalizer, where Python would discard it."""
-    if not (isinstance(error.exc_value, KeyboardInterrupt) and error.exc_value.args):
+    """Keep a signal's exception that arose in a finalizer, where Python would discard it.
+
+    A profile function raises it again at the next call, before the command can do anything more.
+    Ctrl-C also ends the program that feeds a pipe, so a command that ran on for even a moment could
+    take its input for complete, and replace an earlier result.
+    """
+    stop = error.exc_value
+    if not isinstance(stop, KeyboardInterrupt):
         sys.__unraisablehook__(error)
         return
-    import threading
 
-    number = error.exc_value.args[0]
-    signal.signal(number, _interrupt)
-    # Sent at once, it would be handled inside this hook, and be discarded again.
-    threading.Timer(0.05, signal.raise_signal, [number]).start()
+    def raise_again(frame: FrameType, *_: object) -> None:
+        if frame.f_code is not _unraisable.__code__:
+            raise stop
+
+    sys.setprofile(raise_again)
 
 
 def _fail(message: str | None, status: int = 1) -> NoReturn:
