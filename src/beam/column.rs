@@ -104,6 +104,8 @@ impl<const E: usize> Column<E> {
 
     /// Roughly the memory held.
     pub fn bytes(&self) -> usize {
-        2 * (size_of_val(&self.places[..]) + self.waiting.capacity() * size_of::<Waiting<E>>())
+        let items = self.items.capacity() * size_of::<Item<E>>();
+        let waiting = self.waiting.capacity() * size_of::<Waiting<E>>();
+        2 * (size_of_val(&self.places[..]) + waiting) + items
     }
 }

@@ -29,18 +29,18 @@ use std::sync::Arc;
 
 use pulp::Simd;
 
-use super::completed::Completed;
+use super::completed::{Completed, WHAT};
 use super::ended::Ended;
 use super::live::Column;
 use super::packing::{LATE, Packing};
 use super::tables::Tables;
 use super::weights::{LANES, Weight};
-use crate::Result;
 use crate::names::Id;
 use crate::parallel::Job;
 use crate::rows::Rows;
 use crate::semiring::Semiring;
 use crate::simd::Buffer;
+use crate::{Result, memory};
 
 /// The number of starts in a block.
 pub const BLOCK: usize = 8;
@@ -48,6 +48,10 @@ pub const BLOCK: usize = 8;
 /// how words are grouped into passes, so neither does the order of any sum.
 const ANCHOR_STEP: usize = 2 * BLOCK;
 const FIRST_ANCHOR: usize = 4 * ANCHOR_STEP;
+
+/// A left's weights are also held in each lane's list, which grows by doubling, and are sorted for
+/// the forward weights. All that takes about this many times their own memory.
+const COPIES_OF_A_LEFT: usize = 4;
 
 /// The last anchor before `end`, or 0.
 fn anchor(end: usize) -> usize {
@@ -84,7 +88,21 @@ impl<V: Semiring + Copy> Room<V> {
 
     /// Roughly the memory held.
     pub fn bytes(&self) -> usize {
-        self.cells.bytes() + self.completed.bytes()
+        self.cells.bytes() + self.completed.bytes() + self.insides.capacity() * size_of::<V>()
+    }
+
+    /// Empties the lists of lefts, and makes room for all that may begin at these `columns`.
+    fn reset_lefts<W>(&mut self, columns: &[Arc<Column<W>>]) -> Result<()> {
+        self.spans.clear();
+        self.insides.clear();
+        let most: usize = columns.iter().map(|column| column.live.wide).sum();
+        if self.insides.capacity() < most {
+            // Round up, so that a sentence that grows word by word does not allocate for each word.
+            let most = most.next_power_of_two();
+            memory::require(most * COPIES_OF_A_LEFT * size_of::<V>().max(32), WHAT)?;
+            (self.spans, self.insides) = (Vec::with_capacity(most), Vec::with_capacity(most));
+        }
+        Ok(())
     }
 }
 
@@ -118,12 +136,11 @@ impl<W: Weight> Pass<'_, '_, W> {
     ) -> Result<()> {
         let (tables, symbols) = (self.tables, self.tables.symbols());
         let (first, last) = (self.earlier.len(), self.earlier.len() + self.scales.len() - 1);
+        room.reset_lefts(&self.columns[..last])?;
         let (anchor, completed) = (anchor(first), &mut room.completed);
         completed.reset(tables, self.columns.len())?;
         let cells =
             room.cells.take(if anchor > 0 { BLOCK } else { 1 } * symbols, P::Vector::zero())?;
-        room.spans.clear();
-        room.insides.clear();
         self.found.iter_mut().for_each(|ended| ended.lefts.clear());
         // Whether the spans that begin at a position all end in the second half of the lanes.
         let is_late = |position: usize| position + 1 >= first + LATE;

@@ -96,8 +96,23 @@ def threads_wait_for_memory():
         return bool(reader.metrics([tokens]).surprisal.notna().all())
 
     assert outcome(lambda: together(measured, 60), 700) == ([True] * 4, False)
+    # With barely room for one, each is measured or skipped.
+    assert "died" not in [outcome(lambda: together(measured, 60), spare) for spare in (250, 275)]
     parsed = outcome(lambda: together(lambda it: parser.logprob_many([it])[0] < 0, 130), 500)
     assert parsed == ([True] * 4, False)
+
+
+def a_wider_beam_asks_for_its_memory_too():
+    reader = IncrementalParser(Grammar.english(), threads=1, prune=1e-9)
+    reader.metrics("Owls hoot.")
+    # Clauses that run on like this are read again with wider beams, in the first one's columns.
+    clause = "the old man who saw the dog in the park said that she had gone home and "
+    batch = [[*(clause * 7).split(), "."], ["Owls", "hoot", "."]]
+
+    def measured():
+        return list(reader.metrics(batch).groupby("text").surprisal.count() > 0)
+
+    assert [outcome(measured, spare) for spare in (90, 120)] == [([False, True], True)] * 2
 
 
 def a_large_treebank_is_refused():
@@ -138,6 +153,7 @@ def small_holes_are_no_room_for_a_treebank():
     [
         a_long_sentence_costs_no_other_its_result,
         threads_wait_for_memory,
+        a_wider_beam_asks_for_its_memory_too,
         a_large_treebank_is_refused,
         small_holes_are_no_room_for_a_treebank,
     ],
