@@ -102,7 +102,7 @@ fn from_treebank(
         let mut grammar =
             induce::estimate(&trees, options.as_ref(), is_latent.then_some(&latent), job)?;
         if settings.speech {
-            grammar.set_writing(Some(language::writing_for_speech(&banks)));
+            grammar.writing = Some(language::writing_for_speech(&banks).into());
         }
         Ok(grammar)
     })?;

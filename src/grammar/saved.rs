@@ -169,7 +169,7 @@ impl GrammarV3 {
             grammar.latent = Some(Arc::new(latent));
         }
         grammar.unknown = unknown.map(|unknown| unknown.open(&grammar.words)).transpose()?;
-        grammar.set_writing(writing.transpose()?);
+        grammar.writing = writing.transpose()?.map(Into::into);
         Ok(grammar)
     }
 }

@@ -25,6 +25,7 @@ pub fn project<Group: Eq + Hash>(
     let mut new = Grammar {
         words: grammar.words.clone(),
         unknown: grammar.unknown.clone(),
+        writing: grammar.writing.clone(),
         ..Grammar::default()
     };
     let mut groups = FxHashMap::default();

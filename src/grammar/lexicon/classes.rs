@@ -76,9 +76,6 @@ pub struct UnknownWords {
     /// case. The listed words, which are the function words sorted by id, are looked up that way
     /// anywhere in a sentence.
     pub caseless: Option<Vec<Word>>,
-    /// Whether every token is looked up by its [`heard_key`](crate::writing::heard_key). This follows
-    /// from the grammar's `writing`, and is kept here for the coarser grammars that share the words.
-    pub(super) is_for_speech: bool,
 }
 
 /// A known word, as evidence for the classes.
@@ -231,15 +228,7 @@ impl UnknownWords {
         }
         let shares = vec![1.0; keys.len()];
         (
-            Self {
-                scheme,
-                keys,
-                shares,
-                capitalized,
-                splits_hyphens: false,
-                caseless: None,
-                is_for_speech: false,
-            },
+            Self { scheme, keys, shares, capitalized, splits_hyphens: false, caseless: None },
             distributions,
         )
     }
@@ -262,7 +251,6 @@ impl UnknownWords {
             capitalized,
             splits_hyphens: false,
             caseless: None,
-            is_for_speech: false,
         }
     }
 

@@ -95,7 +95,6 @@ impl UnknownWordsV3 {
             capitalized: capitalized.into_iter().map(Class).collect(),
             splits_hyphens,
             caseless: self.rest.caseless.map(|words| words.into_iter().map(Word).collect()),
-            is_for_speech: false,
         };
         unknown.validate(words).map(|()| unknown)
     }

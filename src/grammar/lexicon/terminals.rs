@@ -1,13 +1,12 @@
 //! The way from a token to the terminal that stands for it.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use super::classes::UnknownWords;
 use super::folding::folded;
 use crate::grammar::{Grammar, Word};
 use crate::names::Vocabulary;
-use crate::writing::{Writing, heard_key};
+use crate::writing::heard_key;
 
 /// A token of more bytes than this is never respelt or split.
 pub const LONGEST_WORD: usize = 1000;
@@ -130,15 +129,7 @@ impl Grammar {
     }
 
     fn is_for_speech(&self) -> bool {
-        self.unknown.as_ref().is_some_and(|unknown| unknown.is_for_speech)
-    }
-
-    /// Sets how the grammar's language is written, and with that how tokens are looked up.
-    pub fn set_writing(&mut self, writing: Option<Writing>) {
-        if let Some(unknown) = &mut self.unknown {
-            unknown.is_for_speech = writing.as_ref().is_some_and(|writing| writing.is_speech);
-        }
-        self.writing = writing.map(Arc::new);
+        self.writing.as_ref().is_some_and(|writing| writing.is_speech)
     }
 
     /// Whether a terminal is a class of unknown words.
