@@ -19,6 +19,7 @@ from pcfgrs import (
     LimitError,
     NoParseError,
     Parser,
+    PcfgrsWarning,
     Tree,
     Treebank,
     Word,
@@ -351,8 +352,15 @@ def test_extra_trees_count_by_their_weight():
 def test_options_out_of_range_are_refused():
     with pytest.raises(LimitError):
         Grammar.from_treebank(planted(), cycles=40)
-    with pytest.raises(InputError, match="objective"):
-        Parser(trained(), objective="shortest")
+    for objective in ("shortest", 3):
+        with pytest.raises(InputError, match="objective"):
+            Parser(trained(), objective=objective)
+
+
+def test_a_least_count_that_would_do_nothing_is_remarked_on():
+    with pytest.warns(PcfgrsWarning, match="only for latent grammars.*cycles="):
+        grammar = Grammar.from_treebank(planted(), least_count=5)
+    assert len(grammar.rules) == len(Grammar.from_treebank(planted()).rules)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")

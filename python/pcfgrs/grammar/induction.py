@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import warnings
 from functools import cache, lru_cache
 from types import EllipsisType
 
 import pcfgrs._core as _core
 from pcfgrs._base.files import StrPath, display_name, read_bytes, read_text
 from pcfgrs._base.running import one_of, progress_bar, real_number, thread_count, whole_number
-from pcfgrs.errors import InputError
+from pcfgrs.errors import InputError, PcfgrsWarning
 from pcfgrs.treebank.treebank import MAX_VERTICAL
 
 DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data")
@@ -71,6 +72,10 @@ def from_treebank(
         raise InputError("a grammar with features has verb frames already").with_remedy(
             "leave out verb_frames=", "leave out --verb-frames"
         )
+    if least_count is not None and not (cycles or features or ensemble != 1):
+        doubt = InputError("no rule is dropped, since a least count is only for latent grammars")
+        remedy = "give cycles= or features=", "give --cycles or --features"
+        warnings.warn(PcfgrsWarning(doubt.with_remedy(*remedy)), stacklevel=3)
     if name is not None and not isinstance(name, str):
         raise InputError(f"name must be a string, not {name!r}")
     settings: dict[str, object] = {

@@ -24,6 +24,7 @@ class LatentBackend:
     def __init__(self, grammar: Grammar, prune: float | None, objective: str | None) -> None:
         self._grammar = grammar
         self.prune = _core.LatentParser.PRUNE if prune is None else prune
+        objective = None if objective is None else str(objective)
         self._core = _core.LatentParser(grammar._core, self.prune > 0, objective, THRESHOLD)
         self.tokenizer = tokenizer_of(grammar._core)
         self.instruction_set = self._core.instruction_set
