@@ -162,7 +162,7 @@ def test_the_keyboard_stops_a_command_and_keeps_the_earlier_file(folder, name):
     assert (folder / "out").read_text() == "earlier" and len(os.listdir(folder)) == 3
 
 
-# The signal comes as the input ends, while Python runs code whose exceptions it discards.
+# The signal comes as the input ends, while Python runs code whose exceptions it discards or wraps.
 DISCARDING = """
 import gc, io, signal, sys, weakref
 from pcfgrs.cli import main
@@ -175,7 +175,12 @@ class Finalized:
     __del__ = send
 
 class Referent:
-    pass
+    __set_name__ = send
+
+def as_the_output_closes(frame, *_):
+    if (frame.f_code.co_name, frame.f_back.f_code.co_name) == ("__exit__", "write_binary"):
+        sys.settrace(None)
+        Finalized()
 
 def generator():
     try:
@@ -203,6 +208,8 @@ main()
         "next(generator())",
         "referent = Referent(); reference = weakref.ref(referent, send); del referent",
         "gc.callbacks.append(send); gc.collect()",
+        "sys.settrace(as_the_output_closes)",
+        "type('Made', (), {'name': Referent()})",
     ],
 )
 def test_a_signal_that_python_would_discard_keeps_the_earlier_file(folder, discard):

@@ -97,7 +97,12 @@ def _plain_failures() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as stop:
-        _fail("interrupted", _SIGNALLED + next(iter(stop.args), signal.SIGINT))
+        _fail_interrupted(stop)
+    except RuntimeError as error:
+        # Before Python 3.12, an exception in a class's __set_name__ is wrapped in a RuntimeError.
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            _fail_interrupted(error.__cause__)
+        raise
     except InputError as error:
         _fail(error.describe(command_line=True))
     except PcfgrsError as error:
@@ -154,6 +159,13 @@ def _unraisable(error: sys.UnraisableHookArgs) -> None:
             raise stop
 
     sys.setprofile(raise_again)
+
+
+def _fail_interrupted(stop: KeyboardInterrupt) -> NoReturn:
+    # A signal that comes just as a `with` block ends skips its clean-up. Python's last collection
+    # then finalizes the block, and so removes its draft.
+    atexit.unregister(gc.freeze)
+    _fail("interrupted", _SIGNALLED + next(iter(stop.args), signal.SIGINT))
 
 
 def _fail(message: str | None, status: int = 1) -> NoReturn:
