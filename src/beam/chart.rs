@@ -85,8 +85,6 @@ impl<'a, const E: usize> Chart<'a, E> {
     /// Reads a word, given its tags and its probability under each. If no derivation is left,
     /// nothing more may be read.
     pub fn read(&mut self, tags: impl Iterator<Item = (Symbol, f64)> + Clone) -> Result<Step<E>> {
-        // A column that is left from an earlier sentence, or from a narrower beam, may have to grow.
-        let held = self.room.columns[self.len].bytes();
         self.fill();
         let (tables, Room { columns, predictor, word, .. }) = (self.tables, &mut *self.room);
         let tags = tags.filter_map(|(tag, prob)| Some((tables.numbers[tag.index()]?, prob)));
@@ -98,7 +96,7 @@ impl<'a, const E: usize> Chart<'a, E> {
             #[inline(always)]
             || predictor.predict(tables, (earlier, &mut later[0]), word, self.width),
         ));
-        self.meter.add(columns[self.len].bytes() - held)?;
+        self.meter.add(columns[self.len].growth())?;
         self.len += 1;
         if self.len == columns.len() {
             columns.push(Column::default());

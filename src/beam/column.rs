@@ -49,6 +49,9 @@ pub struct Column<const E: usize> {
     pub word: Vec<(u16, Weight<E>)>,
     /// The rules whose left child ends here, in the order of their right child.
     pub waiting: Vec<Waiting<E>>,
+
+    /// The bytes that [`Column::growth`] has reported so far.
+    counted: usize,
 }
 
 /// A symbol that may begin at a position.
@@ -107,5 +110,12 @@ impl<const E: usize> Column<E> {
         let items = self.items.capacity() * size_of::<Item<E>>();
         let waiting = self.waiting.capacity() * size_of::<Waiting<E>>();
         2 * (size_of_val(&self.places[..]) + waiting) + items
+    }
+
+    /// The memory taken since the last call. A column that is left from an earlier sentence, or
+    /// from a narrower beam, may grow too.
+    pub fn growth(&mut self) -> usize {
+        let bytes = self.bytes();
+        bytes - std::mem::replace(&mut self.counted, bytes)
     }
 }
