@@ -1,6 +1,10 @@
+import gc
 import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,6 +21,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@contextmanager
+def interrupted():
+    """Press Ctrl-C a moment into the block, which must then stop soon."""
+    if sys.platform == "win32":
+        pytest.skip("needs interval timers")
+    before, start = signal.signal(signal.SIGVTALRM, signal.default_int_handler), time.process_time()
+    # Python would discard an exception that arose in a collection's callback or finalizer.
+    gc.disable()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+        gc.enable()
+    assert time.process_time() - start < 2
 
 
 def shared_folder(name):

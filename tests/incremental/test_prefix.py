@@ -3,14 +3,13 @@
 import csv
 import math
 import pickle
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 
+from conftest import interrupted
 from oracles.prefix_oracle import Engine
 from pcfgrs import Grammar, GrammarError, InputError, LimitError, Parser, _core
 from pcfgrs.incremental.states import OPTIONAL
@@ -336,20 +335,11 @@ def test_what_outgrows_the_memory_is_refused():
     assert done.stdout.split() == ["refused", "refused", "2", "1"], done.stderr
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
 def test_a_signal_stops_a_long_compilation():
     rng, size = np.random.default_rng(0), 6000
     lines = [f"N{n} -> 'a' [0.7]" for n in range(size)]
     for n in list(range(size)) * 3:
         lines.append("N{} -> N{} N{} [0.1]".format(n, *rng.integers(size, size=2)))
     grammar = Grammar.from_string("\n".join(lines))
-    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    started = time.process_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            Engine(grammar)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
-    assert time.process_time() - started < 1.5
+    with interrupted():
+        Engine(grammar)

@@ -3,13 +3,13 @@ import math
 import multiprocessing
 import pickle
 import random
-import signal
 import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conftest import interrupted
 from pcfgrs import InputError, LimitError, MaxEnt, Tagger, Tree, Treebank, _core
 from pcfgrs.tagger.scores import score_tags
 from pcfgrs.templates import PRESETS, Templates
@@ -283,15 +283,9 @@ def test_a_search_past_the_limit_is_refused():
         tagger.kbest(["a"] * 3, 1_000_000)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs interval timers")
 def test_ctrl_c_stops_training():
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            Tagger.train(OWLS, iterations=10**12, tolerance=0, variance=1)
-    finally:
-        signal.signal(signal.SIGALRM, before)
+    with interrupted():
+        Tagger.train(OWLS, iterations=10**12, tolerance=0, variance=1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")

@@ -1,13 +1,11 @@
 import pickle
 import random
-import signal
-import sys
-import time
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 
+from conftest import interrupted
 from oracles.search_oracle import RELATIONS, nodes_of, patterns
 from pcfgrs import InputError, Tree, Treebank
 
@@ -195,21 +193,15 @@ def test_large_patterns_and_deep_trees_are_quick():
     assert not Treebank(["(A " * 150 + "x" + ")" * 150]).search("A << (" * 90 + "y" + ")" * 90)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a timer's signal")
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_slow_search_is_interrupted(threads):
     names = range(12)
     pattern = (
         "S" + "".join(f" : __=n{n}" for n in names) + "".join(f" < =n{n}" for n in names) + " < Z"
     )
-    earlier, start = signal.signal(signal.SIGALRM, signal.default_int_handler), time.process_time()
-    signal.setitimer(signal.ITIMER_REAL, 0.1)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            Treebank(list(BANK) * 200).search(pattern, threads)
-    finally:
-        signal.signal(signal.SIGALRM, earlier)
-    assert time.process_time() - start < 2
+    bank = Treebank(list(BANK) * 200)
+    with interrupted():
+        bank.search(pattern, threads)
 
 
 def test_matches_as_tables_and_pictures():
