@@ -5,12 +5,11 @@ The README repeats the first table. Tools that are absent are named on standard 
 
 from __future__ import annotations
 
-import gzip
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 
 import bench_defaults as defaults
 import bench_dependencies as dependencies
@@ -20,7 +19,7 @@ import bench_parsing as parsing
 import bench_search as search
 import bench_tagging as tagging
 import speed_plot
-from english_tables import TREEBANKS, as_heard, heard_f1, stories, story_trees
+from english_tables import stories, story_trees
 from harness import (
     CRAFT,
     HERE,
@@ -108,7 +107,7 @@ def comparisons(bench: Bench) -> Iterator[Comparison]:
     ours, theirs = latent.small_grammar(), latent.berkeley(bench)
     yield Comparison("Parsing, from a treebank", ours, "Berkeley parser", theirs, "F1 {:.1f}")
 
-    ours, theirs = treebank_parsing(bench, FRENCH, 1), dependencies.udpipe(bench, FRENCH)
+    ours, theirs = treebank_parsing(bench, FRENCH), dependencies.udpipe(bench, FRENCH)
     yield Comparison("Dependency parsing, French", ours, "UDPipe", theirs, "LAS {:.1f}")
 
     ours, theirs = parsing.exact_result(), parsing.exact_peer(bench, "discodop")
@@ -123,18 +122,10 @@ def comparisons(bench: Bench) -> Iterator[Comparison]:
         yield Comparison(job, ours, tool, theirs, "exact")
 
 
-@cache
 def story_parsing(name: str) -> Result:
-    grammar = Grammar.english(name)
-    parse_many = Parser(grammar, threads=1).parse_many
-    if name != "speech":
-        return parsing_result(parse_many, story_trees())
-    # A transcript's sentences have fewer tokens, so their written length decides which are scored.
-    score = heard_f1(grammar, TREEBANKS["Natural Stories"]).transcript
-    return replace(parsing_result(parse_many, as_heard(story_trees())), score=score)
+    return parsing_result(Parser(Grammar.english(name), threads=1).parse_many, story_trees())
 
 
-@cache
 def story_surprisal(name: str, prune: float) -> tuple[Result, list[str]]:
     """The time and the perplexity of ``metrics`` on Natural Stories, and its sentences."""
     metrics, texts = defaults.by_threads(Grammar.english(name), prune), stories()
@@ -142,36 +133,25 @@ def story_surprisal(name: str, prune: float) -> tuple[Result, list[str]]:
     return Result(len(words), elapsed, 2 ** words.surprisal.mean()), defaults.sentences_of(words)
 
 
-@cache
-def treebank_parsing(bench: Bench, name: str, ensemble: int) -> Result:
-    return dependencies.dependency_result(bench, name, *dependencies.trained(name, ensemble))
+def treebank_parsing(bench: Bench, name: str) -> Result:
+    return dependencies.dependency_result(bench, name, *dependencies.trained(name))
 
 
 def english_grammars() -> Table:
-    yield "grammar", "surprisal, words a second", "perplexity", "parsing, words a second", "F1"
-    for name, prune in ("default", 0), ("default", defaults.PRUNE), ("fast", 0), ("speech", 0):
-        reading, _ = story_surprisal(name, prune)
-        cells = rounded(reading.speed), f"{reading.score:.0f}"
-        if prune:
-            yield f"The same with `prune={prune:g}`".replace("e-0", "e-"), *cells, "", ""
-        else:
-            trees = story_parsing(name)
-            yield (
-                f"`{Grammar.english(name).name}`",
-                *cells,
-                rounded(trees.speed),
-                f"{trees.score:.1f}",
-            )
+    yield "in place of the default", "surprisal, words a second", "parsing, words a second"
+    pruned, fast = story_surprisal("default", defaults.PRUNE)[0], story_surprisal("fast", 0)[0]
+    yield f"`prune={defaults.PRUNE:g}`".replace("e-0", "e-"), rounded(pruned.speed), ""
+    yield '`Grammar.english("fast")`', rounded(fast.speed), rounded(story_parsing("fast").speed)
 
 
 def craft_models(bench: Bench) -> Table:
-    yield "model", "command", "training, s", "training, MB", "words a second", "accuracy"
+    yield "model", "command", "training, s", "words a second", "accuracy"
     gold, saved = short_trees(CRAFT / "dev.mrg"), bench.scratch / "model.pcfgrs"
 
     def train(command: str, threads: int = 1) -> tuple[str, ...]:
         options = [CRAFT / "train.mrg", "-o", saved, "-j", threads]
-        done, training = with_cpu_seconds(lambda: measure(*PCFGRS, *command.split(), *options))
-        return f"`{command}`", rounded(training), rounded(done.megabytes)
+        _, training = with_cpu_seconds(lambda: measure(*PCFGRS, *command.split(), *options))
+        return f"`{command}`", rounded(training)
 
     def parse(model: Parser | dop.Model | None = None) -> tuple[str, ...]:
         parse_many = (model or Parser(Grammar.load(saved))).parse_many
@@ -188,35 +168,19 @@ def craft_models(bench: Bench) -> Table:
 
 
 def dependency_grammars(bench: Bench) -> Table:
-    yield "treebank", "training trees", "training, s", "words a second", "LAS"
-    for title, name, ensemble in [
-        ("French Sequoia", FRENCH, 1),
-        ("The same with `--ensemble 4`", FRENCH, 4),
-        ("Turkish IMST", "tr_imst", 1),
-        ("Vietnamese VTB", "vi_vtb", 1),
-    ]:
-        result, trees = treebank_parsing(bench, name, ensemble), dependencies.read(name, "train")
-        costs = rounded(result.training), rounded(result.speed)
-        yield title, f"{len(trees):,}", *costs, f"{result.score:.1f}"
+    yield "treebank", "words a second", "LAS"
+    for title, name in ("Turkish IMST", "tr_imst"), ("Vietnamese VTB", "vi_vtb"):
+        result = treebank_parsing(bench, name)
+        yield title, rounded(result.speed), f"{result.score:.1f}"
 
 
 def commands(bench: Bench) -> Table:
-    yield "command", "input", "one thread, s", "two threads, s", "memory, MB"
-    texts, sampled = bench.written("stories.txt", stories()), bench.scratch / "sampled.mrg"
+    yield "command", "input", "seconds", "memory, MB"
+    sampled = bench.scratch / "sampled.mrg"
     fragments.sample_trees(bench, sampled, SAMPLED_TREES)
-    with gzip.open(defaults.NOVEL, "rt", encoding="utf-8") as file:
-        novel_words = len(file.read().split())
-    story_words = sum(len(text.split()) for text in stories())
-    for command, what, arguments in [
-        ("surprisal", "One sentence", ["The horse raced past the barn fell."]),
-        ("surprisal", f"Natural Stories, {story_words:,} words", ["-i", texts]),
-        ("parse", f"A novel, {novel_words:,} words", ["--running-text", defaults.NOVEL]),
-        ("fragments", "CRAFT's training trees", [fragments.TRAIN]),
-        ("fragments", f"{SAMPLED_TREES:,} trees drawn from their grammar", [sampled]),
+    for command, what, argument in [
+        ("surprisal", "One sentence", "The horse raced past the barn fell."),
+        ("fragments", f"{SAMPLED_TREES:,} trees drawn from CRAFT's grammar", sampled),
     ]:
-        (one, _), (two, _) = (
-            best_try(partial(measure, *PCFGRS, command, *arguments, "-j", threads))
-            for threads in (1, 2)
-        )
-        peak = max(one.megabytes, two.megabytes)
-        yield f"`{command}`", what, *map(rounded, (one.seconds, two.seconds, peak))
+        done, _ = best_try(partial(measure, *PCFGRS, command, argument, "-j", 1))
+        yield f"`{command}`", what, rounded(done.seconds), rounded(done.megabytes)
